@@ -7,9 +7,9 @@ from ..catalog import labels
 from ..deferred import known
 from ..model.clouds import cloud_of
 from ..resolve import Config
-from ..resolve.pools.nodes import covers_cluster, is_labelled_for_user
+from ..resolve.pools.nodes import covers_cluster, is_labelled_for_user, selector_of
 from ..tree import Tree, pick
-from .concern import moving
+from .concern import ALL_NODES, NodeSet, moving
 from .node_setup import labels_to_add
 from .nodes import Nodes, declared_runtime, pool_nodes
 from .operands import Workload, planned, site_of
@@ -71,6 +71,13 @@ class Sides:
             after = {**after, "labels": {key: value for key, value in after["labels"].items() if key not in absent}}
         return _pair(before, after)
 
+    def live_nodes(self, *groups: str) -> list[NodeSet]:
+        """How to find those of the `existing` groups in the cluster."""
+        old = pools_of(self.old)
+        if not old or covers_cluster(self.old):
+            return [ALL_NODES]
+        return [nodes for group in groups for nodes in nodes_of(old[group.partition(">")[0]])]
+
     @cached_property
     def nodes_before(self) -> list[Nodes]:
         return self._nodes([pair.before for pair in self.existing])
@@ -107,6 +114,15 @@ class Sides:
 
 def pools_of(config: Config) -> dict[str, Tree]:
     return {known(known(pool)["name"]): pool for pool in config["pools"] or []}
+
+
+def nodes_of(pool: Tree) -> list[NodeSet]:
+    """A pool's nodes, with any that were given one of its labels by hand."""
+    found = [NodeSet.labelled(selector_of(pool))]
+    found += (NodeSet.labelled({key: value}) for key, value in pool["labels"].items() if key in _REQUESTS)
+    if names := pool.get("nodeNames"):
+        found.append(NodeSet(names=tuple(names)))
+    return found
 
 
 def _pair(before: Tree, after: Tree, certain: bool = True) -> Existing:

@@ -1,10 +1,32 @@
 """Something about a change that its author should know."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..findings import Finding
 from ..tree import Path, steps
+
+
+@dataclass(frozen=True)
+class NodeSet:
+    """The nodes that have one of these names, and those that have all of these labels. With neither, every node."""
+
+    names: tuple[str, ...] = ()
+    selector: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def labelled(cls, selector: Mapping[str, object]) -> "NodeSet":
+        """A label whose value is not known yet is left out, so that the set is too large and never too small."""
+        return cls(selector={key: value for key, value in selector.items() if isinstance(value, str)})
+
+    def matches(self, name: str, labels: Mapping[str, str]) -> bool:
+        if self.names and not self.selector:
+            return name in self.names
+        return name in self.names or self.selector.items() <= labels.items()
+
+
+ALL_NODES = NodeSet()
 
 
 @dataclass(frozen=True)
@@ -15,6 +37,13 @@ class Concern:
     """Whether GPU workloads are evicted or lose their GPUs. None where they may."""
     evidence: Any = field(default=None, repr=False)
     """What tells this change from another of its kind. It may hold secrets, so it is only ever hashed."""
+    nodes: tuple[NodeSet, ...] | None = None
+    """The existing nodes that it may reach, by their labels before the change. None where it is not tied to nodes."""
+    only_if_busy: bool = False
+    """The hazard needs a token only while GPU pods run on those nodes."""
+
+    def on(self, nodes: Iterable[NodeSet], only_if_busy: bool = False) -> "Concern":
+        return replace(self, nodes=tuple(nodes), only_if_busy=only_if_busy)
 
 
 def hazard(

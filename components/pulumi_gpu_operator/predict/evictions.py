@@ -11,7 +11,7 @@ from ..resolve.pools.drivers import driver_name
 from ..tree import Path
 from .alignment import Sides
 from .changes import Change, identity, is_reinstalled
-from .concern import Concern, hazard, on_nodes, warning
+from .concern import Concern, NodeSet, hazard, on_nodes, warning
 from .nodes import selected
 from .operands import Workload
 from .rollout import upgrade_policy
@@ -27,7 +27,7 @@ _NEW_RELEASE = (
 def driver_concerns(sides: Sides, changes: Sequence[Change]) -> Iterator[Concern]:
     for change in changes:
         if change.previous and change.workload.is_driver and change.previous.nodes and change.workload.nodes:
-            yield _restart(sides, change, change.previous)
+            yield _restart(sides, change, change.previous).on(_served(change.previous))
     drivers = [workload for workload in sides.after if workload.is_driver]
     kept = {} if is_reinstalled(sides) else {identity(workload): workload for workload in drivers}
     empty = {nodes.name for nodes in sides.existing if largest_size(nodes.before) == 0}
@@ -38,7 +38,8 @@ def driver_concerns(sides: Sides, changes: Sequence[Change]) -> Iterator[Concern
             continue
         pools = _pools(old)
         if lost := [pool for pool in pools if pool not in empty and (not new or pool not in _pools(new))]:
-            yield _removal(sides, old, lost, [other for other in drivers if _pools(other).keys() & lost], True)
+            heirs = [other for other in drivers if _pools(other).keys() & lost]
+            yield _removal(sides, old, lost, heirs, True).on(_served(old))
         elif new:
             yield from _undeclared_moves(sides, old, new, [w for w in drivers if identity(w) not in were])
             if pools and upgrade_policy(sides.old, old) is None and upgrade_policy(sides.new, new) is not None:
@@ -111,7 +112,7 @@ def _undeclared_moves(sides: Sides, old: Workload, new: Workload, created: list[
     if pools := [
         pool for pool in _pools(old) if pool in undecided or (yields and any(pool in _pools(h) for h in heirs))
     ]:
-        yield _removal(sides, old, pools, heirs, False)
+        yield _removal(sides, old, pools, heirs, False).on(_served(old))
 
 
 def _chosen_version(config: Config, old: Workload, new: Workload) -> bool | None:
@@ -125,6 +126,10 @@ def _chosen_version(config: Config, old: Workload, new: Workload) -> bool | None
     if not any(differs(value, after) is not True for value in written):
         return False
     return differs(before, after)
+
+
+def _served(driver: Workload) -> list[NodeSet]:
+    return [NodeSet.labelled(driver.template.setting("driver.nodeSelector") or {})]
 
 
 def _version(driver: Workload) -> Any:

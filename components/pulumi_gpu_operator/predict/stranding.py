@@ -44,8 +44,8 @@ def stranding_concerns(sides: Sides, changes: Sequence[Change]) -> Iterator[Conc
     for nodes in sides.existing:
         yield from _stale_label(old, new, nodes.before)
         if nodes.described:
-            yield from _resources(old, new, nodes)
-            yield from _devices(old, new, nodes)
+            for concern in (*_resources(old, new, nodes), *_devices(old, new, nodes)):
+                yield concern.on(sides.live_nodes(nodes.name))
     if not any(labels.MIG_CONFIG in labels_of(nodes.after) for nodes in sides.existing):
         yield from _edited_layouts(old, new)
 
