@@ -2,6 +2,9 @@
 
 `pulumi_policy` speaks it too, but decodes every resource once for each policy, and hides which values are secret.
 Here each rule is a policy, a resource is decoded only if it matters, and all rules share one reading of it.
+
+The generated stubs in `pulumi.runtime.proto` are undocumented, but `pulumi_policy` is built on the same ones, and
+allows every Pulumi 3. Only this module imports them.
 """
 
 import os

@@ -15,6 +15,7 @@ from ..resolve import Config, resolve
 from ..rules import all_rules, check
 from ..tree import Path, Tree, copied, get, leaves, mapped, put
 from .objects import DATA
+from .pulumi_internals import await_output, is_secret
 
 
 def tree_of(model: type[Model], args: Model | Mapping[str, Any] | None) -> Tree:
@@ -68,10 +69,17 @@ class Settled:
 async def settle(config: Config) -> Settled:
     both = {"given": config.given, "values": config.values}
     outputs = {path: value for path, value in leaves(both) if is_output(value)}
-    resolved = {path: await out.future() if await out.is_known() else UNKNOWN for path, out in outputs.items()}
-    unknown = tuple(path for path, value in resolved.items() if value is UNKNOWN)
-    secret = tuple([path for path, out in outputs.items() if await out.is_secret() and path not in unknown])
-    return Settled(Settled(config).replaced(resolved) if outputs else config, secret, unknown)
+    if not outputs:
+        return Settled(config)
+    resolved, secret, unknown = {}, [], []
+    for path, output in outputs.items():
+        resolved[path] = await await_output(output)
+        if resolved[path] is pulumi.UNKNOWN:
+            resolved[path] = UNKNOWN
+            unknown.append(path)
+        elif await is_secret(output):
+            secret.append(path)
+    return Settled(Settled(config).replaced(resolved), tuple(secret), tuple(unknown))
 
 
 def enforce(name: str, findings: Iterable[Finding], seen: Iterable[Finding] = ()) -> list[Finding]:

@@ -13,12 +13,10 @@ from functools import cache
 from typing import Any, TypeAlias, TypeVar
 
 import pulumi
-from pulumi.resource import DependencyResource
-from pulumi.runtime.mocks import MockMonitor
-from pulumi.runtime.settings import get_monitor
-from pulumi.runtime.sync_await import _sync_await
 
 from ..findings import ConfigError, Finding, refusal
+from .pulumi_internals import await_output, log_target, start_event_loop
+from .pulumi_internals import mocked as mocked
 
 Result = TypeVar("Result")
 Action: TypeAlias = Callable[[pulumi.ResourceHookArgs], Awaitable[None]]
@@ -27,14 +25,10 @@ OLDEST_ENGINE = "3.238.0"
 _serial = itertools.count(1)
 
 
-def mocked() -> bool:
-    return isinstance(get_monitor(), MockMonitor)
-
-
 def require_engine() -> None:
     if mocked():
         return
-    _start_the_loop()
+    start_event_loop()
     try:
         pulumi.require_pulumi_version(f">={OLDEST_ENGINE}")
     except Exception as error:
@@ -42,15 +36,6 @@ def require_engine() -> None:
         raise refusal(
             Finding("engine-too-old", "error", (), message, "See https://www.pulumi.com/docs/install/.")
         ) from None
-
-
-@cache
-def _start_the_loop() -> None:
-    """Sends the program's earlier resources, so that a provider starts while the first component is rendered.
-
-    Also, until its loop has turned the SDK sees no calls to wait for, and polls all Outputs in quadratic time.
-    """
-    _sync_await(asyncio.sleep(0.01))
 
 
 def hooks(purpose: str, action: Action, *, in_preview: bool = False) -> list[Any]:
@@ -81,8 +66,8 @@ def before_change(bound: list[Any]) -> pulumi.ResourceHookBinding:
 
 
 def subject(args: pulumi.ResourceHookArgs) -> pulumi.Resource:
-    """The hook's resource, to log against. A message for the real one would wait until the hook had returned."""
-    return DependencyResource(args.urn)
+    """The hook's resource, to log against."""
+    return log_target(args.urn)
 
 
 async def in_thread(work: Callable[..., Result], *arguments: Any) -> Result:
@@ -117,5 +102,5 @@ def at_the_end(items: Callable[[], list[Any]]) -> Any:
 
 async def value_of(tree: Any) -> Any:
     """A tree with its Outputs resolved, or None if one of them is not known yet."""
-    output = pulumi.Output.from_input(tree)
-    return await output.future() if await output.is_known() else None
+    value = await await_output(pulumi.Output.from_input(tree))
+    return None if value is pulumi.UNKNOWN else value

@@ -9,7 +9,8 @@ from ..cluster.connection import NO_CLUSTER, Connection, Target, connect
 from ..findings import ConfigError, Finding, refusal
 from ..tree import Tree, digest, get, pick
 from .aim import aim_of, is_replaced
-from .hooks import in_thread, mocked, once, value_of
+from .hooks import in_thread, once, value_of
+from .pulumi_internals import await_optional_output, mocked, registered
 
 _SETTINGS = ("kubeconfig", "context", "cluster", "clusterIdentifier", "renderYamlToDirectory")
 _WAYS_OUT = (
@@ -91,10 +92,9 @@ class ProviderCluster:
         if (provider := self.provider()) is None:
             return {key: pulumi.runtime.get_config(f"kubernetes:{key}") for key in _SETTINGS}
         # The engine has them. The SDK's class drops those with names in camelCase, and another language sends none.
-        known = pulumi.ResourceOptions(urn=await provider.urn.future())
+        known = pulumi.ResourceOptions(urn=await registered(provider))
         stored = pulumi.ProviderResource("kubernetes", "provider", dict.fromkeys(_SETTINGS), known)
-        # A preview calls a setting that is unset unknown too. Only the value tells the two apart.
-        settings = {key: await getattr(stored, key).future(with_unknowns=True) for key in _SETTINGS}
+        settings = {key: await await_optional_output(getattr(stored, key)) for key in _SETTINGS}
         return None if pulumi.contains_unknowns(settings) else settings
 
 

@@ -5,7 +5,6 @@ from typing import Any
 
 import pulumi
 import yaml
-from pulumi.runtime.config import is_config_secret
 
 from ..findings import Finding, refusal
 from ..model.args import GpuOperatorArgs
@@ -22,7 +21,7 @@ def args_from_config(key: str = "gpuOperator", config: pulumi.Config | None = No
     tree = config.get_object(key) or {}
     if not isinstance(tree, dict):
         raise refusal(Finding("invalid-value", "error", (key,), "Must be a map of settings.", "See `gpuop explain`."))
-    if is_config_secret(config.full_key(key)):
+    if pulumi.runtime.is_config_secret(config.full_key(key)):
         _mark_secrets(tree, _as_written(config.full_key(key), key))
     return GpuOperatorArgs.from_tree(tree)
 

@@ -1,0 +1,61 @@
+"""Every use that the components make of Pulumi's private API. Each has a test, and says why no public call will do."""
+
+import asyncio
+from contextlib import suppress
+from functools import cache
+from typing import Any
+
+import pulumi
+from pulumi.resource import DependencyResource
+from pulumi.runtime.mocks import MockMonitor
+from pulumi.runtime.settings import get_monitor
+
+
+def mocked() -> bool:
+    """Whether the program runs under `pulumi.runtime.set_mocks`. The SDK has no public way to ask."""
+    return isinstance(get_monitor(), MockMonitor)
+
+
+async def await_output(output: pulumi.Output[Any]) -> Any:
+    """The Output's value, or `pulumi.UNKNOWN` if a preview does not know all of it.
+
+    The public `apply` never calls back when the Output fails, so a hook that waited on it would hang.
+    """
+    return await output.future() if await output.is_known() else pulumi.UNKNOWN
+
+
+async def await_optional_output(output: pulumi.Output[Any]) -> Any:
+    """As `await_output`, but None for a property that was never set, which a preview also calls unknown."""
+    return await output.future(with_unknowns=True)
+
+
+async def is_secret(output: pulumi.Output[Any]) -> bool:
+    """The SDK documents no way to ask this."""
+    return await output.is_secret()
+
+
+async def registered(resource: pulumi.Resource) -> str:
+    """Waits until the engine has finished the resource's step, and returns its URN."""
+    return str(await await_output(resource.urn))
+
+
+def log_target(urn: str) -> pulumi.Resource:
+    """A resource to pass to `pulumi.log` from its own hook.
+
+    A message for the real resource would wait until the hook had returned. One for no resource would go on the
+    stack's row, where the progress of several clusters would overwrite each other.
+    """
+    return DependencyResource(urn)
+
+
+@cache
+def start_event_loop() -> None:
+    """Sends the program's earlier resources, so that a provider starts while the first component is rendered.
+
+    Until its loop has turned, the SDK also polls all Outputs in quadratic time. This only buys speed, so an SDK
+    that lacks the function still works.
+    """
+    with suppress(ImportError):
+        from pulumi.runtime.sync_await import _sync_await
+
+        _sync_await(asyncio.sleep(0.01))
