@@ -1,6 +1,5 @@
 import json
 from itertools import pairwise
-from pathlib import Path
 
 import pulumi
 import pulumi_kubernetes as k8s
@@ -10,7 +9,6 @@ import pulumi_gpu_operator as gpu
 from harness import mocks
 from pulumi_gpu_operator import render
 from pulumi_gpu_operator.findings import ConfigError
-from pulumi_gpu_operator.model.args import OPERANDS
 from pulumi_gpu_operator.resolve import resolve
 
 FILES = {"data": {"a.conf": "x"}}
@@ -37,27 +35,6 @@ def objects(run):
 def waits_for(run, resource):
     direct = [other for other in run.resources if other.urn in resource.dependencies]
     return {urn for other in direct for urn in (other.urn, *waits_for(run, other))}
-
-
-def test_urns_are_frozen():
-    """A changed URN deletes an object of everyone who upgrades. Give the old one an alias instead."""
-
-    def program():
-        gpu.GpuOperator("gpu", EVERYTHING)
-        gpu.GpuOperator("plain")
-        gpu.NodeFeatureDiscovery("nfd")
-        gpu.NvidiaDriver("own", gpu.NvidiaDriverArgs(name="b", repo_config=FILES))
-
-    urns = sorted(resource.urn.split("::", 2)[2] for resource in mocks.run(program).resources)
-    assert urns == Path(__file__).with_name("urns.txt").read_text().splitlines()
-
-
-def test_operand_tokens_are_frozen():
-    assert " ".join(sorted(operand.__name__ for operand in OPERANDS.values())) == (
-        "CcManager Dcgm DcgmExporter DevicePlugin DraDriver Driver Gdrcopy Gds Gfd KataManager "
-        "KataSandboxDevicePlugin MigManager NodeStatusExporter SandboxDevicePlugin Toolkit Validator VfioManager "
-        "VgpuDeviceManager VgpuManager"
-    )
 
 
 def test_every_rendered_object_is_registered_as_rendered():

@@ -8,7 +8,6 @@ from ..cluster.crds import CrdSet
 from ..cluster.existing import namespace_obstacle, node_obstacle
 from ..cluster.kinds import WORKLOAD_KINDS
 from ..deferred import later
-from ..model.args import OPERANDS
 from ..render import Part
 from ..resolve import Config
 from ..tree import Tree, digest
@@ -16,6 +15,7 @@ from .crds import WITNESS_KINDS, Crds
 from .expectations import expect
 from .objects import AS_MANAGER, FORCE, Adjustment, Draft, register, register_objects, skip_provider_wait, token
 from .provider import ProviderCluster
+from .tokens import OPERAND_TOKENS
 
 # Each stage waits for the one before. Destroy runs backwards, so a GPUCluster goes while its operator and driver run.
 _STAGES = (("namespace",), ("support",), ("nfd", "operator", "operand", "extra"), ("driver",), ("policy",), ("nodes",))
@@ -24,9 +24,9 @@ _STAGES = (("namespace",), ("support",), ("nfd", "operator", "operand", "extra")
 class Group(pulumi.ComponentResource):
     """Parents one part's objects. Its input changes with the part's settings, so a preview marks it."""
 
-    def __init__(self, kind: str, name: str, settings: Tree | None, parent: pulumi.Resource) -> None:
+    def __init__(self, type_token: str, name: str, settings: Tree | None, parent: pulumi.Resource) -> None:
         inputs = {} if settings is None else {"settings": later(digest, settings)}
-        super().__init__(f"gpuop:index:{kind}", name, inputs, pulumi.ResourceOptions(parent=parent))
+        super().__init__(type_token, name, inputs, pulumi.ResourceOptions(parent=parent))
         self.register_outputs({})
 
 
@@ -101,9 +101,11 @@ class Install:
         return last or list(made.values())
 
     def _parent(self, part: Part, name: str) -> pulumi.Resource:
-        kinds = {"nfd": "NodeFeatureDiscovery", "driver": "NvidiaDriver"}
-        kind = OPERANDS[part.name].__name__ if part.role == "operand" else kinds.get(part.role)
-        return Group(kind, name, part.settings, self._component) if kind and self._grouped else self._component
+        by_role = {"nfd": "gpuop:index:NodeFeatureDiscovery", "driver": "gpuop:index:NvidiaDriver"}
+        type_token = OPERAND_TOKENS[part.name] if part.role == "operand" else by_role.get(part.role)
+        if type_token and self._grouped:
+            return Group(type_token, name, part.settings, self._component)
+        return self._component
 
     def _expect_node(self, draft: Draft) -> None:
         if draft.kind == "Node":

@@ -26,6 +26,7 @@ _BAD_STATES = ("NEEDS_ATTENTION", "FAILED", "DELETING", "DELETED")
 class OkeGpuAddons(pulumi.ComponentResource):
     """Every add-on that a description asks for, in Oracle's order, with the ConfigMaps that they name."""
 
+    type_token: ClassVar[str] = "gpuop:index:OkeGpuAddons"
     delivers: ClassVar[tuple[AddonFacts, ...]] = tuple(ADDONS.values())
 
     addons: dict[str, pulumi.CustomResource]
@@ -47,8 +48,7 @@ class OkeGpuAddons(pulumi.ComponentResource):
         self._cluster_id = get(config.values, "okeAddons.clusterId")
         self._refuse_nothing_to_do(wanted)
         self._addon_class = sdk("oke").containerengine.Addon
-        token = f"gpuop:index:{next(c for c in type(self).__mro__ if c.__module__ == __name__).__name__}"
-        super().__init__(token, name, self._guard.inputs(), self._guard.options(opts))
+        super().__init__(self.type_token, name, self._guard.inputs(), self._guard.options(opts))
 
         self.addons = {}
         self._healthy: Tree = {}
@@ -127,22 +127,26 @@ def _healthy_version(addon: AddonFacts, resource: Any) -> pulumi.Output[str]:
 class OkeGpuOperatorAddon(OkeGpuAddons):
     """Only a description's NvidiaGpuOperator add-on, with its ConfigMaps."""
 
+    type_token = "gpuop:index:OkeGpuOperatorAddon"
     delivers = (GPU_OPERATOR,)
 
 
 class OkeNfdAddon(OkeGpuAddons):
     """Only a description's NodeFeatureDiscovery add-on."""
 
+    type_token = "gpuop:index:OkeNfdAddon"
     delivers = (NFD,)
 
 
 class OkeNetworkOperatorAddon(OkeGpuAddons):
     """Only a description's NvidiaNetworkOperator add-on, after CertManager if it needs that."""
 
+    type_token = "gpuop:index:OkeNetworkOperatorAddon"
     delivers = (CERT_MANAGER, NETWORK_OPERATOR)
 
 
 class OkeGpuPluginAddon(OkeGpuAddons):
     """Only a description's NvidiaGpuPlugin add-on."""
 
+    type_token = "gpuop:index:OkeGpuPluginAddon"
     delivers = (GPU_PLUGIN,)

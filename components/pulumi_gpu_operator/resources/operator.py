@@ -37,6 +37,8 @@ class Attachment(NamedTuple):
 class GpuOperator(pulumi.ComponentResource):
     """NVIDIA's GPU Operator, with NFD, the CRDs and the custom resources. What depends on it starts once GPUs work."""
 
+    type_token = "gpuop:index:GpuOperator"
+
     namespace: pulumi.Output[str]
     """Where the operator and its operands run."""
     version: pulumi.Output[str]
@@ -78,7 +80,7 @@ class GpuOperator(pulumi.ComponentResource):
         parts = render.parts(config)
         crds = crd_set(config, render.crds(config), parts)
         cleanup = Cleanup(name, config, crds, cluster)
-        super().__init__("gpuop:index:GpuOperator", name, guard.inputs(), cleanup.options(guard.options(opts, crds)))
+        super().__init__(self.type_token, name, guard.inputs(), cleanup.options(guard.options(opts, crds)))
 
         adjustments = [guard_specs(guard), *([Takeover(config, cluster).adopt] if config["takeOver"] else [])]
         install = Install(self, config, parts, crds, cluster, adjustments)

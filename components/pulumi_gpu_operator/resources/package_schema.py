@@ -18,8 +18,7 @@ _ANY = {"$ref": "pulumi.json#/Any"}
 def components() -> dict[str, type[pulumi.ComponentResource]]:
     """By type token."""
     exported = (getattr(public, name) for name in public.__all__)
-    classes = (cls for cls in exported if isinstance(cls, type) and issubclass(cls, pulumi.ComponentResource))
-    return {f"gpuop:index:{cls.__name__}": cls for cls in classes}
+    return {cls.type_token: cls for cls in exported if hasattr(cls, "type_token")}
 
 
 def args_of(component: type) -> type[Model]:

@@ -31,6 +31,8 @@ _NO_OPERATOR = {"operator": {"enabled": False}}
 class NodeFeatureDiscovery(pulumi.ComponentResource):
     """Node Feature Discovery and its CRDs, for a cluster where more than the GPU Operator uses it."""
 
+    type_token = "gpuop:index:NodeFeatureDiscovery"
+
     namespace: pulumi.Output[str]
     """Where it runs."""
 
@@ -48,7 +50,7 @@ class NodeFeatureDiscovery(pulumi.ComponentResource):
         enforce(name, (finding for finding in check(config) if finding.at[:1] == ("nfd",)))
         parts = [part for part in render.parts(config) if part.role in ("namespace", "support", "nfd")]
         crds = [crd for crd in render.crds(config) if crd["spec"]["group"].startswith("nfd.")]
-        super().__init__("gpuop:index:NodeFeatureDiscovery", name, None, opts)
+        super().__init__(self.type_token, name, None, opts)
         Install(self, config, parts, crd_set(config, crds, parts), ProviderCluster(self), grouped=False)
         self.namespace = pulumi.Output.from_input(config.values["namespace"])
         self.register_outputs({"namespace": self.namespace})
@@ -56,6 +58,8 @@ class NodeFeatureDiscovery(pulumi.ComponentResource):
 
 class NvidiaDriver(pulumi.ComponentResource):
     """A driver for the nodes that a selector picks, under an operator that has `driver.useNvidiaDriverCRD` on."""
+
+    type_token = "gpuop:index:NvidiaDriver"
 
     driver_name: pulumi.Output[str]
     """The NVIDIADriver's name."""
@@ -88,7 +92,7 @@ class NvidiaDriver(pulumi.ComponentResource):
         # Not on the whole operator, whose wait may be for this very driver.
         beside = pulumi.ResourceOptions(depends_on=joined.policies, providers=joined.providers)
         opts = pulumi.ResourceOptions.merge(beside, opts)
-        super().__init__("gpuop:index:NvidiaDriver", name, guard.inputs(), guard.options(opts))
+        super().__init__(self.type_token, name, guard.inputs(), guard.options(opts))
         no_crds, adjustments = crd_set(whole, [], parts), [guard_specs(guard), *joined.adjustments]
         install = Install(self, whole, parts, no_crds, ProviderCluster(self), adjustments, grouped=False)
         manifest, resource = install.resources[-1]

@@ -14,6 +14,7 @@ _SPOT = {"scale_set_priority": "Spot", "scale_set_eviction_policy": "Delete", "s
 class AksGpuNodePool(GpuNodePool):
     """GPU nodes in a cluster of Azure Kubernetes Service."""
 
+    type_token = "gpuop:index:AksGpuNodePool"
     cloud = "aks"
 
     def _create(self, name: str, module: Any, chosen: CheckedPool) -> Any:

@@ -18,6 +18,7 @@ _DEVICES = {"al2023": "/dev/xvda", "bottlerocket": "/dev/xvdb", "ubuntu": "/dev/
 class EksGpuNodePool(GpuNodePool):
     """GPU nodes in a cluster of Amazon's Elastic Kubernetes Service."""
 
+    type_token = "gpuop:index:EksGpuNodePool"
     cloud = "eks"
 
     def _create(self, name: str, module: Any, chosen: CheckedPool) -> Any:

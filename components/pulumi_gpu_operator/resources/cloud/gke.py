@@ -12,6 +12,7 @@ from .pool import CheckedPool, GpuNodePool
 class GkeGpuNodePool(GpuNodePool):
     """GPU nodes in a Standard cluster of Google Kubernetes Engine."""
 
+    type_token = "gpuop:index:GkeGpuNodePool"
     cloud = "gke"
 
     def _create(self, name: str, module: Any, chosen: CheckedPool) -> Any:

@@ -39,6 +39,7 @@ fi
 class OkeGpuNodePool(GpuNodePool):
     """GPU nodes in a cluster of Oracle's Kubernetes Engine."""
 
+    type_token = "gpuop:index:OkeGpuNodePool"
     cloud = "oke"
 
     autoscaler_nodes: pulumi.Output[str | None]

@@ -100,6 +100,7 @@ class PoolGuard(Guard):
 class GpuNodePool(pulumi.ComponentResource):
     """Creates one pool's nodes."""
 
+    type_token: ClassVar[str]
     cloud: ClassVar[str]
 
     node_pool: pulumi.CustomResource
@@ -124,7 +125,7 @@ class GpuNodePool(pulumi.ComponentResource):
         if not isinstance(args, CheckedPool):
             guard = PoolGuard(name, chosen.config, chosen.pool["name"])
             inputs, opts = guard.inputs(), guard.options(opts)
-        super().__init__(f"gpuop:index:{self.cloud.title()}GpuNodePool", name, inputs, opts)
+        super().__init__(self.type_token, name, inputs, opts)
         self.node_pool = self._create(name, module, chosen)
         self.node_pool_id = self.node_pool.id
         self.labels = pulumi.Output.from_input(chosen.labels)
