@@ -1,14 +1,17 @@
-"""A Kubernetes client on plain maps. lightkube supplies TLS and authentication, and is imported on first use."""
+"""A Kubernetes client on plain maps. The HTTP library is imported on first use."""
 
 import json
 import threading
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from ..findings import Finding, refusal
 from ..tree import Tree, filled, get
-from .kubeconfig import NO_CLUSTER, Target, select, undetermined
+from .kubeconfig import NO_CLUSTER, Target, select
+
+if TYPE_CHECKING:
+    import httpx2
 
 __all__ = [
     "CONFLICT",
@@ -17,32 +20,53 @@ __all__ = [
     "NO_ACCESS",
     "NO_CLUSTER",
     "UNREACHABLE",
+    "AccessDenied",
     "Connection",
+    "NameNotFound",
+    "NoAnswer",
     "Target",
     "connect",
     "identity",
 ]
 
 MANAGER = "gpuop"
-# The rules of the findings in a ConfigError from here. Only UNREACHABLE is worth another try.
-UNREACHABLE, FORBIDDEN, CONFLICT, REJECTED = (
-    f"cluster-{x}" for x in ("unreachable", "forbidden", "conflict", "rejected")
-)
+# The rules of the findings in a ConfigError from here. Only UNREACHABLE is worth a later try.
+UNREACHABLE = "cluster-unreachable"
+FORBIDDEN = "cluster-forbidden"
+CONFLICT = "cluster-conflict"
+REJECTED = "cluster-rejected"
 NO_ACCESS = (NO_CLUSTER, UNREACHABLE, FORBIDDEN)
-_RULES = {401: FORBIDDEN, 403: FORBIDDEN, 409: CONFLICT, 410: UNREACHABLE, 429: UNREACHABLE}
+_RULES = {409: CONFLICT, 410: UNREACHABLE, 429: UNREACHABLE}
 _PAGE = 100
-_SECONDS = 30
+# Every API server has these, so a 404 for one comes from something else, and must not read as an empty cluster.
+_ALWAYS_SERVED = ("version", "api/v1")
+
+
+class NameNotFound(Exception):
+    """DNS has no such server: the cluster is deleted, or its name is private to a network that we are not on."""
+
+
+class NoAnswer(Exception):
+    """The connection was refused, dropped or timed out. The cluster may well be running."""
+
+
+class AccessDenied(Exception):
+    """The server answered 401 or 403."""
 
 
 class Connection:
-    """A failure is a ConfigError that names the server and the cause. A kind that is not served has no objects."""
+    """A kind that is not served has no objects. A failure that passes is retried.
 
-    def __init__(self, http: Any, server_name: str | None = None) -> None:
+    One that lasts is a ConfigError that names the server and the cause. Where one of NameNotFound, NoAnswer and
+    AccessDenied fits, the error is that as well.
+    """
+
+    def __init__(self, http: "httpx2.Client", *, proxied: bool = False) -> None:
         self.server = str(http.base_url.copy_with(userinfo=b"")).rstrip("/")
         self._http = http
+        self._proxied = proxied
         # Hooks share a connection, and threads that shared the client's pool have corrupted its TLS streams.
         self._one_at_a_time = threading.Lock()
-        self._extensions = filled({"sni_hostname": server_name})
         self._kinds: dict[tuple[str, str], Tree] = {}
 
     def close(self) -> None:
@@ -113,59 +137,63 @@ class Connection:
         self, method: str, path: str, query: Tree | None = None, body: Tree | None = None, media: str = ""
     ) -> Tree | None:
         from httpx2 import HTTPError
-        from lightkube import ConfigError as CredentialError
+
+        from .retries import with_retries
 
         content, headers = (json.dumps(body), {"Content-Type": media}) if body else (None, None)
-        try:
-            with self._one_at_a_time:
-                response = self._http.request(
-                    method, path, params=query, content=content, headers=headers, extensions=self._extensions
-                )
-        except HTTPError as error:
-            raise self._failure(UNREACHABLE, f"cannot be reached: {error or type(error).__name__}") from None
-        except (CredentialError, OSError, KeyError, ValueError):
-            # What a credential plugin printed stays out of the message.
-            undetermined("The kubeconfig's credential plugin or token file gave no token.")
-        if response.status_code == 404:
-            return None
-        try:
-            answer: Tree = response.json()
-        except ValueError:
-            answer = {}
-        if not response.is_success or not answer:
-            rule = UNREACHABLE if response.is_server_error else _RULES.get(response.status_code, REJECTED)
-            cause = get(answer, "message", "the answer is not Kubernetes'")
-            raise self._failure(rule, f"answered {method} /{path} with {response.status_code}: {cause}")
-        return answer
 
-    def _failure(self, rule: str, what: str) -> Exception:
-        return refusal(Finding(rule, "error", (), f"The API server at {self.server} {what.rstrip('.')}."))
+        def send() -> "httpx2.Response":
+            with self._one_at_a_time:
+                return self._http.request(method, path, params=query, content=content, headers=headers)
+
+        try:
+            response = with_retries(send)
+        except HTTPError as error:
+            raise self._unreachable(error) from None
+        if response.status_code == 404 and path not in _ALWAYS_SERVED:
+            return None
+        answer = _json_map(response)
+        if response.is_success and answer:
+            return answer
+        cause = get(answer, "message", "the answer is not Kubernetes'")
+        what = f"answered {method} /{path} with {response.status_code}: {cause}"
+        if response.status_code in (401, 403):
+            raise self._failure(FORBIDDEN, what, AccessDenied)
+        rule = UNREACHABLE if response.is_server_error else _RULES.get(response.status_code, REJECTED)
+        raise self._failure(rule, what)
+
+    def _unreachable(self, error: "httpx2.HTTPError") -> Exception:
+        from .retries import is_silence, is_unknown_name
+
+        # Behind a proxy, the only name that we look up is the proxy's.
+        if is_unknown_name(error) and not self._proxied:
+            return self._failure(UNREACHABLE, "cannot be reached: its name does not resolve", NameNotFound)
+        route = " through the proxy" if self._proxied else ""
+        what = f"cannot be reached{route}: {str(error) or type(error).__name__}"
+        if is_silence(error):
+            return self._failure(UNREACHABLE, what, NoAnswer)
+        return self._failure(UNREACHABLE, what)
+
+    def _failure(self, rule: str, what: str, *also: type[Exception]) -> Exception:
+        return refusal(Finding(rule, "error", (), f"The API server at {self.server} {what.rstrip('.')}."), also=also)
 
 
 def connect(target: Target) -> Connection:
     """Reads the kubeconfig. Nothing is sent until the connection is used."""
-    cluster, user = select(target)
-    if "auth-provider" in user:
-        undetermined("The kubeconfig signs in with `auth-provider`, which is not supported: use an `exec` plugin.")
+    from .access import Cluster, User, parse
+    from .session import open_client, uses_proxy
 
-    from lightkube import KubeConfig
-    from lightkube.config.client_adapter import Client, ConnectionParams
+    cluster_entry, user_entry = select(target)
+    cluster = parse(Cluster, cluster_entry)
+    return Connection(open_client(cluster, parse(User, user_entry)), proxied=uses_proxy(cluster))
 
-    document = {
-        "clusters": [{"name": "only", "cluster": cluster}],
-        "users": [{"name": "only", "user": user}],
-        "contexts": [{"name": "only", "context": {"cluster": "only", "user": "only"}}],
-    }
+
+def _json_map(response: "httpx2.Response") -> Tree:
     try:
-        chosen = KubeConfig.from_dict(document).get("only")
-        assert chosen
-        http = Client(chosen, ConnectionParams(proxy=cluster.get("proxy-url")))
-    except Exception as error:
-        undetermined(f"The kubeconfig's cluster, certificates or keys cannot be used ({type(error).__name__}).")
-    http.timeout = _SECONDS
-    acting_as = [("Impersonate-User", user["as"])] if user.get("as") else []
-    http.headers = [*acting_as, *(("Impersonate-Group", group) for group in user.get("as-groups") or [])]
-    return Connection(http, cluster.get("tls-server-name"))
+        answer = response.json()
+    except ValueError:
+        return {}
+    return answer if isinstance(answer, dict) else {}
 
 
 def identity(manifest: Tree) -> tuple[str, str, str, str | None]:

@@ -1,6 +1,5 @@
 """Picks a cluster and credentials by the rules of kubectl and of Pulumi's Kubernetes provider."""
 
-import json
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,6 +12,7 @@ from ..tree import Tree
 
 NO_CLUSTER = "no-cluster"
 _FILES = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
+_CHOOSE_ONE = "Set KUBECONFIG, or the `kubeconfig` and `context` of the command or of the Kubernetes provider."
 _POD_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 
 
@@ -30,8 +30,12 @@ def select(target: Target) -> tuple[Tree, Tree]:
     documents = [_load(source) for source in _sources(target)]
 
     def named(section: str, name: object) -> Tree | None:
-        entries = (entry for document in documents for entry in document.get(f"{section}s") or [])
-        return next((entry.get(section) or {} for entry in entries if entry.get("name") == name), None)
+        for document in documents:
+            for entry in document.get(f"{section}s") or []:
+                # As text, since YAML takes an unquoted name such as 2024-01-31 for a date.
+                if str(entry.get("name")) == str(name):
+                    return entry.get(section) or {}
+        return None
 
     def required(section: str, name: object) -> Tree:
         if (entry := named(section, name)) is None:
@@ -47,7 +51,7 @@ def select(target: Target) -> tuple[Tree, Tree]:
     cluster = required("cluster", target.cluster or context.get("cluster"))
     if not cluster.get("server"):
         undetermined("The kubeconfig's cluster has no server.")
-    return cluster, _for_lightkube(named("user", context.get("user")) or {})
+    return cluster, named("user", context.get("user")) or {}
 
 
 def is_text(kubeconfig: str) -> bool:
@@ -55,8 +59,7 @@ def is_text(kubeconfig: str) -> bool:
     return "\n" in kubeconfig or kubeconfig.lstrip().startswith("{")
 
 
-def undetermined(message: str) -> NoReturn:
-    fix = "Set KUBECONFIG, or the `kubeconfig` and `context` of the command or of the Kubernetes provider."
+def undetermined(message: str, fix: str = _CHOOSE_ONE) -> NoReturn:
     raise refusal(Finding(NO_CLUSTER, "error", (), message, fix)) from None
 
 
@@ -77,24 +80,21 @@ def _load(source: str | Path) -> Tree:
                 _anchor(entry.get(section) or {}, source.parent if isinstance(source, Path) else Path())
     except OSError as error:
         undetermined(f"The kubeconfig file cannot be read: {error.strerror}.")
+    except ValueError:
+        undetermined("The kubeconfig is not valid: an unquoted value looks like a date or a number, and is none.")
     except (yaml.YAMLError, AttributeError, TypeError):
         undetermined("The kubeconfig is not valid.")
     return document
 
 
 def _anchor(entry: Tree, folder: Path) -> None:
+    """Makes the entry's paths absolute: they are relative to the file that holds them."""
     for key in _FILES:
         if entry.get(key):
             entry[key] = str((folder / entry[key]).absolute())
-
-
-def _for_lightkube(user: Tree) -> Tree:
-    if not (plugin := user.get("exec")):
-        return user
-    # lightkube runs only plugins declared as v1beta1, and does not tell them which version to answer in.
-    info = {"kind": "ExecCredential", "apiVersion": plugin.get("apiVersion"), "spec": {"interactive": False}}
-    env = [*(plugin.get("env") or []), {"name": "KUBERNETES_EXEC_INFO", "value": json.dumps(info)}]
-    return {**user, "exec": {**plugin, "apiVersion": "client.authentication.k8s.io/v1beta1", "env": env}}
+    plugin = entry.get("exec") or {}
+    if os.sep in (plugin.get("command") or ""):
+        plugin["command"] = str((folder / plugin["command"]).absolute())
 
 
 def _own_pod() -> tuple[Tree, Tree]:
