@@ -126,3 +126,9 @@ def test_the_script_names_an_image_that_it_cannot_copy():
 @pytest.mark.parametrize(("mirror", "status"), [("harbor/gpu", 2), ("harbor:443/gpu", 0), ("localhost", 0)])
 def test_a_mirror_is_not_taken_for_an_account_on_docker_hub(mirror, status):
     assert images(*NODES, "--mirror", mirror).exit_code == status
+
+
+def test_plain_http_reaches_the_script():
+    options = [*NODES, "--mirror", "r.corp:5000", "--format", "skopeo"]
+    assert "tls-verify" not in images(*options).stdout
+    assert images(*options, "--plain-http").stdout.count(" --dest-tls-verify=false ") == 8

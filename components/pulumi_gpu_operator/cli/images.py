@@ -21,7 +21,7 @@ _NEEDS = {"--node-os": "operating system and its version", "--kernel": "kernel"}
 @click.argument("files", nargs=-1, required=True, metavar="FILE...")
 @click.option("--format", "form", type=click.Choice(_FORMATS), default="text", show_default=True)
 @click.option("--verify", is_flag=True, help="Ask your registry for each image, and report the missing ones as errors.")
-@click.option("--plain-http", is_flag=True, help="With --verify: the registry has no TLS.")
+@click.option("--plain-http", is_flag=True, help="With --verify or --format skopeo: your registry has no TLS.")
 @fact_options
 def command(files: tuple[str, ...], form: str, verify: bool, plain_http: bool, facts: Tree) -> None:
     """List the images that the configuration runs, with the suffixes that the operator adds for each node.
@@ -41,16 +41,16 @@ def command(files: tuple[str, ...], form: str, verify: bool, plain_http: bool, f
     pairs = copies(loaded.config, (image.reference for image in wanted))
     if form == "skopeo" and not loaded.config.values.get("mirror", {}).keys() & _TARGETS:
         raise click.UsageError("--format skopeo needs a target: pass --mirror, or set `mirror`.")
-    _print(pairs, form, loaded.config.release.version)
+    _print(pairs, form, loaded.config.release.version, plain_http)
     finish([*loaded.check(), *(_missing(pairs, plain_http) if verify else [])])
 
 
-def _print(pairs: list[Copy], form: str, version: str) -> None:
+def _print(pairs: list[Copy], form: str, version: str, plain_http: bool) -> None:
     match form:
         case "json":
             echo_json({"images": [pair._asdict() for pair in pairs]})
         case "skopeo":
-            click.echo(skopeo_script(pairs))
+            click.echo(skopeo_script(pairs, plain_http))
         case "hauler":
             echo_yaml(hauler_manifest(pairs))
         case "zarf":

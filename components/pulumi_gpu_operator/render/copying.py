@@ -32,12 +32,13 @@ def _source(reference: str, moves: list[list[str]]) -> str:
     return reference
 
 
-def skopeo_script(images: list[Copy]) -> str:
+def skopeo_script(images: list[Copy], plain_http: bool = False) -> str:
     """One `skopeo copy` each, since `skopeo sync` cannot give images different paths."""
+    copy = ["skopeo", "copy", "--all", "--preserve-digests"]
+    if plain_http:
+        copy.append("--dest-tls-verify=false")
     commands = (
-        shlex.join(
-            ["skopeo", "copy", "--all", "--preserve-digests", f"docker://{_one(source)}", f"docker://{_one(target)}"]
-        )
+        shlex.join([*copy, f"docker://{_one(source)}", f"docker://{_one(target)}"])
         for source, target in images
         if source != target
     )
