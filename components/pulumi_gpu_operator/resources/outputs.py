@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from typing import Any
+from uuid import uuid4
 
 import pulumi
 
@@ -9,6 +10,7 @@ from ..deferred import UNKNOWN, NotKnown
 from ..predict.capacity import workload_targets
 from ..predict.images import images
 from ..resolve import Config
+from ..tree import leaves
 from .configure import Settled
 
 
@@ -20,13 +22,14 @@ def predicted(compute: Callable[[Config], Any]) -> Callable[[Settled], Any]:
             result = compute(config)
         except NotKnown:
             return pulumi.UNKNOWN
-        return pulumi.UNKNOWN if repr(UNKNOWN) in repr(result) else result
+        return pulumi.UNKNOWN if any(value is UNKNOWN for _, value in leaves(result)) else result
 
     def result(settled: Settled) -> Any:
         clear = attempt(settled.config)
         if not settled.secret:
             return clear
-        masked = attempt(settled.replaced(dict.fromkeys(settled.secret, "secret")))
+        # A random stand-in, since any fixed word could be the secret itself.
+        masked = attempt(settled.replaced(dict.fromkeys(settled.secret, uuid4().hex)))
         return clear if clear == masked else pulumi.Output.secret(clear)
 
     return result
