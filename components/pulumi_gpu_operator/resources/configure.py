@@ -66,20 +66,40 @@ class Settled:
         return replace(self.config, **both)
 
 
-async def settle(config: Config) -> Settled:
-    both = {"given": config.given, "values": config.values}
-    outputs = {path: value for path, value in leaves(both) if is_output(value)}
-    if not outputs:
-        return Settled(config)
-    resolved, secret, unknown = {}, [], []
+@dataclass(frozen=True)
+class Resolved:
+    """A tree with each Output replaced by its value, or by UNKNOWN, and the paths of those Outputs."""
+
+    tree: Tree
+    secret: tuple[Path, ...]
+    """Known or not."""
+    unknown: tuple[Path, ...]
+
+
+async def resolve_outputs(tree: Tree) -> Resolved:
+    """A tree that has no Output is returned itself, and not a copy."""
+    outputs = {path: value for path, value in leaves(tree) if is_output(value)}
+    resolved = copied(tree) if outputs else tree
+    secret, unknown = [], []
     for path, output in outputs.items():
-        resolved[path] = await await_output(output)
-        if resolved[path] is pulumi.UNKNOWN:
-            resolved[path] = UNKNOWN
+        value = await await_output(output)
+        if value is pulumi.UNKNOWN:
+            value = UNKNOWN
             unknown.append(path)
-        elif await is_secret(output):
+        if await is_secret(output):
             secret.append(path)
-    return Settled(Settled(config).replaced(resolved), tuple(secret), tuple(unknown))
+        put(resolved, path, value)
+    return Resolved(resolved, tuple(secret), tuple(unknown))
+
+
+async def settle(config: Config) -> Settled:
+    """Waits for the configuration's Outputs. One that has none keeps its `Config`, which need not be checked again."""
+    both = {"given": config.given, "values": config.values}
+    resolved = await resolve_outputs(both)
+    if resolved.tree is both:
+        return Settled(config)
+    known_secrets = tuple(path for path in resolved.secret if path not in resolved.unknown)
+    return Settled(replace(config, **resolved.tree), known_secrets, resolved.unknown)
 
 
 def enforce(name: str, findings: Iterable[Finding], seen: Iterable[Finding] = ()) -> list[Finding]:
