@@ -12,7 +12,7 @@ from .aim import aim_of, is_replaced
 from .hooks import in_thread, once, value_of
 from .pulumi_internals import await_optional_output, mocked, registered
 
-_SETTINGS = ("kubeconfig", "context", "cluster", "clusterIdentifier", "renderYamlToDirectory")
+_SETTINGS = ("kubeconfig", "context", "cluster", "clusterIdentifier", "renderYamlToDirectory", "deleteUnreachable")
 _WAYS_OUT = (
     "Give the provider a `kubeconfig` and `context` (`kubernetes:kubeconfig` for the default one),"
     " or use the provider alone: set `manage.crdsInState` true and `wait.enabled` false."
@@ -24,7 +24,8 @@ class ProviderCluster:
 
     def __init__(self, component: pulumi.Resource) -> None:
         self.component = component
-        self._settings = once(self._read_settings)
+        self.settings = once(self._read_settings)
+        """Awaits the provider's settings by name, or None in a preview that does not know them yet."""
         self._connection = once(self._connect)
 
     def provider(self) -> pulumi.ProviderResource | None:
@@ -36,12 +37,12 @@ class ProviderCluster:
         return [] if mocked() else pulumi.Output.from_input(self._settings_read())
 
     async def _settings_read(self) -> list[pulumi.Resource]:
-        await self._settings()
+        await self.settings()
         return []
 
     async def aim(self) -> Any:
         """UNKNOWN in a preview that lacks the kubeconfig, and so plans a replacement that the update may not make."""
-        settings = None if mocked() else await self._settings()
+        settings = None if mocked() else await self.settings()
         return pulumi.UNKNOWN if settings is None else aim_of(settings)
 
     async def moved_from(self, was: Tree, witness: Any) -> str | None:
@@ -62,7 +63,7 @@ class ProviderCluster:
 
     async def directory(self) -> str | None:
         """Where the provider writes YAML in place of applying it."""
-        return get(await self._settings(), "renderYamlToDirectory") or None
+        return get(await self.settings(), "renderYamlToDirectory") or None
 
     async def connection(self) -> Connection | None:
         """For reading. None in render mode, and in a preview that does not know the provider's settings yet."""
@@ -78,7 +79,7 @@ class ProviderCluster:
         return connection
 
     async def _connect(self) -> Connection | None:
-        if (settings := await self._settings()) is None or await self.directory():
+        if (settings := await self.settings()) is None or await self.directory():
             return None
         try:
             return await in_thread(
@@ -112,4 +113,5 @@ def as_seen(resource: Any) -> Tree:
     """The identity of a Kubernetes resource, from its outputs."""
     # Cut down at once: combining Outputs makes a task of every value in them, and managedFields has hundreds.
     metadata = resource.metadata.apply(lambda whole: pick(whole or {}, ("name", "namespace", "uid", "generation")))
-    return {"apiVersion": resource.apiVersion, "kind": resource.kind, "metadata": metadata}
+    # A takeover may mark all the metadata secret for the sake of one annotation.
+    return {"apiVersion": resource.apiVersion, "kind": resource.kind, "metadata": pulumi.Output.unsecret(metadata)}
