@@ -16,28 +16,28 @@ _ANY = {"$ref": "pulumi.json#/Any"}
 
 
 def components() -> dict[str, type[pulumi.ComponentResource]]:
-    """By type token."""
+    """The public components, by type token."""
     exported = (getattr(public, name) for name in public.__all__)
     return {cls.type_token: cls for cls in exported if hasattr(cls, "type_token")}
 
 
 def args_of(component: type) -> type[Model]:
+    """The class of a component's `args` parameter."""
     hint = inspect.signature(component).parameters["args"].annotation
     return next(cls for cls in (hint, *get_args(hint)) if isinstance(cls, type) and issubclass(cls, Model))
 
 
 def outputs_of(component: type) -> dict[str, Any]:
     """The type in each Output that a component declares, by attribute."""
-    hints: Any = (item for cls in component.__mro__ for item in inspect.get_annotations(cls).items())
-    return {name: get_args(hint)[0] for name, hint in hints if get_origin(hint) is pulumi.Output}
+    return {
+        name: get_args(hint)[0]
+        for cls in component.__mro__
+        for name, hint in inspect.get_annotations(cls).items()
+        if get_origin(hint) is pulumi.Output
+    }
 
 
 def package_schema(version: str) -> Tree:
-    roots = [args_of(component) for component in components().values()]
-    nested = models_in(*(model for root in roots for field in fields(root).values() for model in field.shape.models))
-    types = {_token(m.__name__): {"type": "object", "description": describe(m), **_properties(m)} for m in nested}
-    for model in (*roots, *nested):
-        types |= {_enum_token(field): _enum(field.shape) for field in fields(model).values() if _is_enum(field.shape)}
     return {
         "name": "gpuop",
         "version": version,
@@ -45,8 +45,22 @@ def package_schema(version: str) -> Tree:
         "description": "Typed components for NVIDIA's GPU Operator, OKE's add-ons and GPU node pools.",
         "license": "Apache-2.0",
         "resources": {token: _resource(component) for token, component in components().items()},
-        "types": types,
+        "types": _types(),
     }
+
+
+def _types() -> Tree:
+    """An object type for each class nested in a component's arguments, and an enum for each field with choices."""
+    roots = [args_of(component) for component in components().values()]
+    nested = models_in(*(model for root in roots for field in fields(root).values() for model in field.shape.models))
+    types = {}
+    for model in nested:
+        types[_type_token(model.__name__)] = {"type": "object", "description": describe(model), **_properties(model)}
+    for model in (*roots, *nested):
+        for field in fields(model).values():
+            if _is_enum(field.shape):
+                types[_enum_token(field)] = {"type": "string", "enum": [{"value": word} for word in field.shape.enum]}
+    return types
 
 
 def _resource(component: type) -> Tree:
@@ -65,7 +79,8 @@ def _resource(component: type) -> Tree:
 
 def _properties(model: type[BaseModel]) -> Tree:
     properties = {key: _property(field) for key, field in fields(model).items()}
-    return filled({"properties": properties, "required": [key for key, f in fields(model).items() if f.required]})
+    required = [key for key, field in fields(model).items() if field.required]
+    return filled({"properties": properties, "required": required})
 
 
 def _property(field: Field) -> Tree:
@@ -78,7 +93,7 @@ def _type(shape: Shape, plain: bool = True) -> Tree:
     mark = {"plain": True} if plain and not shape.late else {}
     match shape.kind:
         case "object":
-            return {"$ref": f"#/types/{_token(shape.model.__name__)}", **mark}
+            return {"$ref": f"#/types/{_type_token(shape.model.__name__)}", **mark}
         case "list":
             return {"type": "array", "items": _type(shape.inner[0], plain), **mark}
         case "map":
@@ -91,21 +106,17 @@ def _type(shape: Shape, plain: bool = True) -> Tree:
             return {"type": shape.kind, **mark}
 
 
-def _token(name: str) -> str:
+def _type_token(name: str) -> str:
     # A module of their own, since SDKs add "Args" to the names of both resources and types.
     return f"gpuop:settings:{name.removesuffix('Args')}"
 
 
 def _is_enum(shape: Shape) -> bool:
-    """SDKs make a constant of each word, so the words must be there, and differ in more than case."""
+    """SDKs name a constant after each choice, so no choice may be empty or differ from another only in case."""
     words = {str(word).lower() for word in shape.enum if word}
     return shape.kind == "string" and 0 < len(words) == len(shape.enum)
 
 
 def _enum_token(field: Field) -> str:
-    declares = next(cls for cls in field.owner.__mro__ if field.name in inspect.get_annotations(cls))
-    return f"{_token(declares.__name__)}{field.alias[0].upper()}{field.alias[1:]}Choice"
-
-
-def _enum(shape: Shape) -> Tree:
-    return {"type": "string", "enum": [{"value": word} for word in shape.enum]}
+    declaring_class = next(cls for cls in field.owner.__mro__ if field.name in inspect.get_annotations(cls))
+    return f"{_type_token(declaring_class.__name__)}{field.alias[0].upper()}{field.alias[1:]}Choice"

@@ -28,10 +28,13 @@ class Plugin(pulumi.provider.Provider):
     ) -> pulumi.provider.ConstructResult:
         component: Any = components()[resource_type]
         try:
-            resource = component(name, args_of(component).from_tree(mapped(dict(inputs), whole)), options)
+            args = args_of(component).from_tree(mapped(dict(inputs), whole))
+            resource = component(name, args, options)
         except ConfigError as error:
-            details = [f"{f.message} {f.fix} [{f.rule}]" for f in error.findings]
-            errors: Any = [{"property_path": f.path, "reason": d} for f, d in zip(error.findings, details, strict=True)]
+            errors: Any = [
+                {"property_path": finding.path, "reason": f"{finding.message} {finding.fix} [{finding.rule}]"}
+                for finding in error.findings
+            ]
             raise pulumi.InputPropertiesError("The configuration cannot work", errors) from None
         state = {camel_case(output): getattr(resource, output) for output in outputs_of(component)}
         return pulumi.provider.ConstructResult(resource.urn, state)
