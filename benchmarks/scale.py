@@ -15,10 +15,11 @@ from measure import Bench, judged, table
 from stacks import clusters
 
 from harness.cluster import NFD, Cluster
-from pulumi_gpu_operator import render
-from pulumi_gpu_operator.cluster.connection import Target, connect
-from pulumi_gpu_operator.predict.capacity import capacities
-from pulumi_gpu_operator.resolve import resolve
+from pulumi_gpu_operator.cluster.connection import connect
+from pulumi_gpu_operator.cluster.kubeconfig import Target
+from pulumi_gpu_operator.gpu.predict.capacity import capacities
+from pulumi_gpu_operator.stack import render
+from pulumi_gpu_operator.stack.resolve import resolve
 
 # The tests' stand-in for NVIDIA's controller has no type annotations.
 standin: Any = import_module("standin")

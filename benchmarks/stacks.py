@@ -12,8 +12,9 @@ from measure import ROOT, Bench, judged, table
 from harness.cluster import Cluster
 from harness.process import wait_until
 from harness.stack import Stack
-from pulumi_gpu_operator.cluster.connection import Target, connect
+from pulumi_gpu_operator.cluster.connection import connect
 from pulumi_gpu_operator.cluster.kinds import CRD_KIND
+from pulumi_gpu_operator.cluster.kubeconfig import Target
 
 EACH_CLUSTER = """
 import pulumi

@@ -2,7 +2,7 @@
 
 import yaml
 
-from pulumi_gpu_operator.tree import get, remove
+from pulumi_gpu_operator.core.tree import get, remove
 
 HELM_ONLY = {"helm.sh/chart": None, "app.kubernetes.io/managed-by": "Helm", "helm.sh/resource-policy": None}
 CLUSTER_SCOPED = {"ClusterRole", "ClusterRoleBinding", "ClusterPolicy", "GPUCluster", "NVIDIADriver"}

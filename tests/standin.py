@@ -12,9 +12,10 @@ import hashlib
 import json
 import threading
 
-from pulumi_gpu_operator.cluster.connection import Target, connect
-from pulumi_gpu_operator.findings import ConfigError
-from pulumi_gpu_operator.tree import get
+from pulumi_gpu_operator.cluster.connection import connect
+from pulumi_gpu_operator.cluster.kubeconfig import Target
+from pulumi_gpu_operator.core.findings import ConfigError
+from pulumi_gpu_operator.core.tree import get
 
 NFD = "feature.node.kubernetes.io/"
 DEPLOY = "nvidia.com/gpu.deploy."

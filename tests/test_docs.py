@@ -14,7 +14,7 @@ import pulumi_gpu_operator as gpu
 from harness import mocks
 from harness.reference import ROOT
 from pulumi_gpu_operator.cli.app import gpuop
-from pulumi_gpu_operator.render.json_schema import json_schema
+from pulumi_gpu_operator.formats.write.json_schema import json_schema
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

@@ -8,8 +8,8 @@ import textwrap
 
 import pytest
 
-from pulumi_gpu_operator.model.args import GpuOperatorArgs
-from pulumi_gpu_operator.model.fields import fields
+from pulumi_gpu_operator.core.model.fields import fields
+from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
 
 SETTINGS = """
     config:

@@ -2,13 +2,13 @@ from typing import get_args
 
 import pytest
 
-from pulumi_gpu_operator import render
-from pulumi_gpu_operator.catalog.platforms import PLATFORMS
-from pulumi_gpu_operator.catalog.release import shipped_versions
-from pulumi_gpu_operator.model.args import Platform
-from pulumi_gpu_operator.resolve import resolve
-from pulumi_gpu_operator.rules import check
-from pulumi_gpu_operator.yaml_text import dump_yaml
+from pulumi_gpu_operator.core.yaml_text import dump_yaml
+from pulumi_gpu_operator.fleet.platforms import PLATFORMS
+from pulumi_gpu_operator.gpu.releases import shipped_versions
+from pulumi_gpu_operator.stack import render
+from pulumi_gpu_operator.stack.model.args import Platform
+from pulumi_gpu_operator.stack.resolve import resolve
+from pulumi_gpu_operator.stack.rules import check
 
 K3S_SOCKET = "/run/k3s/containerd/containerd.sock"
 

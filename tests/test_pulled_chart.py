@@ -6,13 +6,13 @@ import pytest
 import yaml
 from click.testing import CliRunner
 
-from pulumi_gpu_operator import render
-from pulumi_gpu_operator.catalog.release import shipped_release
 from pulumi_gpu_operator.cli.app import gpuop
-from pulumi_gpu_operator.findings import ConfigError
-from pulumi_gpu_operator.read.chart import pulled_release, release_for
-from pulumi_gpu_operator.resolve import resolve
-from pulumi_gpu_operator.rules import check
+from pulumi_gpu_operator.core.findings import ConfigError
+from pulumi_gpu_operator.formats.read.helm.chart import pulled_release, release_for
+from pulumi_gpu_operator.gpu.releases import shipped_release
+from pulumi_gpu_operator.stack import render
+from pulumi_gpu_operator.stack.resolve import resolve
+from pulumi_gpu_operator.stack.rules import check
 
 needs_helm = pytest.mark.engine
 

@@ -7,10 +7,10 @@ from urllib.request import parse_http_list
 
 import httpx2
 
-from .catalog.registries import split_host
+from .core.kubernetes.registries import split_host
+from .core.tree import filled, get
+from .fleet.mirror import name_and_version
 from .registry_logins import Login, Logins, refuse
-from .resolve.mirror import name_and_version
-from .tree import filled, get
 
 _TIMEOUT_SECONDS = 15
 # A registry may answer 404 for a manifest of a type that was not asked for.

@@ -3,12 +3,12 @@
 from dataclasses import replace
 from typing import Any
 
-from pulumi_gpu_operator.deferred import UNKNOWN
-from pulumi_gpu_operator.model.args import GpuOperatorArgs
-from pulumi_gpu_operator.model.fields import fields, shape_at
-from pulumi_gpu_operator.model.leaves import Syntax
-from pulumi_gpu_operator.read.spelling import to_model
-from pulumi_gpu_operator.tree import Path
+from pulumi_gpu_operator.core.deferred import UNKNOWN
+from pulumi_gpu_operator.core.model.fields import fields, shape_at
+from pulumi_gpu_operator.core.model.scalars import Syntax
+from pulumi_gpu_operator.core.tree import Path
+from pulumi_gpu_operator.formats.read.helm.spelling import to_model
+from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
 
 from .installs import is_root
 from .resource import Resource

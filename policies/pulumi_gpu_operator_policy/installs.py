@@ -4,21 +4,23 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from pulumi_gpu_operator.catalog.addons import ADDONS
-from pulumi_gpu_operator.catalog.release import numbers, shipped_release, shipped_versions
-from pulumi_gpu_operator.deferred import UNKNOWN
-from pulumi_gpu_operator.findings import Finding
-from pulumi_gpu_operator.read import Reading
-from pulumi_gpu_operator.read.assemble import assemble
-from pulumi_gpu_operator.read.forms import Forms
-from pulumi_gpu_operator.read.manifests import ROOTS
-from pulumi_gpu_operator.read.sorting import sort_documents
-from pulumi_gpu_operator.read.source import Source
-from pulumi_gpu_operator.read.wrappers import add_wrapper, is_our_chart
-from pulumi_gpu_operator.resolve import Config
+from pulumi_gpu_operator.clouds.oke.addon_facts import ADDONS
+from pulumi_gpu_operator.core.config import Config
+from pulumi_gpu_operator.core.deferred import UNKNOWN
+from pulumi_gpu_operator.core.findings import Finding
+from pulumi_gpu_operator.core.release import numbers
+from pulumi_gpu_operator.core.tree import Tree, mapped, merge, pick
+from pulumi_gpu_operator.formats.read import Reading
+from pulumi_gpu_operator.formats.read.assemble import assemble
+from pulumi_gpu_operator.formats.read.detect import sort_documents
+from pulumi_gpu_operator.formats.read.forms import Forms
+from pulumi_gpu_operator.formats.read.manifests import ROOTS
+from pulumi_gpu_operator.formats.read.source import Source
+from pulumi_gpu_operator.formats.read.wrappers import add_wrapper, is_our_chart
+from pulumi_gpu_operator.gpu.releases import shipped_release, shipped_versions
 from pulumi_gpu_operator.resources.summary import FORMAT, SECRET
-from pulumi_gpu_operator.rules import NOT_CHECKED
-from pulumi_gpu_operator.tree import Tree, mapped, merge, pick
+from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
+from pulumi_gpu_operator.stack.rules import NOT_CHECKED
 
 from .clusters import Cluster
 from .node_pools import ADDON
@@ -156,4 +158,6 @@ def _summary(resource: Resource) -> Config | None:
         return None
     version, shipped = stored["values"]["version"], shipped_versions()
     nearest = ([each for each in shipped if numbers(each) <= numbers(version)] or shipped[:1])[-1]
-    return Config(replace(shipped_release(nearest), version=version), stored["given"], stored["values"])
+    return Config(
+        GpuOperatorArgs, replace(shipped_release(nearest), version=version), stored["given"], stored["values"]
+    )

@@ -7,13 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from pulumi_gpu_operator.findings import ConfigError, Finding, Severity
-from pulumi_gpu_operator.manual import rule_entries
-from pulumi_gpu_operator.model.checks import Pack
-from pulumi_gpu_operator.read.source import Source
-from pulumi_gpu_operator.read.spelling import field_at
-from pulumi_gpu_operator.rules import NOT_CHECKED, all_rules, check, was_checked
-from pulumi_gpu_operator.tree import Tree, dotted
+from pulumi_gpu_operator.core.findings import ConfigError, Finding, Severity
+from pulumi_gpu_operator.core.rules import Pack
+from pulumi_gpu_operator.core.tree import Tree, dotted
+from pulumi_gpu_operator.formats.read.helm.spelling import field_at
+from pulumi_gpu_operator.formats.read.source import Source
+from pulumi_gpu_operator.formats.write.reference import rule_entries
+from pulumi_gpu_operator.stack.rules import NOT_CHECKED, all_rules, check, was_checked
 
 from .clusters import Cluster
 from .dropped import may_lack_values, with_gaps_unknown

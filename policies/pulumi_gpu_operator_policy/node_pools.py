@@ -6,13 +6,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from pulumi_gpu_operator.catalog.cloud_nodes import INSTANCE_TYPE
-from pulumi_gpu_operator.catalog.gpus import find_gpu
-from pulumi_gpu_operator.catalog.shapes import find_shape
-from pulumi_gpu_operator.deferred import UNKNOWN, NotKnown, known
-from pulumi_gpu_operator.model.taints import NodeTaint
-from pulumi_gpu_operator.rules.neighbours import inside
-from pulumi_gpu_operator.tree import Tree, filled, get, leaves
+from pulumi_gpu_operator.core.deferred import UNKNOWN, NotKnown, known
+from pulumi_gpu_operator.core.kubernetes.taints import NodeTaint
+from pulumi_gpu_operator.core.tree import Tree, filled, get, leaves
+from pulumi_gpu_operator.fleet.cloud_nodes import INSTANCE_TYPE
+from pulumi_gpu_operator.fleet.gpus import find_gpu
+from pulumi_gpu_operator.fleet.shapes import find_shape
+from pulumi_gpu_operator.gpu.rules.neighbours import inside
 
 from .resource import Resource
 

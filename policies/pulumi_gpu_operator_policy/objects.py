@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from pulumi_gpu_operator.deferred import UNKNOWN
-from pulumi_gpu_operator.read.source import Source, layered
+from pulumi_gpu_operator.core.deferred import UNKNOWN
+from pulumi_gpu_operator.formats.read.source import Source, layered
 
 from .clusters import WORKLOADS
 from .resource import Resource

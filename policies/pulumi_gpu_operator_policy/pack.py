@@ -5,11 +5,10 @@ from dataclasses import replace
 from threading import Lock
 from typing import NamedTuple
 
-from pulumi_gpu_operator.findings import ConfigError, Finding
-from pulumi_gpu_operator.model.checks import Pack
-from pulumi_gpu_operator.rules import graded
-from pulumi_gpu_operator.rules.rule import did_you_mean
-from pulumi_gpu_operator.tree import Tree, dotted, pick
+from pulumi_gpu_operator.core.findings import ConfigError, Finding
+from pulumi_gpu_operator.core.rules import Pack, did_you_mean
+from pulumi_gpu_operator.core.tree import Tree, dotted, pick
+from pulumi_gpu_operator.stack.rules import graded
 
 from .clusters import Cluster, clusters_in, matters, provider_key
 from .installs import can_be_judged_alone, is_root

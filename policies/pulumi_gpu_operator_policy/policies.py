@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from pulumi_gpu_operator.manual import rule_entries
-from pulumi_gpu_operator.model.checks import Pack
+from pulumi_gpu_operator.core.rules import Pack
+from pulumi_gpu_operator.formats.write.reference import rule_entries
 
 SETTINGS, NOT_KNOWN_YET, UNDECLARED_FACT = "settings", "not-known-yet", "undeclared-fact"
 UNREADABLE = "unreadable-input"

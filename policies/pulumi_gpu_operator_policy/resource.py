@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from pulumi_gpu_operator.deferred import UNKNOWN
-from pulumi_gpu_operator.read.source import Source
-from pulumi_gpu_operator.tree import Tree, leaves
+from pulumi_gpu_operator.core.deferred import UNKNOWN
+from pulumi_gpu_operator.core.tree import Tree, leaves
+from pulumi_gpu_operator.formats.read.source import Source
 
 # Pulumi's wire format: the key that marks a special value, the mark of a secret, and an unknown of each type.
 SIGNATURE, SECRET = "4dabf18193072939515e22adb298388d", "1b47061264138c4ac30d75fd1eb44270"

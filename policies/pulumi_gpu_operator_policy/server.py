@@ -19,7 +19,7 @@ from google.protobuf.json_format import MessageToDict
 from pulumi.runtime.proto import analyzer_pb2 as protocol
 from pulumi.runtime.proto import analyzer_pb2_grpc, plugin_pb2
 
-from pulumi_gpu_operator.model.checks import Pack
+from pulumi_gpu_operator.core.rules import Pack
 
 from .pack import PolicyPack, Violation
 from .policies import SETTINGS

@@ -3,20 +3,22 @@
 from collections.abc import Iterable
 from typing import Annotated, Any, Literal
 
-from pulumi_gpu_operator.catalog.release import shipped_release
-from pulumi_gpu_operator.findings import Finding, refusal
-from pulumi_gpu_operator.manual import rule_entries
-from pulumi_gpu_operator.model.args import Platform
-from pulumi_gpu_operator.model.base import Model
-from pulumi_gpu_operator.model.checks import Thresholds, Waiver
-from pulumi_gpu_operator.model.facts import ClusterFacts
-from pulumi_gpu_operator.model.fields import fields, models_in
-from pulumi_gpu_operator.model.leaves import Namespace, PlainText, Syntax
-from pulumi_gpu_operator.model.mirror import Mirror
-from pulumi_gpu_operator.model.pools import Infrastructure, Pool
-from pulumi_gpu_operator.render.json_schema import object_schema
-from pulumi_gpu_operator.rules.rule import did_you_mean
-from pulumi_gpu_operator.tree import Tree, mapped, merge, pick
+from pulumi_gpu_operator.core.findings import Finding, refusal
+from pulumi_gpu_operator.core.model.base import Model
+from pulumi_gpu_operator.core.model.fields import fields, models_in
+from pulumi_gpu_operator.core.model.scalars import Namespace, PlainText, Syntax
+from pulumi_gpu_operator.core.rules import did_you_mean
+from pulumi_gpu_operator.core.tree import Tree, mapped, merge, pick
+from pulumi_gpu_operator.fleet.model.cluster_facts import ClusterFacts
+from pulumi_gpu_operator.fleet.model.mirror import Mirror
+from pulumi_gpu_operator.fleet.model.pools import Infrastructure
+from pulumi_gpu_operator.fleet.model.thresholds import Thresholds
+from pulumi_gpu_operator.formats.write.json_schema import object_schema
+from pulumi_gpu_operator.formats.write.reference import rule_entries
+from pulumi_gpu_operator.gpu.releases import shipped_release
+from pulumi_gpu_operator.stack.model.args import Platform
+from pulumi_gpu_operator.stack.model.checks import Waiver
+from pulumi_gpu_operator.stack.model.pool import Pool
 
 
 class DeclaredFacts(Model):

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from pulumi_gpu_operator.deferred import UNKNOWN, NotKnown
-from pulumi_gpu_operator.model.meaning import value_at
-from pulumi_gpu_operator.read.source import Source
-from pulumi_gpu_operator.resolve import Config
-from pulumi_gpu_operator.resolve.pools import selector_of
-from pulumi_gpu_operator.rules.neighbours import POD_SECURITY, named_config_maps, runs
-from pulumi_gpu_operator.tree import Path, Tree, copied, get, put
+from pulumi_gpu_operator.core.comparison import value_at
+from pulumi_gpu_operator.core.config import Config
+from pulumi_gpu_operator.core.deferred import UNKNOWN, NotKnown
+from pulumi_gpu_operator.core.tree import Path, Tree, copied, get, put
+from pulumi_gpu_operator.fleet.pools import selector_of
+from pulumi_gpu_operator.formats.read.source import Source
+from pulumi_gpu_operator.gpu.rules.neighbours import POD_SECURITY, named_config_maps, runs
 
 from .clusters import Cluster
 from .installs import Install, is_addon

@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 
 import pulumi_gpu_operator as gpu
 from harness import mocks
-from pulumi_gpu_operator import render
-from pulumi_gpu_operator.catalog.release import shipped_versions
-from pulumi_gpu_operator.model.image import image_reference
-from pulumi_gpu_operator.resolve import resolve
-from pulumi_gpu_operator.resolve.mirror import target_of
-from pulumi_gpu_operator.tree import get, leaves
+from pulumi_gpu_operator.core.kubernetes.image import image_reference
+from pulumi_gpu_operator.core.tree import get, leaves
+from pulumi_gpu_operator.fleet.mirror import target_of
+from pulumi_gpu_operator.gpu.releases import shipped_versions
+from pulumi_gpu_operator.stack import render
+from pulumi_gpu_operator.stack.resolve import resolve
 
 REGISTRY = "registry.example.com:5055/edge"
 MIRROR = {"registry": REGISTRY, "pullSecrets": ["pull"]}

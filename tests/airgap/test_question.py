@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 from harness.reference import REFERENCE, needs_reference
 from pulumi_gpu_operator.cli.app import gpuop
-from pulumi_gpu_operator.tree import get, leaves
+from pulumi_gpu_operator.core.tree import get, leaves
 
 pytestmark = needs_reference
 VALUES = str(REFERENCE / "cases/values/airgap-question/values.yaml")

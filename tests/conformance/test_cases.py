@@ -9,12 +9,12 @@ from click.testing import CliRunner
 from chart import comparable, load
 from harness import mocks
 from harness.reference import REFERENCE, needs_reference
-from pulumi_gpu_operator import render
 from pulumi_gpu_operator.cli.app import gpuop
-from pulumi_gpu_operator.read import read_files, read_values
-from pulumi_gpu_operator.read.export import helm_values
-from pulumi_gpu_operator.rules import all_rules
-from pulumi_gpu_operator.tree import get, leaves, merge, remove
+from pulumi_gpu_operator.core.tree import get, leaves, merge, remove
+from pulumi_gpu_operator.formats.read import read_files, read_values
+from pulumi_gpu_operator.formats.write.helm_values import helm_values
+from pulumi_gpu_operator.stack import render
+from pulumi_gpu_operator.stack.rules import all_rules
 
 pytestmark = needs_reference
 

@@ -3,10 +3,10 @@ import pytest
 import pulumi_gpu_operator as gpu
 from chart import comparable, load
 from harness.reference import REFERENCE, needs_reference
-from pulumi_gpu_operator import render
-from pulumi_gpu_operator.catalog.release import shipped_release, shipped_versions
-from pulumi_gpu_operator.render.crds import operator_crds
-from pulumi_gpu_operator.resolve import resolve
+from pulumi_gpu_operator.gpu.releases import shipped_release, shipped_versions
+from pulumi_gpu_operator.gpu.render.crds import operator_crds
+from pulumi_gpu_operator.stack import render
+from pulumi_gpu_operator.stack.resolve import resolve
 
 pytestmark = needs_reference
 

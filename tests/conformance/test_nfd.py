@@ -8,11 +8,13 @@ import pulumi_gpu_operator as gpu
 from chart import comparable, load
 from conformance.test_chart import structure
 from harness.reference import REFERENCE, needs_reference
-from pulumi_gpu_operator.catalog.release import shipped_release, shipped_versions
-from pulumi_gpu_operator.model.salvage import salvage
-from pulumi_gpu_operator.render.nfd import nfd_crds, nfd_objects, node_feature_rule
-from pulumi_gpu_operator.resolve import resolve
-from pulumi_gpu_operator.tree import get, leaves, pick, remove
+from pulumi_gpu_operator.core.model.lenient import salvage
+from pulumi_gpu_operator.core.tree import get, leaves, pick, remove
+from pulumi_gpu_operator.gpu.releases import shipped_release, shipped_versions
+from pulumi_gpu_operator.gpu.render.feature_rules import node_feature_rule
+from pulumi_gpu_operator.nfd.render.crds import nfd_crds
+from pulumi_gpu_operator.nfd.render.objects import nfd_objects
+from pulumi_gpu_operator.stack.resolve import resolve
 
 SUBCHART = "node-feature-discovery"
 CHECKSUM = ("spec", "template", "metadata", "annotations", "checksum/config")

@@ -6,8 +6,8 @@ import pytest
 from click.testing import CliRunner
 
 from harness.reference import REFERENCE, needs_reference
-from pulumi_gpu_operator.catalog.release import shipped_release
 from pulumi_gpu_operator.cli.app import gpuop
+from pulumi_gpu_operator.gpu.releases import shipped_release
 
 pytestmark = needs_reference
 

@@ -5,12 +5,13 @@ import json
 import pytest
 
 from harness.reference import REFERENCE, needs_reference
-from pulumi_gpu_operator.model.args import GpuOperatorArgs
-from pulumi_gpu_operator.predict.impact import impact
-from pulumi_gpu_operator.predict.operands import Nodes, workloads
-from pulumi_gpu_operator.resolve import resolve
-from pulumi_gpu_operator.rules import check
-from pulumi_gpu_operator.tree import copied, leaves, put, remove
+from pulumi_gpu_operator.core.tree import copied, leaves, put, remove
+from pulumi_gpu_operator.fleet.node_groups import Nodes
+from pulumi_gpu_operator.gpu.predict.operands import workloads
+from pulumi_gpu_operator.stack.impact import impact
+from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
+from pulumi_gpu_operator.stack.resolve import resolve
+from pulumi_gpu_operator.stack.rules import check
 
 pytestmark = needs_reference
 PARTS = ("repository", "image", "version")

@@ -4,7 +4,7 @@ from functools import partial
 
 from e2e.programs import FROM_CONFIG, object_steps, refused, settings, succeeded, uids
 from harness.process import wait_until
-from pulumi_gpu_operator.tree import get
+from pulumi_gpu_operator.core.tree import get
 
 POLICY_CRD = "clusterpolicies.nvidia.com"
 

@@ -6,8 +6,8 @@ import yaml
 
 from e2e.programs import ROOT, refused, succeeded, uids
 from harness.cluster import Cluster
-from pulumi_gpu_operator import render
-from pulumi_gpu_operator.resolve import resolve
+from pulumi_gpu_operator.stack import render
+from pulumi_gpu_operator.stack.resolve import resolve
 from standin import StandIn
 
 TWO_CLUSTERS = """

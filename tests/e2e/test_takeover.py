@@ -6,9 +6,9 @@ import yaml
 from chart import load
 from e2e.programs import FROM_CONFIG, object_steps, refused, settings, succeeded, uids
 from harness.reference import REFERENCE
-from pulumi_gpu_operator import render
-from pulumi_gpu_operator.resolve import resolve
-from pulumi_gpu_operator.tree import get, merge
+from pulumi_gpu_operator.core.tree import get, merge
+from pulumi_gpu_operator.stack import render
+from pulumi_gpu_operator.stack.resolve import resolve
 
 pytestmark = pytest.mark.needs_reference
 VERSION = "v26.3.3"

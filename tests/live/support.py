@@ -6,15 +6,16 @@ import pytest
 from click.testing import CliRunner
 
 from harness.process import wait_until
-from pulumi_gpu_operator import render
 from pulumi_gpu_operator.cli.app import gpuop
-from pulumi_gpu_operator.cluster.connection import Target, connect
+from pulumi_gpu_operator.cluster.connection import connect
+from pulumi_gpu_operator.cluster.kubeconfig import Target
 from pulumi_gpu_operator.cluster.readiness import wait_until_ready
 from pulumi_gpu_operator.cluster.status import status
-from pulumi_gpu_operator.findings import ConfigError
-from pulumi_gpu_operator.model.args import GpuOperatorArgs
-from pulumi_gpu_operator.resolve import resolve
-from pulumi_gpu_operator.tree import merge
+from pulumi_gpu_operator.core.findings import ConfigError
+from pulumi_gpu_operator.core.tree import merge
+from pulumi_gpu_operator.stack import render
+from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
+from pulumi_gpu_operator.stack.resolve import resolve
 
 NAMESPACE = "gpu-operator"
 POLICY = {"apiVersion": "nvidia.com/v1", "kind": "ClusterPolicy", "metadata": {"name": "cluster-policy"}}

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from live.support import run
 from pulumi_gpu_operator.cluster.discover import describe
 from pulumi_gpu_operator.cluster.nodes import group_nodes
-from pulumi_gpu_operator.model.args import GpuOperatorArgs
-from pulumi_gpu_operator.resolve.pools import selector_of
+from pulumi_gpu_operator.fleet.pools import selector_of
+from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
 from standin import NFD
 
 PRODUCT, COUNT, SHAPE = "nvidia.com/gpu.product", "nvidia.com/gpu.count", "node.kubernetes.io/instance-type"

@@ -5,7 +5,7 @@ import pytest
 from pulumi_gpu_operator.cluster.judge import judge
 from pulumi_gpu_operator.cluster.nodes import group_nodes
 from pulumi_gpu_operator.cluster.snapshot import Controller, Snapshot
-from pulumi_gpu_operator.resolve import resolve
+from pulumi_gpu_operator.stack.resolve import resolve
 from standin import DEPLOY, NFD, UPGRADE
 
 CPU = {f"{NFD}system-os_release.ID": "ubuntu", f"{NFD}system-os_release.VERSION_ID": "24.04"}

@@ -8,8 +8,8 @@ from harness.reference import REFERENCE, needs_reference
 from pulumi_gpu_operator.cluster.judge import judge
 from pulumi_gpu_operator.cluster.nodes import group_nodes
 from pulumi_gpu_operator.cluster.snapshot import API_VERSIONS, Controller, Snapshot
-from pulumi_gpu_operator.read import read_objects
-from pulumi_gpu_operator.tree import filled, pick
+from pulumi_gpu_operator.core.tree import filled, pick
+from pulumi_gpu_operator.formats.read import read_objects
 
 pytestmark = needs_reference
 

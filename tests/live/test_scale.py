@@ -8,12 +8,12 @@ import httpx2
 import pytest
 
 from live.support import FastClock
-from pulumi_gpu_operator import render
 from pulumi_gpu_operator.cluster.connection import Connection
 from pulumi_gpu_operator.cluster.readiness import wait_until_ready
 from pulumi_gpu_operator.cluster.snapshot import take_snapshot
-from pulumi_gpu_operator.findings import ConfigError
-from pulumi_gpu_operator.resolve import resolve
+from pulumi_gpu_operator.core.findings import ConfigError
+from pulumi_gpu_operator.stack import render
+from pulumi_gpu_operator.stack.resolve import resolve
 from standin import NFD
 
 KINDS = {"Node": "nodes", "Pod": "pods", "DaemonSet": "daemonsets", "ClusterPolicy": "clusterpolicies"}

@@ -3,8 +3,8 @@
 import json
 
 from live.support import NAMESPACE, POLICY, Install, run
-from pulumi_gpu_operator import render
-from pulumi_gpu_operator.resolve import resolve
+from pulumi_gpu_operator.stack import render
+from pulumi_gpu_operator.stack.resolve import resolve
 from standin import StandIn
 
 

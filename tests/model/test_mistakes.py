@@ -1,7 +1,7 @@
 import pytest
 
 import pulumi_gpu_operator as gpu
-from pulumi_gpu_operator.model.salvage import salvage
+from pulumi_gpu_operator.core.model.lenient import salvage
 
 
 def findings_of(tree):

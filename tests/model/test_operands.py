@@ -1,10 +1,10 @@
 import pytest
 
 import pulumi_gpu_operator as gpu
-from pulumi_gpu_operator import render
-from pulumi_gpu_operator.model.args import SECTIONS
-from pulumi_gpu_operator.model.fields import fields, models_in
-from pulumi_gpu_operator.resolve import resolve
+from pulumi_gpu_operator.core.model.fields import fields, models_in
+from pulumi_gpu_operator.gpu.model.sections import SECTIONS
+from pulumi_gpu_operator.stack import render
+from pulumi_gpu_operator.stack.resolve import resolve
 
 
 def rendered(**settings):

@@ -6,12 +6,12 @@ import re
 import pytest
 
 from harness import reference
-from pulumi_gpu_operator.catalog.addons import ADDONS
-from pulumi_gpu_operator.model.args import GpuOperatorArgs
-from pulumi_gpu_operator.model.fields import shape_at
-from pulumi_gpu_operator.render.oke import addon_objects, addon_requests
-from pulumi_gpu_operator.resolve import resolve
-from pulumi_gpu_operator.rules import check
+from pulumi_gpu_operator.clouds.oke.addon_facts import ADDONS
+from pulumi_gpu_operator.core.model.fields import shape_at
+from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
+from pulumi_gpu_operator.stack.render.oke_addons import addon_objects, addon_requests
+from pulumi_gpu_operator.stack.resolve import resolve
+from pulumi_gpu_operator.stack.rules import check
 
 GPU, NETWORK, NFD = "NvidiaGpuOperator", "NvidiaNetworkOperator", "NodeFeatureDiscovery"
 SRIOV_SELECTOR = "sriov-network-operator.operator.sriovOperatorConfig.configDaemonNodeSelectors"

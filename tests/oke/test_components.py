@@ -8,7 +8,7 @@ import pytest
 
 import pulumi_gpu_operator as gpu
 from harness import mocks
-from pulumi_gpu_operator.findings import ConfigError
+from pulumi_gpu_operator.core.findings import ConfigError
 
 ADDON = "oci:ContainerEngine/addon:Addon"
 KUBECONFIG = {"oci:ContainerEngine/getClusterKubeConfig:getClusterKubeConfig": {"content": "from OKE"}}

@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 from harness.reference import ROOT
 from oke.stand_in import install_oci
-from pulumi_gpu_operator import render
-from pulumi_gpu_operator.resolve import resolve
+from pulumi_gpu_operator.stack import render
+from pulumi_gpu_operator.stack.resolve import resolve
 from standin import StandIn
 
 NFD, GPU, NETWORK = "NodeFeatureDiscovery", "NvidiaGpuOperator", "NvidiaNetworkOperator"

@@ -8,17 +8,17 @@ from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pulumi_gpu_operator.catalog.addons import ADDONS
-from pulumi_gpu_operator.catalog.release import shipped_release
 from pulumi_gpu_operator.cli.app import gpuop as command
-from pulumi_gpu_operator.deferred import UNKNOWN
-from pulumi_gpu_operator.model.args import GpuOperatorArgs
-from pulumi_gpu_operator.read import Reading
-from pulumi_gpu_operator.read.addons import is_addon, read_addons
-from pulumi_gpu_operator.render.oke import addon_requests
-from pulumi_gpu_operator.resolve import resolve
-from pulumi_gpu_operator.rules import check
-from pulumi_gpu_operator.tree import put
+from pulumi_gpu_operator.clouds.oke.addon_facts import ADDONS
+from pulumi_gpu_operator.core.deferred import UNKNOWN
+from pulumi_gpu_operator.core.tree import put
+from pulumi_gpu_operator.formats.read import Reading
+from pulumi_gpu_operator.formats.read.addons import is_addon, read_addons
+from pulumi_gpu_operator.gpu.releases import shipped_release
+from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
+from pulumi_gpu_operator.stack.render.oke_addons import addon_requests
+from pulumi_gpu_operator.stack.resolve import resolve
+from pulumi_gpu_operator.stack.rules import check
 
 GPU, NETWORK = "NvidiaGpuOperator", "NvidiaNetworkOperator"
 NFD = {"addonName": "NodeFeatureDiscovery"}

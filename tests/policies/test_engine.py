@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from pulumi_gpu_operator import render
-from pulumi_gpu_operator.resolve import resolve
+from pulumi_gpu_operator.stack import render
+from pulumi_gpu_operator.stack.resolve import resolve
 
 POLICIES = Path(__file__).parents[2] / "policies"
 BASELINE = f"--policy-pack={POLICIES / 'baseline'}"

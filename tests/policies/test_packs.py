@@ -9,13 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from harness.analyzer import UNKNOWN, Resource, analyze, secret
-from pulumi_gpu_operator import render
-from pulumi_gpu_operator.catalog.release import shipped_versions
-from pulumi_gpu_operator.model.args import GpuOperatorArgs
-from pulumi_gpu_operator.resolve import resolve
+from pulumi_gpu_operator.core.tree import copied, leaves, merge, put
+from pulumi_gpu_operator.gpu.releases import shipped_versions
 from pulumi_gpu_operator.resources.configure import Settled
 from pulumi_gpu_operator.resources.summary import summary_of
-from pulumi_gpu_operator.tree import copied, leaves, merge, put
+from pulumi_gpu_operator.stack import render
+from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
+from pulumi_gpu_operator.stack.resolve import resolve
 
 PACKS = ("baseline", "production", "airgap")
 PRECOMPILED = {"driver": {"usePrecompiled": True, "version": "580.65.06"}}

@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 
 import pulumi_gpu_operator as gpu
 from harness import mocks
-from pulumi_gpu_operator import render, rules
-from pulumi_gpu_operator.catalog.release import shipped_versions
-from pulumi_gpu_operator.model.taints import untolerated
-from pulumi_gpu_operator.predict.capacity import capacities, workload_targets
-from pulumi_gpu_operator.resolve import resolve
+from pulumi_gpu_operator.core.kubernetes.taints import untolerated
+from pulumi_gpu_operator.gpu.predict.capacity import capacities, workload_targets
+from pulumi_gpu_operator.gpu.releases import shipped_versions
+from pulumi_gpu_operator.stack import render, rules
+from pulumi_gpu_operator.stack.resolve import resolve
 
 SLICED = {"timeSlicing": {"replicas": 4}}
 HALVES = {"mig": {"profiles": {"3g.20gb": 2}}}

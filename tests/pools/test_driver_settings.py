@@ -3,12 +3,12 @@
 import pytest
 
 import pulumi_gpu_operator as gpu
-from pulumi_gpu_operator import render, rules
-from pulumi_gpu_operator.catalog.release import shipped_release, shipped_versions
-from pulumi_gpu_operator.model.args import SECTIONS
-from pulumi_gpu_operator.model.fields import shape_at, walk
-from pulumi_gpu_operator.resolve import resolve
-from pulumi_gpu_operator.tree import dotted, get, leaves, merge
+from pulumi_gpu_operator.core.model.fields import shape_at, walk
+from pulumi_gpu_operator.core.tree import dotted, get, leaves, merge
+from pulumi_gpu_operator.gpu.model.sections import SECTIONS
+from pulumi_gpu_operator.gpu.releases import shipped_release, shipped_versions
+from pulumi_gpu_operator.stack import render, rules
+from pulumi_gpu_operator.stack.resolve import resolve
 
 BASE = {
     "gds": {"enabled": True},

@@ -4,7 +4,7 @@ import re
 
 import yaml
 
-from pulumi_gpu_operator.tree import merge
+from pulumi_gpu_operator.core.tree import merge
 
 PROGRAM = """
 import pulumi

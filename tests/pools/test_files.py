@@ -9,11 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import pulumi_gpu_operator as gpu
-from pulumi_gpu_operator import rules
 from pulumi_gpu_operator.cli.app import gpuop
-from pulumi_gpu_operator.predict.capacity import capacities
-from pulumi_gpu_operator.resolve import resolve
-from pulumi_gpu_operator.tree import copied, leaves, put
+from pulumi_gpu_operator.core.tree import copied, leaves, put
+from pulumi_gpu_operator.gpu.predict.capacity import capacities
+from pulumi_gpu_operator.stack import rules
+from pulumi_gpu_operator.stack.resolve import resolve
 
 PICKED = {f"nvidia.com/{key}.config": "any" for key in ("mig", "device-plugin", "vgpu")}
 SHARED = {"resources": [{"name": "gpu", "replicas": 2, "devices": "all", "rename": "x"}], "renameByDefault": True}

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pulumi_gpu_operator.catalog.gpus import GPUS, find_gpu
-from pulumi_gpu_operator.catalog.shapes import SHAPES
+from pulumi_gpu_operator.fleet.gpus import GPUS, find_gpu
+from pulumi_gpu_operator.fleet.shapes import SHAPES
 
 # Memory slices and allowed starts, as `nvidia-smi mig -lgipp` lists them.
 SEVEN = {

@@ -1,8 +1,8 @@
 """A changed value for every setting of the custom resources, and configurations in which the settings matter."""
 
-from pulumi_gpu_operator.model.fields import fields
-from pulumi_gpu_operator.model.leaves import Syntax
-from pulumi_gpu_operator.tree import merge
+from pulumi_gpu_operator.core.model.fields import fields
+from pulumi_gpu_operator.core.model.scalars import Syntax
+from pulumi_gpu_operator.core.tree import merge
 
 _BY_NAME = {
     "env": [{"name": "SAMPLE", "value": "1"}],

@@ -3,11 +3,12 @@ import asyncio
 import pulumi
 import pytest
 
-from pulumi_gpu_operator.catalog.release import shipped_versions
-from pulumi_gpu_operator.model.args import GpuOperatorArgs
-from pulumi_gpu_operator.predict.images import images
-from pulumi_gpu_operator.predict.operands import Nodes, planned, workloads
-from pulumi_gpu_operator.resolve import resolve
+from pulumi_gpu_operator.fleet.node_groups import Nodes
+from pulumi_gpu_operator.gpu.predict.operands import planned, workloads
+from pulumi_gpu_operator.gpu.releases import shipped_versions
+from pulumi_gpu_operator.stack.images import images
+from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
+from pulumi_gpu_operator.stack.resolve import resolve
 
 DIGEST = "sha256:" + "a" * 64
 

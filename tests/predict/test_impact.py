@@ -4,12 +4,12 @@ from hypothesis import strategies as st
 
 from predict.samples import EVERYTHING, another
 from predict.samples import settings as settings_of
-from pulumi_gpu_operator.catalog.release import shipped_release, shipped_versions
-from pulumi_gpu_operator.model.args import GpuOperatorArgs
-from pulumi_gpu_operator.model.policy import ClusterPolicySpec
-from pulumi_gpu_operator.predict.impact import impact
-from pulumi_gpu_operator.resolve import resolve
-from pulumi_gpu_operator.tree import copied, get, merge, put
+from pulumi_gpu_operator.core.tree import copied, get, merge, put
+from pulumi_gpu_operator.gpu.model.policy import ClusterPolicySpec
+from pulumi_gpu_operator.gpu.releases import shipped_release, shipped_versions
+from pulumi_gpu_operator.stack.impact import impact
+from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
+from pulumi_gpu_operator.stack.resolve import resolve
 
 DRIVER = "nvidia-driver-daemonset"
 OLDER = {"version": "v26.3.3"}

@@ -4,8 +4,8 @@ import pytest
 
 from clouds.test_pools import described
 from predict.test_impact import CANARY, HALVES, OLDER, PER_POOL, A, B, configured, pool, pools
-from pulumi_gpu_operator.predict.impact import impact
-from pulumi_gpu_operator.tree import merge
+from pulumi_gpu_operator.core.tree import merge
+from pulumi_gpu_operator.stack.impact import impact
 
 SLICED = {"timeSlicing": {"replicas": 4}}
 RENAMED = {"timeSlicing": {"replicas": 4, "renameByDefault": True}}

@@ -5,12 +5,12 @@ from fnmatch import fnmatchcase
 import pytest
 
 from predict.samples import DRIVER_EXTRAS, EVERYTHING, another, settings
-from pulumi_gpu_operator.catalog.release import shipped_release
-from pulumi_gpu_operator.model.nvidia_driver import NvidiaDriverArgs
-from pulumi_gpu_operator.model.policy import ClusterPolicySpec, GpuClusterSpec
-from pulumi_gpu_operator.predict.impact import impact
-from pulumi_gpu_operator.resolve import resolve
-from pulumi_gpu_operator.tree import copied, dotted, get, merge, put
+from pulumi_gpu_operator.core.tree import copied, dotted, get, merge, put
+from pulumi_gpu_operator.gpu.model.nvidia_driver import NvidiaDriverArgs
+from pulumi_gpu_operator.gpu.model.policy import ClusterPolicySpec, GpuClusterSpec
+from pulumi_gpu_operator.gpu.releases import shipped_release
+from pulumi_gpu_operator.stack.impact import impact
+from pulumi_gpu_operator.stack.resolve import resolve
 
 INERT = {
     "configures another object": "psa.* dcgmExporter.service* operator.metrics.* migManager.config.default",

@@ -4,7 +4,7 @@ import pytest
 from click.testing import CliRunner
 
 from pulumi_gpu_operator.cli.app import gpuop as command
-from pulumi_gpu_operator.read import read_files
+from pulumi_gpu_operator.formats.read import read_files
 
 
 @pytest.fixture

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from pulumi_gpu_operator.findings import ConfigError
-from pulumi_gpu_operator.read import read_files
-from pulumi_gpu_operator.yaml_text import dump_yaml
+from pulumi_gpu_operator.core.findings import ConfigError
+from pulumi_gpu_operator.core.yaml_text import dump_yaml
+from pulumi_gpu_operator.formats.read import read_files
 
 BOMB = "a0: &a0 [x, x, x, x, x, x, x, x, x]\n" + "".join(
     f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]\n" for n in range(1, 12)

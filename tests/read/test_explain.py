@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 
 import pulumi_gpu_operator
-from pulumi_gpu_operator.catalog.chart_keys import OWN_KEYS, RENAMED
-from pulumi_gpu_operator.catalog.notices import NOTICES
-from pulumi_gpu_operator.manual import rule_entries
+from pulumi_gpu_operator.formats.write.reference import rule_entries
+from pulumi_gpu_operator.gpu.chart import OWN_KEYS, RENAMED
+from pulumi_gpu_operator.stack.notices import NOTICES
 
 MAKES_A_FINDING = re.compile(r'\b(?:Finding|Cause|hazard|warning|report|note)\(\s*"([a-z]+(?:-[a-z]+)+)"')
 

@@ -1,9 +1,9 @@
 import pytest
 
-from pulumi_gpu_operator.findings import ConfigError
-from pulumi_gpu_operator.read import read_values
-from pulumi_gpu_operator.read.export import export_findings, helm_values
-from pulumi_gpu_operator.resolve import resolve
+from pulumi_gpu_operator.core.findings import ConfigError
+from pulumi_gpu_operator.formats.read import read_values
+from pulumi_gpu_operator.formats.write.helm_values import export_findings, helm_values
+from pulumi_gpu_operator.stack.resolve import resolve
 
 NFD = "node-feature-discovery"
 FILES = {"name": "mine", "data": {"dcgm-metrics.csv": "a\n"}}

@@ -1,12 +1,12 @@
 import pytest
 
-from pulumi_gpu_operator import render
-from pulumi_gpu_operator.deferred import UNKNOWN
-from pulumi_gpu_operator.findings import ConfigError
-from pulumi_gpu_operator.read import read_files, read_objects
-from pulumi_gpu_operator.resolve import resolve
-from pulumi_gpu_operator.tree import merge, pick
-from pulumi_gpu_operator.yaml_text import dump_yaml
+from pulumi_gpu_operator.core.deferred import UNKNOWN
+from pulumi_gpu_operator.core.findings import ConfigError
+from pulumi_gpu_operator.core.tree import merge, pick
+from pulumi_gpu_operator.core.yaml_text import dump_yaml
+from pulumi_gpu_operator.formats.read import read_files, read_objects
+from pulumi_gpu_operator.stack import render
+from pulumi_gpu_operator.stack.resolve import resolve
 
 FLUX = """
     apiVersion: v1

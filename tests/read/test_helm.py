@@ -3,12 +3,12 @@ from dataclasses import replace
 
 import pytest
 
-from pulumi_gpu_operator import render
-from pulumi_gpu_operator.catalog.release import shipped_release
-from pulumi_gpu_operator.deferred import UNKNOWN, NotKnown
-from pulumi_gpu_operator.findings import Finding
-from pulumi_gpu_operator.read import READING_RULES, read_values
-from pulumi_gpu_operator.tree import get, put
+from pulumi_gpu_operator.core.deferred import UNKNOWN, NotKnown
+from pulumi_gpu_operator.core.findings import Finding
+from pulumi_gpu_operator.core.tree import get, put
+from pulumi_gpu_operator.formats.read import READING_RULES, read_values
+from pulumi_gpu_operator.gpu.releases import shipped_release
+from pulumi_gpu_operator.stack import render
 
 NFD = "node-feature-discovery"
 CRD = "nvidiaDriverCRD: {enabled: true}"
@@ -256,7 +256,7 @@ def test_a_key_that_only_a_pulled_chart_knows_is_kept_for_export(read, monkeypat
     put(version, "schema.openAPIV3Schema.properties.spec.properties.gfd.properties.novelty", {"type": "boolean"})
     crd = {"spec": {"names": {"kind": "ClusterPolicy"}, "versions": [version]}}
     pulled = replace(shipped_release(), crds=(crd,))
-    monkeypatch.setattr("pulumi_gpu_operator.read.chart.pulled_release", lambda _: pulled)
+    monkeypatch.setattr("pulumi_gpu_operator.formats.read.helm.chart.pulled_release", lambda _: pulled)
     reading = read("gfd: {novelty: true, nonsense: true}", chart="a.tgz")
     assert [(f.rule, f.path) for f in reading.findings] == [
         ("unsupported-key", "gfd.novelty"),

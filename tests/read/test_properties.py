@@ -9,21 +9,21 @@ from hypothesis import strategies as st
 
 import pulumi_gpu_operator as gpu
 from chart import comparable
-from pulumi_gpu_operator import render, rules
-from pulumi_gpu_operator.catalog.chart_keys import OWN_KEYS, RENAMED
-from pulumi_gpu_operator.catalog.release import shipped_versions
-from pulumi_gpu_operator.deferred import UNKNOWN
-from pulumi_gpu_operator.findings import ConfigError
-from pulumi_gpu_operator.model.fields import walk
-from pulumi_gpu_operator.model.policy import ClusterPolicySpec
-from pulumi_gpu_operator.read import read_objects, read_values
-from pulumi_gpu_operator.read.documents import parse
-from pulumi_gpu_operator.read.export import helm_values
-from pulumi_gpu_operator.read.program import program
-from pulumi_gpu_operator.read.source import bare, layered
-from pulumi_gpu_operator.resolve import resolve
-from pulumi_gpu_operator.tree import put, steps
-from pulumi_gpu_operator.yaml_text import dump_yaml
+from pulumi_gpu_operator.core.deferred import UNKNOWN
+from pulumi_gpu_operator.core.findings import ConfigError
+from pulumi_gpu_operator.core.model.fields import walk
+from pulumi_gpu_operator.core.tree import put, steps
+from pulumi_gpu_operator.core.yaml_text import dump_yaml
+from pulumi_gpu_operator.formats.read import read_objects, read_values
+from pulumi_gpu_operator.formats.read.documents import parse
+from pulumi_gpu_operator.formats.read.source import bare, layered
+from pulumi_gpu_operator.formats.write.helm_values import helm_values
+from pulumi_gpu_operator.formats.write.python import program
+from pulumi_gpu_operator.gpu.chart import OWN_KEYS, RENAMED
+from pulumi_gpu_operator.gpu.model.policy import ClusterPolicySpec
+from pulumi_gpu_operator.gpu.releases import shipped_versions
+from pulumi_gpu_operator.stack import render, rules
+from pulumi_gpu_operator.stack.resolve import resolve
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=100)
 

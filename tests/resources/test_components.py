@@ -7,9 +7,9 @@ import pytest
 
 import pulumi_gpu_operator as gpu
 from harness import mocks
-from pulumi_gpu_operator import render
-from pulumi_gpu_operator.findings import ConfigError
-from pulumi_gpu_operator.resolve import resolve
+from pulumi_gpu_operator.core.findings import ConfigError
+from pulumi_gpu_operator.stack import render
+from pulumi_gpu_operator.stack.resolve import resolve
 
 FILES = {"data": {"a.conf": "x"}}
 EVERYTHING = {

@@ -3,8 +3,9 @@ import sys
 
 import pytest
 
-from pulumi_gpu_operator.cluster.connection import FORBIDDEN, Target, connect
-from pulumi_gpu_operator.findings import ConfigError
+from pulumi_gpu_operator.cluster.connection import FORBIDDEN, connect
+from pulumi_gpu_operator.cluster.kubeconfig import Target
+from pulumi_gpu_operator.core.findings import ConfigError
 
 
 def kubeconfig(*names, current=None, user=None):

@@ -9,7 +9,7 @@ import pytest
 
 from harness.loopback import DROP, serve
 from pulumi_gpu_operator.cluster import connection
-from pulumi_gpu_operator.findings import ConfigError
+from pulumi_gpu_operator.core.findings import ConfigError
 
 NODE = {"apiVersion": "v1", "kind": "Node", "metadata": {"name": "n1"}}
 SERVED = (200, {"resources": [{"kind": "Node", "name": "nodes", "namespaced": False}]}, {})

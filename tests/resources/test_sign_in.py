@@ -11,7 +11,7 @@ from click.testing import CliRunner
 from harness.loopback import Authority, serve
 from pulumi_gpu_operator.cli.app import gpuop
 from pulumi_gpu_operator.cluster import connection
-from pulumi_gpu_operator.findings import ConfigError
+from pulumi_gpu_operator.core.findings import ConfigError
 
 VERSION = (200, {"gitVersion": "v1.34.0"}, {})
 EXEC = {"apiVersion": "client.authentication.k8s.io/v1", "command": "./plugin", "interactiveMode": "Never"}

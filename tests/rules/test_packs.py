@@ -2,10 +2,10 @@
 
 import pytest
 
-from pulumi_gpu_operator.catalog.release import shipped_versions
-from pulumi_gpu_operator.model.args import GpuOperatorArgs
-from pulumi_gpu_operator.resolve import resolve
-from pulumi_gpu_operator.rules import all_rules, check, was_checked
+from pulumi_gpu_operator.gpu.releases import shipped_versions
+from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
+from pulumi_gpu_operator.stack.resolve import resolve
+from pulumi_gpu_operator.stack.rules import all_rules, check, was_checked
 
 PRODUCTION = """
 addon-checks-for-nfd addon-pinned cc-devtools-mode cdi-disabled cdi-needs-newer-runtime dra-alpha-gate

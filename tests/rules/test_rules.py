@@ -12,14 +12,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pulumi_gpu_operator.catalog.release import shipped_versions
-from pulumi_gpu_operator.findings import ConfigError
-from pulumi_gpu_operator.model.args import GpuOperatorArgs
-from pulumi_gpu_operator.model.fields import walk
-from pulumi_gpu_operator.model.salvage import salvage
-from pulumi_gpu_operator.resolve import resolve
-from pulumi_gpu_operator.rules import all_rules, check, was_checked
-from pulumi_gpu_operator.tree import copied, leaves, merge, put
+from pulumi_gpu_operator.core.findings import ConfigError
+from pulumi_gpu_operator.core.model.fields import walk
+from pulumi_gpu_operator.core.model.lenient import salvage
+from pulumi_gpu_operator.core.tree import copied, leaves, merge, put
+from pulumi_gpu_operator.gpu.releases import shipped_versions
+from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
+from pulumi_gpu_operator.stack.resolve import resolve
+from pulumi_gpu_operator.stack.rules import all_rules, check, was_checked
 
 PACKS = ("baseline", "production", "airgap")
 CASES = [
@@ -72,7 +72,7 @@ def test_every_rule_has_a_summary_a_fix_and_a_source():
 @each_case
 def test_an_unknown_value_neither_crashes_a_rule_nor_decides_it(rule, failing, passing, options, monkeypatch):
     only = {rule: all_rules()[rule]}
-    monkeypatch.setattr("pulumi_gpu_operator.rules.all_rules", lambda: only)
+    monkeypatch.setattr("pulumi_gpu_operator.stack.rules.all_rules", lambda: only)
     for tree in (failing, passing):
         config = configure(tree, options)
         scalars = dict(leaves(config.given))

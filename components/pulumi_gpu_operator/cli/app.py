@@ -6,7 +6,8 @@ from typing import Any
 
 import click
 
-from ..findings import ConfigError
+from pulumi_gpu_operator.core.findings import ConfigError
+
 from .output import print_findings
 
 COMMANDS = {

@@ -8,13 +8,14 @@ from typing import get_args
 
 import click
 
-from .. import rules
-from ..findings import ConfigError, Finding, refusal
-from ..model.args import GpuOperatorArgs
-from ..model.checks import Pack
-from ..read import documents
-from ..read.source import Source, bare
-from ..tree import Tree
+from pulumi_gpu_operator.core.findings import ConfigError, Finding, refusal
+from pulumi_gpu_operator.core.rules import Pack
+from pulumi_gpu_operator.core.tree import Tree
+from pulumi_gpu_operator.formats.read import documents
+from pulumi_gpu_operator.formats.read.source import Source, bare
+from pulumi_gpu_operator.stack import rules
+from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
+
 from .inputs import fact_options, load, read_once
 from .output import as_json, echo_json, print_findings
 

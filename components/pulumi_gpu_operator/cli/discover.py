@@ -4,8 +4,10 @@ from contextlib import closing
 
 import click
 
-from ..cluster.connection import Target, connect
-from ..cluster.discover import discover
+from pulumi_gpu_operator.cluster.connection import connect
+from pulumi_gpu_operator.cluster.discover import discover
+from pulumi_gpu_operator.cluster.kubeconfig import Target
+
 from .live import cluster_options
 from .output import echo_json, echo_yaml, finish
 

@@ -4,16 +4,19 @@ import textwrap
 
 import click
 
-from ..catalog.chart_keys import IN_THE_MODEL, OWN_KEYS
-from ..catalog.notices import NOTICES
-from ..catalog.release import DEFAULT_RELEASE, Release, shipped_release
-from ..findings import ConfigError, Finding, nearest, refusal
-from ..manual import field_facts, rule_entries, type_name
-from ..model.args import SECTIONS, GpuOperatorArgs
-from ..model.fields import Field, Shape, describe, field_named, fields, walk
-from ..read.spelling import to_model
-from ..resolve.defaults import defaults
-from ..tree import dotted, get
+from pulumi_gpu_operator.core.findings import ConfigError, Finding, nearest, refusal
+from pulumi_gpu_operator.core.model.fields import Field, Shape, describe, field_named, fields, walk
+from pulumi_gpu_operator.core.release import Release
+from pulumi_gpu_operator.core.tree import dotted, get
+from pulumi_gpu_operator.formats.read.helm.spelling import to_model
+from pulumi_gpu_operator.formats.write.reference import field_facts, rule_entries, type_name
+from pulumi_gpu_operator.gpu.chart import IN_THE_MODEL, OWN_KEYS
+from pulumi_gpu_operator.gpu.model.sections import SECTIONS
+from pulumi_gpu_operator.gpu.releases import DEFAULT_RELEASE, shipped_release
+from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
+from pulumi_gpu_operator.stack.notices import NOTICES
+from pulumi_gpu_operator.stack.resolve.defaults import defaults
+
 from .output import table
 
 

@@ -4,11 +4,12 @@ from typing import Any
 
 import click
 
-from ..catalog.registries import is_public
-from ..findings import Finding, refusal
-from ..predict.images import images
-from ..render.copying import Copy, copies, hauler_manifest, skopeo_script, zarf_package
-from ..tree import Tree, steps
+from pulumi_gpu_operator.core.findings import Finding, refusal
+from pulumi_gpu_operator.core.kubernetes.registries import is_public
+from pulumi_gpu_operator.core.tree import Tree, steps
+from pulumi_gpu_operator.formats.write.copy_lists import Copy, copies, hauler_manifest, skopeo_script, zarf_package
+from pulumi_gpu_operator.stack.images import images
+
 from .inputs import fact_options, load
 from .output import echo_json, echo_yaml, finish
 
@@ -65,7 +66,7 @@ def _lacks_fact(path: Any, option: str) -> Finding:
 
 
 def _missing(pairs: list[Copy], plain_http: bool) -> list[Finding]:
-    from ..registry import missing
+    from pulumi_gpu_operator.registry import missing
 
     # An image that has not moved from a public registry is in no mirror, so that registry is not asked.
     public = [target for source, target in pairs if source == target and is_public(target)]

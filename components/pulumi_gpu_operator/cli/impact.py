@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import click
 
-from ..findings import ConfigError, refusal
-from ..predict.changes import Change
-from ..predict.impact import Impact, impact
-from ..tree import Tree, merge
+from pulumi_gpu_operator.core.findings import ConfigError, refusal
+from pulumi_gpu_operator.core.tree import Tree, merge
+from pulumi_gpu_operator.gpu.predict.changes import Change
+from pulumi_gpu_operator.stack.impact import Impact, impact
+
 from .inputs import Loaded, fact_options, load, read_once
 from .output import as_json, echo_json, finish
 

@@ -6,15 +6,16 @@ from dataclasses import replace
 
 import click
 
-from ..catalog.chart_keys import LOST_DEFAULTS
-from ..catalog.release import shipped_release
-from ..findings import ConfigError, Finding, Severity, refusal
-from ..read import Reading, read_files
-from ..read.minimal import copied_defaults, shortest, without
-from ..read.program import program
-from ..read.secrets import blank_secrets
-from ..read.stack_file import stack_file
-from ..tree import Path, Tree, copied, get, merge, pick
+from pulumi_gpu_operator.core.findings import ConfigError, Finding, Severity, refusal
+from pulumi_gpu_operator.core.tree import Path, Tree, copied, get, merge, pick
+from pulumi_gpu_operator.formats.read import Reading, read_files
+from pulumi_gpu_operator.formats.write.minimal import copied_defaults, shortest, without
+from pulumi_gpu_operator.formats.write.python import program
+from pulumi_gpu_operator.formats.write.secrets import blank_secrets
+from pulumi_gpu_operator.formats.write.stack_file import stack_file
+from pulumi_gpu_operator.gpu.chart import LOST_DEFAULTS
+from pulumi_gpu_operator.gpu.releases import shipped_release
+
 from .inputs import fact_options, load
 from .output import finish
 

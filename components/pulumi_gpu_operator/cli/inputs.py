@@ -8,10 +8,10 @@ from typing import Any
 
 import click
 
-from ..findings import ConfigError, Finding, refusal
-from ..read import Reading, read_files
-from ..resolve import Config
-from ..tree import Path, Tree, filled, put
+from pulumi_gpu_operator.core.config import Config
+from pulumi_gpu_operator.core.findings import ConfigError, Finding, refusal
+from pulumi_gpu_operator.core.tree import Path, Tree, filled, put
+from pulumi_gpu_operator.formats.read import Reading, read_files
 
 # Each option with its place in the model, where 0 stands for every pool.
 _OPTIONS: dict[str, tuple[Path, str, str]] = {
@@ -78,7 +78,7 @@ class Loaded:
 
     def check(self, packs: Iterable[str] | None = None) -> list[Finding]:
         """What reading and the rules find, each where the user wrote it, the gravest first."""
-        from .. import rules
+        from pulumi_gpu_operator.stack import rules
 
         found = [*self.reading.findings_for(self.config), *map(self.locate, rules.check(self.config, packs))]
         return rules.graded(found, self.config.values.get("checks", {}))
@@ -125,7 +125,7 @@ def _resolved(reading: Reading, derive: bool) -> Config:
     try:
         config = reading.resolve(derive)
         if reading.origin == "model" and config["overrides"] and config["okeAddons"] is None:
-            from ..render import parts
+            from pulumi_gpu_operator.stack.render import parts
 
             parts(config)
     except ConfigError as error:

@@ -7,8 +7,8 @@ from typing import Any, NoReturn
 
 import click
 
-from ..findings import Finding
-from ..tree import Tree, filled
+from pulumi_gpu_operator.core.findings import Finding
+from pulumi_gpu_operator.core.tree import Tree, filled
 
 _COLOURS = {"error": "red", "warning": "yellow", "info": "blue"}
 
@@ -43,7 +43,7 @@ def echo_json(value: Any) -> None:
 
 
 def echo_yaml(*documents: Any) -> None:
-    from ..yaml_text import dump_yaml
+    from pulumi_gpu_operator.core.yaml_text import dump_yaml
 
     click.echo(dump_yaml(*documents), nl=False)
 

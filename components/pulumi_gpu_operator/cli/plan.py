@@ -4,15 +4,15 @@ from collections.abc import Iterator
 
 import click
 
-from ..catalog.mig import Geometry, Instances, in_words
-from ..deferred import NotKnown
-from ..predict import node_setup
-from ..predict.capacity import capacity, workload_targets
-from ..predict.operands import Workload, workloads
-from ..resolve import Config
-from ..resolve.pools import largest_size
-from ..resolve.pools.nodes import is_labelled_for_user
-from ..tree import Tree, filled, mapped, pick
+from pulumi_gpu_operator.core.config import Config
+from pulumi_gpu_operator.core.deferred import NotKnown
+from pulumi_gpu_operator.core.tree import Tree, filled, mapped, pick
+from pulumi_gpu_operator.fleet.mig import Geometry, Instances, in_words
+from pulumi_gpu_operator.fleet.pools import is_labelled_for_user, largest_size
+from pulumi_gpu_operator.gpu.predict import node_setup
+from pulumi_gpu_operator.gpu.predict.capacity import capacity, workload_targets
+from pulumi_gpu_operator.gpu.predict.operands import Workload, workloads
+
 from .inputs import fact_options, load
 from .output import echo_json, finish, table
 

@@ -4,9 +4,10 @@ from collections.abc import Iterable
 
 import click
 
-from .. import render
-from ..findings import Finding
-from ..tree import Tree, merge
+from pulumi_gpu_operator.core.findings import Finding
+from pulumi_gpu_operator.core.tree import Tree, merge
+from pulumi_gpu_operator.stack import render
+
 from .inputs import Loaded, fact_options, load
 from .output import echo_json, echo_yaml, finish
 
@@ -43,14 +44,14 @@ def _print(loaded: Loaded, form: str, crds: bool) -> Iterable[Finding]:
     """Returns what is amiss in that form alone."""
     config = loaded.config
     if form == "helm-values":
-        from ..read.export import export_findings, helm_values
+        from pulumi_gpu_operator.formats.write.helm_values import export_findings, helm_values
 
         echo_yaml(helm_values(config, loaded.reading.chart_only))
         return export_findings(config)
     if config["okeAddons"] is None:
         echo_yaml(*(render.crds(config) if crds else []), *render.objects(config))
         return ()
-    from ..render.oke import addon_objects, addon_requests
+    from pulumi_gpu_operator.stack.render.oke_addons import addon_objects, addon_requests
 
     own = addon_objects(config).values()
     if form == "oke":

@@ -4,10 +4,10 @@ from importlib.metadata import version
 from pathlib import Path
 from urllib.parse import quote
 
-from ..findings import Finding
-from ..manual import RuleEntry, rule_entries
-from ..rules import was_checked
-from ..tree import Tree, filled
+from pulumi_gpu_operator.core.findings import Finding
+from pulumi_gpu_operator.core.tree import Tree, filled
+from pulumi_gpu_operator.formats.write.reference import RuleEntry, rule_entries
+from pulumi_gpu_operator.stack.rules import was_checked
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _LEVELS = {"error": "error", "warning": "warning", "info": "note"}

@@ -2,7 +2,8 @@
 
 import click
 
-from ..render.json_schema import json_schema
+from pulumi_gpu_operator.formats.write.json_schema import json_schema
+
 from .output import echo_json
 
 

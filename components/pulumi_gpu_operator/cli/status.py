@@ -6,10 +6,12 @@ from dataclasses import asdict
 
 import click
 
-from ..cluster.connection import Target, connect
-from ..cluster.report import Report
-from ..cluster.status import own_status, status
-from ..tree import Tree
+from pulumi_gpu_operator.cluster.connection import connect
+from pulumi_gpu_operator.cluster.kubeconfig import Target
+from pulumi_gpu_operator.cluster.report import Report
+from pulumi_gpu_operator.cluster.status import own_status, status
+from pulumi_gpu_operator.core.tree import Tree
+
 from .inputs import fact_options, load
 from .live import cluster_options
 from .output import as_json, echo_json, print_findings, table

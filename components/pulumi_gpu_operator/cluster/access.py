@@ -4,7 +4,8 @@ from typing import Any, TypeVar
 
 from pydantic import Base64Bytes, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from ..tree import Tree, dotted, filled
+from pulumi_gpu_operator.core.tree import Tree, dotted, filled
+
 from .kubeconfig import undetermined
 
 

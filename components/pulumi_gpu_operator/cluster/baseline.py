@@ -1,9 +1,10 @@
 """The live custom resources as a configuration, to compare a change with where no record of ours can be trusted."""
 
-from ..catalog.release import shipped_versions
-from ..read import read_objects
-from ..resolve import Config
-from ..tree import Tree, get, remove
+from pulumi_gpu_operator.core.config import Config
+from pulumi_gpu_operator.core.tree import Tree, get, remove
+from pulumi_gpu_operator.formats.read import read_objects
+from pulumi_gpu_operator.gpu.releases import shipped_versions
+
 from .connection import Connection
 from .existing import find_existing
 from .kinds import POLICY_KINDS

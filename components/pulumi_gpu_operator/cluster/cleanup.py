@@ -1,7 +1,8 @@
 """What an install leaves on the nodes, and the removal of it."""
 
-from ..resolve import Config
-from ..tree import Tree, filled, get
+from pulumi_gpu_operator.core.config import Config
+from pulumi_gpu_operator.core.tree import Tree, filled, get
+
 from .connection import Connection
 
 _OPERATOR = (

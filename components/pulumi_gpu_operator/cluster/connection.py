@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
-from ..findings import Finding, refusal
-from ..tree import Tree, filled, get
+from pulumi_gpu_operator.core.findings import Finding, refusal
+from pulumi_gpu_operator.core.tree import Tree, filled, get
+
 from .kubeconfig import NO_CLUSTER, Target, select
 
 if TYPE_CHECKING:

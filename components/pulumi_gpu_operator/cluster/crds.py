@@ -5,10 +5,11 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..catalog.release import numbers
-from ..findings import Finding, refusal
-from ..tree import Tree, get, merge
-from ..yaml_text import dump_yaml
+from pulumi_gpu_operator.core.findings import Finding, refusal
+from pulumi_gpu_operator.core.release import numbers
+from pulumi_gpu_operator.core.tree import Tree, get, merge
+from pulumi_gpu_operator.core.yaml_text import dump_yaml
+
 from .connection import MANAGER, Connection
 from .kinds import CRD_KIND
 from .managers import managers_of

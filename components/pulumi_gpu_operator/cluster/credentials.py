@@ -10,7 +10,8 @@ from pathlib import Path
 
 from pydantic import AwareDatetime, Field, ValidationError
 
-from ..tree import Tree, filled
+from pulumi_gpu_operator.core.tree import Tree, filled
+
 from .access import Cluster, Entry, Plugin, User
 from .kubeconfig import undetermined
 

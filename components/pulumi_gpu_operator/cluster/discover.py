@@ -5,14 +5,15 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from ..catalog import labels
-from ..catalog.cloud_nodes import INSTANCE_TYPE, PLATFORM_LABELS, PLATFORM_SIGNS, POOL_LABELS
-from ..catalog.gpus import find_gpu
-from ..catalog.shapes import find_shape
-from ..findings import Finding
-from ..model.sharing import MOST_GPUS
-from ..predict.nodes import KERNEL, OS_ID, OS_VERSION
-from ..tree import Tree, filled
+from pulumi_gpu_operator.core.findings import Finding
+from pulumi_gpu_operator.core.tree import Tree, filled
+from pulumi_gpu_operator.fleet import labels
+from pulumi_gpu_operator.fleet.cloud_nodes import INSTANCE_TYPE, PLATFORM_LABELS, PLATFORM_SIGNS, POOL_LABELS
+from pulumi_gpu_operator.fleet.gpus import find_gpu
+from pulumi_gpu_operator.fleet.model.sharing import MOST_GPUS
+from pulumi_gpu_operator.fleet.node_groups import KERNEL, OS_ID, OS_VERSION
+from pulumi_gpu_operator.fleet.shapes import find_shape
+
 from .connection import Connection
 from .nodes import GPU_COUNT, NodeGroup, group_nodes, names_of
 from .report import some

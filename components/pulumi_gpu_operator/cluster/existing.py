@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ..catalog.release import split_image
-from ..findings import Finding
-from ..resolve import Config
-from ..tree import Tree, get
+from pulumi_gpu_operator.core.config import Config
+from pulumi_gpu_operator.core.findings import Finding
+from pulumi_gpu_operator.core.release import split_image
+from pulumi_gpu_operator.core.tree import Tree, get
+
 from .connection import Connection, identity
 from .kinds import POLICY_KINDS
 from .managers import PULUMI_MANAGERS, managers_of

@@ -4,7 +4,8 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
-from ..tree import Tree, get
+from pulumi_gpu_operator.core.tree import Tree, get
+
 from .connection import Connection
 from .kinds import POLICY_KINDS
 

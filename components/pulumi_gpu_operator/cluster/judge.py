@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ..render.policy import nvidia_driver, root_resource
-from ..resolve import Config
-from ..resolve.overrides import overridden
-from ..tree import Tree
+from pulumi_gpu_operator.core.config import Config
+from pulumi_gpu_operator.core.overrides import overridden
+from pulumi_gpu_operator.core.tree import Tree
+from pulumi_gpu_operator.gpu.render.policy import nvidia_driver, root_resource
+
 from .causes import nodes, pools, resources
 from .causes.controller import stalled
 from .causes.drift import drift

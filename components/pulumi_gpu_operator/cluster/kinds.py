@@ -1,6 +1,6 @@
 """The kinds of object that an install turns on."""
 
-from ..tree import Tree
+from pulumi_gpu_operator.core.tree import Tree
 
 POLICY_KINDS = {"ClusterPolicy": "nvidia.com/v1", "GPUCluster": "nvidia.com/v1alpha1"}
 DRIVER_KIND = ("nvidia.com/v1alpha1", "NVIDIADriver")

@@ -7,8 +7,8 @@ from typing import NoReturn
 
 import yaml
 
-from ..findings import Finding, refusal
-from ..tree import Tree
+from pulumi_gpu_operator.core.findings import Finding, refusal
+from pulumi_gpu_operator.core.tree import Tree
 
 NO_CLUSTER = "no-cluster"
 _FILES = ("certificate-authority", "client-certificate", "client-key", "tokenFile")

@@ -1,6 +1,7 @@
 """Who wrote a field of a live object, as its `managedFields` tell."""
 
-from ..tree import Path, Tree, get, steps
+from pulumi_gpu_operator.core.tree import Path, Tree, get, steps
+
 from .connection import MANAGER
 
 PULUMI_MANAGERS = ("pulumi-", MANAGER)

@@ -4,14 +4,14 @@ import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
-from ..catalog import labels as keys
-from ..catalog.cloud_nodes import INSTANCE_TYPE, KEPT_LABELS, PASSING_TAINTS
-from ..catalog.shapes import find_shape
-from ..model.taints import NodeTaint
-from ..model.template import DEPLOY_LABEL
-from ..model.units import quantity
-from ..predict.nodes import NFD, Nodes
-from ..tree import Tree, get, pick
+from pulumi_gpu_operator.core.kubernetes.taints import NodeTaint
+from pulumi_gpu_operator.core.kubernetes.units import quantity
+from pulumi_gpu_operator.core.tree import Tree, get, pick
+from pulumi_gpu_operator.fleet import labels as keys
+from pulumi_gpu_operator.fleet.cloud_nodes import INSTANCE_TYPE, KEPT_LABELS, PASSING_TAINTS
+from pulumi_gpu_operator.fleet.node_groups import NFD, Nodes
+from pulumi_gpu_operator.fleet.shapes import find_shape
+from pulumi_gpu_operator.gpu.model.template import DEPLOY_LABEL
 
 GPU_COUNT = "nvidia.com/gpu.count"
 _CARDS = tuple(f"{NFD}pci-{device}10de.present" for device in ("", "0300_", "0302_"))

@@ -4,8 +4,9 @@ import time
 from collections.abc import Callable
 from typing import Protocol
 
-from ..findings import ConfigError, Finding, refusal
-from ..resolve import Config
+from pulumi_gpu_operator.core.config import Config
+from pulumi_gpu_operator.core.findings import ConfigError, Finding, refusal
+
 from .connection import UNREACHABLE, Connection
 from .judge import judge
 from .report import Report

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-from ..findings import Finding
-from ..tree import Path, Tree
+from pulumi_gpu_operator.core.findings import Finding
+from pulumi_gpu_operator.core.tree import Path, Tree
 
 # How many seconds a cause may last before the wait gives up on it.
 BRIEFLY, A_WHILE, LONG = 10.0, 60.0, 300.0

@@ -4,8 +4,9 @@ import sys
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from ..resolve import Config
-from ..tree import Tree, get
+from pulumi_gpu_operator.core.config import Config
+from pulumi_gpu_operator.core.tree import Tree, get
+
 from .connection import Connection
 from .kinds import CRD_KIND, DRIVER_KIND, POLICY_KINDS
 from .nodes import NodeGroup, group_nodes

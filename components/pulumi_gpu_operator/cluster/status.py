@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 
-from ..deferred import NotKnown
-from ..findings import Finding, refusal
-from ..read import read_objects
-from ..resolve import Config
-from ..tree import Tree, get, pick
+from pulumi_gpu_operator.core.config import Config
+from pulumi_gpu_operator.core.deferred import NotKnown
+from pulumi_gpu_operator.core.findings import Finding, refusal
+from pulumi_gpu_operator.core.tree import Tree, get, pick
+from pulumi_gpu_operator.formats.read import read_objects
+
 from .connection import Connection
 from .existing import find_operator
 from .judge import judge

@@ -5,7 +5,8 @@ from functools import reduce
 
 import yaml
 
-from ..tree import Path, Tree, filled, get, merge, put, remove
+from pulumi_gpu_operator.core.tree import Path, Tree, filled, get, merge, put, remove
+
 from .connection import MANAGER, Connection
 
 # The chart puts this on every operand's pods, so dropping it would restart them all, the driver too.

@@ -2,9 +2,9 @@
 
 from contextlib import suppress
 
-from ..cluster.kubeconfig import Target, is_text, select
-from ..findings import ConfigError
-from ..tree import Tree, digest, filled, mapped
+from pulumi_gpu_operator.cluster.kubeconfig import Target, is_text, select
+from pulumi_gpu_operator.core.findings import ConfigError
+from pulumi_gpu_operator.core.tree import Tree, digest, filled, mapped
 
 
 def aim_of(settings: Tree) -> Tree:

@@ -4,13 +4,15 @@ from typing import Any
 
 import pulumi
 
-from ..cluster.cleanup import prune_nodes
-from ..cluster.connection import Connection
-from ..cluster.crds import CrdSet
-from ..resolve import Config
-from ..tree import Tree, get
-from .hooks import in_thread, mocked, once, value_of
+from pulumi_gpu_operator.cluster.cleanup import prune_nodes
+from pulumi_gpu_operator.cluster.connection import Connection
+from pulumi_gpu_operator.cluster.crds import CrdSet
+from pulumi_gpu_operator.core.config import Config
+from pulumi_gpu_operator.core.tree import Tree, get
+
+from .hooks import in_thread, once, value_of
 from .provider import ProviderCluster
+from .pulumi_internals import mocked
 
 
 class Cleanup:

@@ -6,14 +6,16 @@ from typing import Any
 
 import pulumi
 
-from ..deferred import UNKNOWN, is_output
-from ..findings import Finding, refusal
-from ..model.args import GpuOperatorArgs
-from ..model.base import Model
-from ..model.fields import present
-from ..resolve import Config, resolve
-from ..rules import all_rules, check
-from ..tree import Path, Tree, copied, get, leaves, mapped, put
+from pulumi_gpu_operator.core.config import Config
+from pulumi_gpu_operator.core.deferred import UNKNOWN, is_output
+from pulumi_gpu_operator.core.findings import Finding, refusal
+from pulumi_gpu_operator.core.model.base import Model
+from pulumi_gpu_operator.core.model.fields import present
+from pulumi_gpu_operator.core.tree import Path, Tree, copied, get, leaves, mapped, put
+from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
+from pulumi_gpu_operator.stack.resolve import resolve
+from pulumi_gpu_operator.stack.rules import all_rules, check
+
 from .objects import DATA
 from .pulumi_internals import await_output, is_secret
 
@@ -34,7 +36,7 @@ def configure(args: GpuOperatorArgs | Mapping[str, Any] | None) -> Config:
     if "chart" not in given:
         return resolve(given)
     # The readers are slow to import, and only a pulled chart needs them.
-    from ..read.chart import release_for
+    from pulumi_gpu_operator.formats.read.helm.chart import release_for
 
     return resolve(given, release=release_for(given))
 

@@ -4,9 +4,10 @@ from collections.abc import Callable
 
 import pulumi
 
-from ..cluster.connection import NO_ACCESS
-from ..findings import ConfigError, Finding, refusal
-from ..tree import Tree
+from pulumi_gpu_operator.cluster.connection import NO_ACCESS
+from pulumi_gpu_operator.core.findings import ConfigError, Finding, refusal
+from pulumi_gpu_operator.core.tree import Tree
+
 from .hooks import hooks, in_thread, value_of
 from .objects import Draft, place
 from .provider import ProviderCluster

@@ -5,16 +5,17 @@ from typing import TYPE_CHECKING, Any
 
 import pulumi
 
-from ..findings import Finding, refusal
-from ..resolve import Config
-from ..rules import check
-from ..tree import Tree, digest
+from pulumi_gpu_operator.core.config import Config
+from pulumi_gpu_operator.core.findings import Finding, refusal
+from pulumi_gpu_operator.core.tree import Tree, digest
+from pulumi_gpu_operator.stack.rules import check
+
 from .configure import Settled, check_settled, enforce, settle
 from .hooks import hooks, once, require_engine, subject
 from .summary import comparable, fingerprint, recall, secrets_of, summary_of
 
 if TYPE_CHECKING:
-    from ..predict.impact import Impact
+    from pulumi_gpu_operator.stack.impact import Impact
 
 
 class Guard:
@@ -89,7 +90,7 @@ class Guard:
 
 def announce(old: Settled, new: Settled, resource: pulumi.Resource) -> "Impact":
     """Logs what a change does, and returns that."""
-    from ..predict.impact import impact
+    from pulumi_gpu_operator.stack.impact import impact
 
     effect = impact(*comparable(old, new))
     if lines := effect.lines():
@@ -102,7 +103,7 @@ def announce(old: Settled, new: Settled, resource: pulumi.Resource) -> "Impact":
 
 
 def token_of(old: Settled, new: Settled, effect: "Impact") -> str:
-    from ..predict.impact import impact
+    from pulumi_gpu_operator.stack.impact import impact
 
     # Numbered secrets would give each rotation the token of the first.
     return impact(*comparable(old, new, fingerprint)).token if old.secret or new.secret else effect.token

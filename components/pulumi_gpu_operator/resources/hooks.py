@@ -14,7 +14,8 @@ from typing import Any, TypeAlias, TypeVar
 
 import pulumi
 
-from ..findings import ConfigError, Finding, refusal
+from pulumi_gpu_operator.core.findings import ConfigError, Finding, refusal
+
 from .pulumi_internals import await_output, log_target, start_event_loop
 from .pulumi_internals import mocked as mocked
 

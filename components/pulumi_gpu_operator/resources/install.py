@@ -4,13 +4,14 @@ from collections.abc import Iterable, Sequence
 
 import pulumi
 
-from ..cluster.crds import CrdSet
-from ..cluster.existing import namespace_obstacle, node_obstacle
-from ..cluster.kinds import WORKLOAD_KINDS
-from ..deferred import later
-from ..render import Part
-from ..resolve import Config
-from ..tree import Tree, digest
+from pulumi_gpu_operator.cluster.crds import CrdSet
+from pulumi_gpu_operator.cluster.existing import namespace_obstacle, node_obstacle
+from pulumi_gpu_operator.cluster.kinds import WORKLOAD_KINDS
+from pulumi_gpu_operator.core.config import Config
+from pulumi_gpu_operator.core.deferred import later
+from pulumi_gpu_operator.core.product import Part
+from pulumi_gpu_operator.core.tree import Tree, digest
+
 from .crds import WITNESS_KINDS, Crds
 from .expectations import expect
 from .objects import AS_MANAGER, FORCE, Adjustment, Draft, register, register_objects, skip_provider_wait, token

@@ -2,13 +2,14 @@
 
 import pulumi
 
-from .. import render
-from ..cluster.connection import NO_ACCESS, Connection, identity
-from ..cluster.crds import CrdSet
-from ..cluster.existing import PULUMI_MADE_IT, Existing, find_existing, obstacles
-from ..findings import ConfigError, refusal
-from ..resolve import Config
-from ..tree import Tree, get
+from pulumi_gpu_operator.cluster.connection import NO_ACCESS, Connection, identity
+from pulumi_gpu_operator.cluster.crds import CrdSet
+from pulumi_gpu_operator.cluster.existing import PULUMI_MADE_IT, Existing, find_existing, obstacles
+from pulumi_gpu_operator.core.config import Config
+from pulumi_gpu_operator.core.findings import ConfigError, refusal
+from pulumi_gpu_operator.core.tree import Tree, get
+from pulumi_gpu_operator.stack import render
+
 from .configure import Settled
 from .guard import Guard, announce
 from .hooks import at_the_end, hooks, in_thread, subject
@@ -85,7 +86,7 @@ class LiveGuard(Guard):
         if (live := await self._live(recorded, await self.settled())) is None:
             # Nothing runs there to be restarted, but a move from elsewhere must still be stopped.
             return recorded if self._hazards else None
-        from ..predict.impact import impact
+        from pulumi_gpu_operator.stack.impact import impact
 
         gap = impact(*comparable(live, recorded))
         return live if gap.restarted or gap.created or gap.deleted else recorded
@@ -100,7 +101,7 @@ class LiveGuard(Guard):
         """What runs of the objects that any of the configurations has."""
         if (connection := await self._connection()) is None:
             return None
-        from ..cluster.baseline import live_config
+        from pulumi_gpu_operator.cluster.baseline import live_config
 
         configs = [side.replaced(dict.fromkeys(side.unknown, "unknown")) for side in sides]
         objects = {identity(item): item for config in configs for item in render.objects(config)}

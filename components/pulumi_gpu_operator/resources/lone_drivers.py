@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import pulumi
 
-from ..findings import Finding, refusal
-from ..tree import Tree
+from pulumi_gpu_operator.core.findings import Finding, refusal
+from pulumi_gpu_operator.core.tree import Tree
+
 from .guard import Guard
 
 

@@ -9,9 +9,9 @@ from typing import Any, TypeAlias
 
 import pulumi
 
-from ..cluster.connection import MANAGER
-from ..cluster.kinds import POLICY_KINDS, SPEC_KINDS, WORKLOAD_KINDS, is_custom
-from ..tree import Tree, copied, get, merge, pick
+from pulumi_gpu_operator.cluster.connection import MANAGER
+from pulumi_gpu_operator.cluster.kinds import POLICY_KINDS, SPEC_KINDS, WORKLOAD_KINDS, is_custom
+from pulumi_gpu_operator.core.tree import Tree, copied, get, merge, pick
 
 FORCE = {"pulumi.com/patchForce": "true"}
 AS_MANAGER = {"pulumi.com/patchFieldManager": MANAGER}

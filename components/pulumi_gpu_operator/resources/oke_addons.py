@@ -6,13 +6,22 @@ from typing import Any, ClassVar
 
 import pulumi
 
-from ..catalog.addons import ADDONS, CERT_MANAGER, GPU_OPERATOR, GPU_PLUGIN, NETWORK_OPERATOR, NFD, AddonFacts
-from ..deferred import later
-from ..findings import Finding, refusal
-from ..model.args import GpuOperatorArgs
-from ..render.oke import addon_request, objects_after, objects_before
-from ..resolve.oke import installed
-from ..tree import Tree, digest, get
+from pulumi_gpu_operator.clouds.oke.addon_facts import (
+    ADDONS,
+    CERT_MANAGER,
+    GPU_OPERATOR,
+    GPU_PLUGIN,
+    NETWORK_OPERATOR,
+    NFD,
+    AddonFacts,
+)
+from pulumi_gpu_operator.clouds.oke.resolve import installed
+from pulumi_gpu_operator.core.deferred import later
+from pulumi_gpu_operator.core.findings import Finding, refusal
+from pulumi_gpu_operator.core.tree import Tree, digest, get
+from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
+from pulumi_gpu_operator.stack.render.oke_addons import addon_request, objects_after, objects_before
+
 from .cloud.sdk import sdk
 from .configure import configure, tree_of
 from .guard import Guard

@@ -7,10 +7,11 @@ from typing import Any
 
 import pulumi
 
-from ..catalog.addons import VF_SHAPES
-from ..cluster.kinds import is_custom
-from ..findings import Finding, refusal
-from ..tree import Tree, merge
+from pulumi_gpu_operator.clouds.oke.addon_facts import VF_SHAPES
+from pulumi_gpu_operator.cluster.kinds import is_custom
+from pulumi_gpu_operator.core.findings import Finding, refusal
+from pulumi_gpu_operator.core.tree import Tree, merge
+
 from .cloud.sdk import sdk
 from .guard import Guard
 from .hooks import before_change, hooks, in_thread, subject

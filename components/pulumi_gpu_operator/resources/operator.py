@@ -5,13 +5,14 @@ from typing import Any, NamedTuple
 
 import pulumi
 
-from .. import render
-from ..cluster.cleanup import left_on_nodes
-from ..cluster.kinds import POLICY_KINDS
-from ..findings import Finding, refusal
-from ..model.args import GpuOperatorArgs
-from ..model.base import camel_case
-from ..tree import Tree, get
+from pulumi_gpu_operator.cluster.cleanup import left_on_nodes
+from pulumi_gpu_operator.cluster.kinds import POLICY_KINDS
+from pulumi_gpu_operator.core.findings import Finding, refusal
+from pulumi_gpu_operator.core.model.base import camel_case
+from pulumi_gpu_operator.core.tree import Tree, get
+from pulumi_gpu_operator.stack import render
+from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
+
 from . import outputs
 from .cleanup import Cleanup
 from .configure import configure

@@ -6,11 +6,12 @@ from uuid import uuid4
 
 import pulumi
 
-from ..deferred import UNKNOWN, NotKnown
-from ..predict.capacity import workload_targets
-from ..predict.images import images
-from ..resolve import Config
-from ..tree import leaves
+from pulumi_gpu_operator.core.config import Config
+from pulumi_gpu_operator.core.deferred import UNKNOWN, NotKnown
+from pulumi_gpu_operator.core.tree import leaves
+from pulumi_gpu_operator.gpu.predict.capacity import workload_targets
+from pulumi_gpu_operator.stack.images import images
+
 from .configure import Settled
 
 

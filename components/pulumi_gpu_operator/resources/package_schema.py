@@ -6,10 +6,11 @@ from typing import Any, get_args, get_origin
 import pulumi
 from pydantic import BaseModel
 
-from ..manual import field_facts
-from ..model.base import Model, camel_case
-from ..model.fields import Field, Shape, describe, fields, models_in, shape_of
-from ..tree import Tree, filled
+from pulumi_gpu_operator.core.model.base import Model, camel_case
+from pulumi_gpu_operator.core.model.fields import Field, Shape, describe, fields, models_in, shape_of
+from pulumi_gpu_operator.core.tree import Tree, filled
+from pulumi_gpu_operator.formats.write.reference import field_facts
+
 from . import public
 
 _ANY = {"$ref": "pulumi.json#/Any"}

@@ -8,9 +8,10 @@ from typing import Any
 import pulumi
 import pulumi.provider
 
-from ..findings import ConfigError
-from ..model.base import camel_case
-from ..tree import mapped, whole
+from pulumi_gpu_operator.core.findings import ConfigError
+from pulumi_gpu_operator.core.model.base import camel_case
+from pulumi_gpu_operator.core.tree import mapped, whole
+
 from .package_schema import args_of, components, outputs_of, package_schema
 
 

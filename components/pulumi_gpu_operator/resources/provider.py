@@ -5,9 +5,11 @@ from typing import Any
 
 import pulumi
 
-from ..cluster.connection import NO_CLUSTER, Connection, Target, connect
-from ..findings import ConfigError, Finding, refusal
-from ..tree import Tree, digest, get, pick
+from pulumi_gpu_operator.cluster.connection import Connection, connect
+from pulumi_gpu_operator.cluster.kubeconfig import NO_CLUSTER, Target
+from pulumi_gpu_operator.core.findings import ConfigError, Finding, refusal
+from pulumi_gpu_operator.core.tree import Tree, digest, get, pick
+
 from .aim import aim_of, is_replaced
 from .hooks import in_thread, once, value_of
 from .pulumi_internals import await_optional_output, mocked, registered

@@ -6,19 +6,21 @@ from typing import Any
 
 import pulumi
 
-from ..cluster.connection import Connection
-from ..cluster.kinds import SPEC_KINDS
-from ..cluster.report import hidden
-from ..deferred import later
-from ..findings import ConfigError, refusal
-from ..resolve import Config
-from ..tree import Tree, digest, get
+from pulumi_gpu_operator.cluster.connection import Connection
+from pulumi_gpu_operator.cluster.kinds import SPEC_KINDS
+from pulumi_gpu_operator.cluster.report import hidden
+from pulumi_gpu_operator.core.config import Config
+from pulumi_gpu_operator.core.deferred import later
+from pulumi_gpu_operator.core.findings import ConfigError, refusal
+from pulumi_gpu_operator.core.tree import Tree, digest, get
+
 from .configure import Settled
 from .guard import Guard
-from .hooks import at_the_end, before_change, hooks, in_thread, mocked, subject
+from .hooks import at_the_end, before_change, hooks, in_thread, subject
 from .install import Install
 from .lone_drivers import LoneDrivers
 from .provider import ProviderCluster, as_seen
+from .pulumi_internals import mocked
 from .transformed import as_applied
 
 DEFAULT_SECONDS = 1800
@@ -80,7 +82,7 @@ async def wait_for_gpus(
     connection: Connection, config: Config, sides: list[Settled], resource: pulumi.Resource
 ) -> Tree:
     """Returns the root resource's status. Causes name images, so the secrets of `sides` are kept out of them."""
-    from ..cluster.readiness import wait_until_ready
+    from pulumi_gpu_operator.cluster.readiness import wait_until_ready
 
     loop = asyncio.get_running_loop()
     secrets = {str(side.at(path)) for side in sides for path in side.secret}

@@ -5,10 +5,11 @@ from typing import Any
 
 import pulumi
 
-from .. import render
-from ..cluster.kinds import SPEC_KINDS
-from ..cluster.takeover import CHART_LABEL_PATHS
-from ..tree import Tree, copied, get, mapped, merge, remove, whole
+from pulumi_gpu_operator.cluster.kinds import SPEC_KINDS
+from pulumi_gpu_operator.cluster.takeover import CHART_LABEL_PATHS
+from pulumi_gpu_operator.core.tree import Tree, copied, get, mapped, merge, remove, whole
+from pulumi_gpu_operator.stack import render
+
 from .configure import Settled
 from .guard import Guard, announce, token_of
 from .hooks import hooks, subject, value_of

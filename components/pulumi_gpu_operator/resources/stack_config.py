@@ -6,10 +6,10 @@ from typing import Any
 import pulumi
 import yaml
 
-from ..findings import Finding, refusal
-from ..model.args import GpuOperatorArgs
-from ..model.fields import shape_at
-from ..tree import Path, Tree, get, leaves, put
+from pulumi_gpu_operator.core.findings import Finding, refusal
+from pulumi_gpu_operator.core.model.fields import shape_at
+from pulumi_gpu_operator.core.tree import Path, Tree, get, leaves, put
+from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
 
 # Pulumi names resources after these, so they cannot wait for a secret.
 _IDENTITY = {("apiVersion",), ("kind",), ("metadata", "name"), ("metadata", "namespace")}

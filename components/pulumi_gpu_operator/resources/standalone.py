@@ -6,15 +6,17 @@ from typing import Any
 
 import pulumi
 
-from .. import render
-from ..findings import Finding, refusal
-from ..model.fields import fields
-from ..model.nfd import NodeFeatureDiscoveryArgs
-from ..model.nvidia_driver import NvidiaDriverArgs
-from ..model.standalone import StandaloneDriverArgs, StandaloneNfdArgs
-from ..resolve import Config, resolve
-from ..rules import check
-from ..tree import Tree, merge, pick
+from pulumi_gpu_operator.core.config import Config
+from pulumi_gpu_operator.core.findings import Finding, refusal
+from pulumi_gpu_operator.core.model.fields import fields
+from pulumi_gpu_operator.core.tree import Tree, merge, pick
+from pulumi_gpu_operator.gpu.model.nvidia_driver import NvidiaDriverArgs
+from pulumi_gpu_operator.nfd.model.args import NodeFeatureDiscoveryArgs
+from pulumi_gpu_operator.stack import render
+from pulumi_gpu_operator.stack.model.standalone import StandaloneDriverArgs, StandaloneNfdArgs
+from pulumi_gpu_operator.stack.resolve import resolve
+from pulumi_gpu_operator.stack.rules import check
+
 from .configure import configure, enforce, tree_of
 from .guard import Guard
 from .hooks import require_engine

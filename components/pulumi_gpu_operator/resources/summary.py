@@ -8,9 +8,10 @@ from typing import Any
 
 import pulumi
 
-from ..catalog.release import shipped_release, shipped_versions
-from ..resolve import Config
-from ..tree import Path, put
+from pulumi_gpu_operator.core.config import Config
+from pulumi_gpu_operator.core.tree import Path, put
+from pulumi_gpu_operator.gpu.releases import shipped_release, shipped_versions
+
 from .configure import Settled
 from .hooks import value_of
 
@@ -49,7 +50,7 @@ async def recall(inputs: Mapping[str, Any], like: Config) -> Settled | None:
         put(stored, path, value)
     version = stored["values"]["version"]
     release = shipped_release(version) if version in shipped_versions() else replace(like.release, version=version)
-    return Settled(Config(release, stored["given"], stored["values"]), tuple(secrets))
+    return Settled(Config(like.model, release, stored["given"], stored["values"]), tuple(secrets))
 
 
 def fingerprint(secret: str) -> str:

@@ -4,13 +4,22 @@ from typing import Any
 
 import pulumi
 
-from ..cluster.connection import identity
-from ..cluster.takeover import CHECKSUM, hand_over, helm_record_advice, is_ours, mounted_config_maps, same_configuration
-from ..resolve import Config
-from ..tree import Tree, get, pick, put
-from .hooks import hooks, in_thread, mocked, once, value_of
+from pulumi_gpu_operator.cluster.connection import identity
+from pulumi_gpu_operator.cluster.takeover import (
+    CHECKSUM,
+    hand_over,
+    helm_record_advice,
+    is_ours,
+    mounted_config_maps,
+    same_configuration,
+)
+from pulumi_gpu_operator.core.config import Config
+from pulumi_gpu_operator.core.tree import Tree, get, pick, put
+
+from .hooks import hooks, in_thread, once, value_of
 from .objects import AS_MANAGER, DATA, FORCE, Draft, immutable, place
 from .provider import ProviderCluster, as_seen
+from .pulumi_internals import mocked
 
 # The provider takes a difference here for a replacement, which an import cannot be. The next update makes it.
 _REPLACING = {"ConfigMap": DATA, "Secret": (*DATA, "type"), "Service": ("spec.clusterIP",)}

@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from ..resolve import Config
-from ..resolve.overrides import apply_overrides
-from ..tree import Tree, get, mapped, merge, whole
+from pulumi_gpu_operator.core.config import Config
+from pulumi_gpu_operator.core.tree import Tree, get, mapped, merge, whole
+from pulumi_gpu_operator.gpu.resolve.overrides import apply_overrides
+
 from .hooks import value_of
 
 

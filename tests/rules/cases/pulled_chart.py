@@ -1,8 +1,8 @@
 from dataclasses import replace
 
-from pulumi_gpu_operator.catalog.release import shipped_release
-from pulumi_gpu_operator.render.crds import operator_crds
-from pulumi_gpu_operator.tree import remove
+from pulumi_gpu_operator.core.tree import remove
+from pulumi_gpu_operator.gpu.releases import shipped_release
+from pulumi_gpu_operator.gpu.render.crds import operator_crds
 
 SPEC = ("spec", "versions", 0, "schema", "openAPIV3Schema", "properties", "spec", "properties")
 

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ...resolve import Config
-from ...rules.driver import driver_probe_panics
-from ...rules.sandbox import kata_manager_panics
-from ...tree import Tree, dotted, merge
-from ..report import BRIEFLY, Cause
-from ..snapshot import Snapshot
+from pulumi_gpu_operator.cluster.report import BRIEFLY, Cause
+from pulumi_gpu_operator.cluster.snapshot import Snapshot
+from pulumi_gpu_operator.core.config import Config
+from pulumi_gpu_operator.core.tree import Tree, dotted, merge
+from pulumi_gpu_operator.gpu.rules.driver import driver_probe_panics
+from pulumi_gpu_operator.gpu.rules.sandbox import kata_manager_panics
+
 from .resources import is_answered, written_at
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ...deferred import UNKNOWN
-from ...tree import Path, Tree, dotted, get, is_empty, leaves
-from ..managers import PULUMI_MANAGERS, managers_of
-from ..report import BRIEFLY, Cause, some
+from pulumi_gpu_operator.cluster.managers import PULUMI_MANAGERS, managers_of
+from pulumi_gpu_operator.cluster.report import BRIEFLY, Cause, some
+from pulumi_gpu_operator.core.deferred import UNKNOWN
+from pulumi_gpu_operator.core.tree import Path, Tree, dotted, get, is_empty, leaves
 
 # Helm's own, which a values file never holds.
 _HELM_LABELS = {("daemonsets", "labels", "helm.sh/chart"), ("labels", "helm.sh/chart")}

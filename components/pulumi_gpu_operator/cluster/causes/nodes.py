@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 
-from ...catalog import labels
-from ...model.taints import untolerated
-from ...model.template import DEPLOY_LABEL
-from ...predict.nodes import OS_ID, OS_VERSION
-from ...resolve import Config
-from ..nodes import NodeGroup, names_of
-from ..report import A_WHILE, LONG, Cause
-from ..snapshot import Controller, Snapshot, is_nfd
+from pulumi_gpu_operator.cluster.nodes import NodeGroup, names_of
+from pulumi_gpu_operator.cluster.report import A_WHILE, LONG, Cause
+from pulumi_gpu_operator.cluster.snapshot import Controller, Snapshot, is_nfd
+from pulumi_gpu_operator.core.config import Config
+from pulumi_gpu_operator.core.kubernetes.taints import untolerated
+from pulumi_gpu_operator.fleet import labels
+from pulumi_gpu_operator.fleet.node_groups import OS_ID, OS_VERSION
+from pulumi_gpu_operator.gpu.model.template import DEPLOY_LABEL
+
 from .pools import pool_of
 
 UPGRADE_STATE = "nvidia.com/gpu-driver-upgrade-state"

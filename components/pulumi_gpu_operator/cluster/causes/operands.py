@@ -3,14 +3,17 @@
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from ...deferred import NotKnown
-from ...predict.nodes import KERNEL, RHCOS, Nodes, deploys_on
-from ...predict.operands import Image, Workload, planned
-from ...resolve import Config
-from ...tree import Tree, pick
-from ..nodes import NodeGroup, names_of
-from ..report import A_WHILE, BRIEFLY, Cause, Rollout
-from ..snapshot import Controller, Snapshot
+from pulumi_gpu_operator.cluster.nodes import NodeGroup, names_of
+from pulumi_gpu_operator.cluster.report import A_WHILE, BRIEFLY, Cause, Rollout
+from pulumi_gpu_operator.cluster.snapshot import Controller, Snapshot
+from pulumi_gpu_operator.core.config import Config
+from pulumi_gpu_operator.core.deferred import NotKnown
+from pulumi_gpu_operator.core.images import Image
+from pulumi_gpu_operator.core.tree import Tree, pick
+from pulumi_gpu_operator.fleet.node_groups import KERNEL, RHCOS, Nodes
+from pulumi_gpu_operator.gpu.predict.nodes import deploys_on
+from pulumi_gpu_operator.gpu.predict.operands import Workload, planned
+
 from . import resources, rollouts, templates
 
 

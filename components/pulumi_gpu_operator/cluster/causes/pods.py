@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from ..report import A_WHILE, BRIEFLY, Cause
-from ..snapshot import Controller, Pod, Trouble
+from pulumi_gpu_operator.cluster.report import A_WHILE, BRIEFLY, Cause
+from pulumi_gpu_operator.cluster.snapshot import Controller, Pod, Trouble
 
 _PULLING = ("ErrImagePull", "ImagePullBackOff", "RegistryUnavailable")
 _NEVER_PULLED = ("InvalidImageName", "ErrImageNeverPull")

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from ...catalog import labels
-from ...predict.capacity import Capacity, capacities
-from ...resolve import Config
-from ...resolve.pools.nodes import covers_cluster, selector_of
-from ...tree import Tree, get
-from ..nodes import GPU_COUNT, NodeGroup
-from ..report import LONG, Cause
+from pulumi_gpu_operator.cluster.nodes import GPU_COUNT, NodeGroup
+from pulumi_gpu_operator.cluster.report import LONG, Cause
+from pulumi_gpu_operator.core.config import Config
+from pulumi_gpu_operator.core.tree import Tree, get
+from pulumi_gpu_operator.fleet import labels
+from pulumi_gpu_operator.fleet.pools import covers_cluster, selector_of
+from pulumi_gpu_operator.gpu.predict.capacity import Capacity, capacities
 
 _UNHEALTHY = "The device plugin's log on the node says why, and `dmesg` shows the GPUs' errors (Xid)."
 

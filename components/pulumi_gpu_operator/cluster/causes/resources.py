@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
-from ...resolve import Config
-from ...tree import Tree, get, leaves
-from ..report import A_WHILE, BRIEFLY, LONG, Cause, hidden
-from ..snapshot import Snapshot, is_nfd, is_operator
+from pulumi_gpu_operator.cluster.report import A_WHILE, BRIEFLY, LONG, Cause, hidden
+from pulumi_gpu_operator.cluster.snapshot import Snapshot, is_nfd, is_operator
+from pulumi_gpu_operator.core.config import Config
+from pulumi_gpu_operator.core.tree import Tree, get, leaves
+
 from .pods import troubles
 
 _IDLE = ("NoGPUNodes", "NFDLabelsMissing")

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from ...model.taints import untolerated
-from ...predict.operands import Workload
-from ...predict.rollout import upgrade_policy
-from ...resolve import Config
-from ..nodes import NodeGroup, names_of
-from ..report import A_WHILE, LONG, Cause
-from ..snapshot import Controller, Pod
+from pulumi_gpu_operator.cluster.nodes import NodeGroup, names_of
+from pulumi_gpu_operator.cluster.report import A_WHILE, LONG, Cause
+from pulumi_gpu_operator.cluster.snapshot import Controller, Pod
+from pulumi_gpu_operator.core.config import Config
+from pulumi_gpu_operator.core.kubernetes.taints import untolerated
+from pulumi_gpu_operator.gpu.predict.operands import Workload
+from pulumi_gpu_operator.gpu.predict.rollout import upgrade_policy
+
 from .nodes import SKIPS_UPGRADES
 from .pods import troubles
 

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ...model.units import quantity
-from ...predict.operands import Workload
-from ...tree import Tree, dotted, get, leaves
-from ..report import A_WHILE, BRIEFLY, Cause, some
-from ..snapshot import Controller
+from pulumi_gpu_operator.cluster.report import A_WHILE, BRIEFLY, Cause, some
+from pulumi_gpu_operator.cluster.snapshot import Controller
+from pulumi_gpu_operator.core.kubernetes.units import quantity
+from pulumi_gpu_operator.core.tree import Tree, dotted, get, leaves
+from pulumi_gpu_operator.gpu.predict.operands import Workload
+
 from .resources import written_at
 
 # The operator writes its own value over the user's, in some release. Source: controllers/object_controls.go.

@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from ...model.clouds import starting_size
-from ...resolve.clouds import aks_name, clouds_driver, node_image
+from pulumi_gpu_operator.clouds.resolve import aks_name, clouds_driver, node_image
+from pulumi_gpu_operator.fleet.clouds import starting_size
+
 from .pool import CheckedPool, GpuNodePool
 
 _OS_SKUS = {"ubuntu": "Ubuntu", "azurelinux": "AzureLinux"}

@@ -5,10 +5,11 @@ from typing import Any
 
 import pulumi
 
-from ...deferred import later
-from ...model.clouds import starting_size
-from ...resolve.clouds import node_image
-from ...tree import Tree, filled
+from pulumi_gpu_operator.clouds.resolve import node_image
+from pulumi_gpu_operator.core.deferred import later
+from pulumi_gpu_operator.core.tree import Tree, filled
+from pulumi_gpu_operator.fleet.clouds import starting_size
+
 from .pool import CheckedPool, GpuNodePool, in_base64
 
 # The disk that holds container images. Bottlerocket keeps them apart from its root volume.

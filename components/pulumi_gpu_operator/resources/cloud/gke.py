@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from ...catalog.shapes import GKE_ACCELERATORS, find_shape
-from ...model.clouds import starting_size
-from ...resolve.clouds import clouds_driver, node_image
-from ...tree import Tree, filled
+from pulumi_gpu_operator.clouds.resolve import clouds_driver, node_image
+from pulumi_gpu_operator.core.tree import Tree, filled
+from pulumi_gpu_operator.fleet.clouds import starting_size
+from pulumi_gpu_operator.fleet.shapes import GKE_ACCELERATORS, find_shape
+
 from .pool import CheckedPool, GpuNodePool
 
 

@@ -7,12 +7,13 @@ from typing import Any
 
 import pulumi
 
-from ...catalog.release import numbers
-from ...deferred import later
-from ...findings import Finding, refusal
-from ...model.clouds import starting_size
-from ...resolve.clouds import oke_cluster_id
-from ...tree import Tree, filled
+from pulumi_gpu_operator.clouds.resolve import oke_cluster_id
+from pulumi_gpu_operator.core.deferred import later
+from pulumi_gpu_operator.core.findings import Finding, refusal
+from pulumi_gpu_operator.core.release import numbers
+from pulumi_gpu_operator.core.tree import Tree, filled
+from pulumi_gpu_operator.fleet.clouds import starting_size
+
 from .pool import CheckedPool, GpuNodePool, in_base64
 
 # Such as Oracle-Linux-8.10-Gen2-GPU-2025.08.31-0-OKE-1.34.1-1191.

@@ -6,18 +6,19 @@ from typing import Any, ClassVar, NamedTuple
 
 import pulumi
 
-from ...catalog.shapes import find_shape
-from ...findings import Finding, refusal
-from ...model.clouds import cloud_of, cloud_taints
-from ...model.node_pool import GpuNodePoolArgs
-from ...model.taints import NodeTaint
-from ...resolve import Config
-from ...resolve.clouds import disk_size, shape_name
-from ...rules import check
-from ...tree import Tree, get
-from ..configure import Settled, configure, enforce, tree_of
-from ..guard import Guard
-from ..summary import comparable
+from pulumi_gpu_operator.clouds.resolve import disk_size, shape_name
+from pulumi_gpu_operator.core.config import Config
+from pulumi_gpu_operator.core.findings import Finding, refusal
+from pulumi_gpu_operator.core.kubernetes.taints import NodeTaint
+from pulumi_gpu_operator.core.tree import Tree, get
+from pulumi_gpu_operator.fleet.clouds import cloud_of, cloud_taints
+from pulumi_gpu_operator.fleet.shapes import find_shape
+from pulumi_gpu_operator.resources.configure import Settled, configure, enforce, tree_of
+from pulumi_gpu_operator.resources.guard import Guard
+from pulumi_gpu_operator.resources.summary import comparable
+from pulumi_gpu_operator.stack.model.node_pool import GpuNodePoolArgs
+from pulumi_gpu_operator.stack.rules import check
+
 from .sdk import sdk
 
 _EFFECTS = {"NoSchedule": "NO_SCHEDULE", "PreferNoSchedule": "PREFER_NO_SCHEDULE", "NoExecute": "NO_EXECUTE"}
@@ -84,7 +85,7 @@ class PoolGuard(Guard):
         self._only = only
 
     def _judge(self, old: Settled, new: Settled, resource: pulumi.Resource) -> None:
-        from ...predict.machines import machine
+        from pulumi_gpu_operator.clouds.predict import machine
 
         before, after = (
             [(pool, machine(config, pool)) for pool in config["pools"] if self._is_mine(pool)]

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-from ...findings import Finding, refusal
+from pulumi_gpu_operator.core.findings import Finding, refusal
 
 _SDKS = {
     "oke": ("pulumi_oci", "oci"),

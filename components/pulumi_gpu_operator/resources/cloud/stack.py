@@ -5,13 +5,14 @@ from typing import Any, NamedTuple
 
 import pulumi
 
-from ...model.args import GpuOperatorArgs
-from ...model.clouds import cloud_of
-from ...resolve import Config
-from ...rules import check
-from ..configure import configure, tree_of
-from ..oke_addons import OkeGpuAddons
-from ..operator import GpuOperator
+from pulumi_gpu_operator.core.config import Config
+from pulumi_gpu_operator.fleet.clouds import cloud_of
+from pulumi_gpu_operator.resources.configure import configure, tree_of
+from pulumi_gpu_operator.resources.oke_addons import OkeGpuAddons
+from pulumi_gpu_operator.resources.operator import GpuOperator
+from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
+from pulumi_gpu_operator.stack.rules import check
+
 from .aks import AksGpuNodePool
 from .eks import EksGpuNodePool
 from .gke import GkeGpuNodePool

@@ -1,0 +1,1 @@
+"""Node pools in the clouds, and OKE's add-ons."""

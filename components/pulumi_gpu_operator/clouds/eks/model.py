@@ -1,0 +1,28 @@
+"""The settings of an EKS node group."""
+
+from typing import Annotated
+
+from annotated_types import MinLen
+
+from pulumi_gpu_operator.core.model.base import Model
+from pulumi_gpu_operator.core.model.field_metadata import SENSITIVE
+from pulumi_gpu_operator.core.model.scalars import Text
+
+
+class EksPool(Model):
+    """A managed node group of Amazon's Elastic Kubernetes Service."""
+
+    cluster_name: Text
+    """The cluster's name."""
+    node_role_arn: Text
+    """The IAM role of the nodes."""
+    subnet_ids: Annotated[list[Text], MinLen(1)]
+    """The nodes' subnets."""
+    security_group_ids: list[Text] | None = None
+    """Security groups for the nodes, in place of the cluster's own."""
+    image_id: Text | None = None
+    """An AMI in place of Amazon's NVIDIA image. Ubuntu needs one."""
+    user_data: Annotated[Text | None, SENSITIVE] = None
+    """The nodes' user data. With `imageId` it must join the cluster; for Ubuntu the default does."""
+    capacity_block: bool | None = None
+    """The reservation is a Capacity Block for ML."""

@@ -1,0 +1,1 @@
+"""Oracle's Kubernetes Engine: node pools and add-ons."""

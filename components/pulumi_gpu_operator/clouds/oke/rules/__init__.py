@@ -1,0 +1,1 @@
+"""The rules on the Network Operator's add-on."""

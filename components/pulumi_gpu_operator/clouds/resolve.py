@@ -1,0 +1,53 @@
+"""What a cloud pool takes from the rest of the description, for the rules and the components alike."""
+
+from typing import Any
+
+from pulumi_gpu_operator.core.config import Config
+from pulumi_gpu_operator.core.deferred import known
+from pulumi_gpu_operator.core.tree import Tree, get
+from pulumi_gpu_operator.fleet.clouds import cloud_of
+from pulumi_gpu_operator.fleet.shapes import find_shape
+
+_DEFAULT_DISK_GB = 200
+# What each cloud gives GPU nodes unless told otherwise.
+_DEFAULT_IMAGES = {"oke": "ol", "eks": "al2023", "gke": "cos", "aks": "ubuntu"}
+
+
+def node_image(config: Config, pool: Tree) -> str:
+    """The family of the nodes' image: ol, al2023, bottlerocket, cos, azurelinux or ubuntu."""
+    cloud, os = cloud_of(pool) or "", pool.get("os", "")
+    platform, _, named = (config["platform"] or "").partition("-")
+    if named and platform == cloud:
+        return str(named)
+    if cloud == "oke" and (os.startswith("ubuntu") or (config["driver.enabled"] and not os)):
+        return "ubuntu"
+    return "azurelinux" if cloud == "aks" and os.startswith("azurelinux") else _DEFAULT_IMAGES[cloud]
+
+
+def clouds_driver(config: Config, pool: Tree) -> str | None:
+    """What GKE or AKS is told about installing its own driver. Elsewhere the image decides."""
+    if cloud_of(pool) == "aks":
+        return "None" if config["driver.enabled"] else "Install"
+    if cloud_of(pool) != "gke":
+        return None
+    # GKE's own device plugin finishes its driver install, so nodes that opt out of it must not ask for one.
+    not_googles = config["driver.enabled"] or config.deploys("devicePlugin") or config.deploys("draDriver")
+    return "INSTALLATION_DISABLED" if not_googles else str(get(pool, "cloud.gke.driverVersion", "DEFAULT"))
+
+
+def shape_name(pool: Tree) -> str:
+    """As the cloud spells it."""
+    name: str = known(pool.get("shape", ""))
+    return shape.name if (shape := find_shape(name)) else name
+
+
+def disk_size(pool: Tree) -> Any:
+    return get(pool, "cloud.diskSize", _DEFAULT_DISK_GB)
+
+
+def oke_cluster_id(config: Config, pool: Tree) -> Any:
+    return get(pool, "cloud.oke.clusterId", get(config.values, "okeAddons.clusterId"))
+
+
+def aks_name(pool: Tree) -> str:
+    return str(get(pool, "cloud.aks.name") or pool["name"].replace("-", ""))

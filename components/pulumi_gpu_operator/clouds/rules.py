@@ -1,0 +1,211 @@
+"""Pools whose nodes a cloud creates."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from pulumi_gpu_operator.core.config import Config
+from pulumi_gpu_operator.core.deferred import known
+from pulumi_gpu_operator.core.kubernetes.taints import NodeTaint
+from pulumi_gpu_operator.core.rules import Problem, Problems, rule
+from pulumi_gpu_operator.core.tree import Path, Tree, get
+from pulumi_gpu_operator.fleet.clouds import CLOUDS, cloud_of, starting_size
+from pulumi_gpu_operator.fleet.platforms import PLATFORMS
+from pulumi_gpu_operator.fleet.shapes import GKE_ACCELERATORS, find_shape
+from pulumi_gpu_operator.gpu.resolve.pool_drivers import needs_driver
+from pulumi_gpu_operator.gpu.rules.sources import docs
+
+from .resolve import aks_name, clouds_driver, node_image, oke_cluster_id
+
+_OKE = "https://docs.oracle.com/en-us/iaas/Content/ContEng/Tasks"
+_EKS = "https://docs.aws.amazon.com/eks/latest/userguide"
+_AUTOSCALER = "https://github.com/kubernetes/autoscaler/blob/master/cluster-autoscaler/FAQ.md"
+_NO_DRIVER = (None, "INSTALLATION_DISABLED")
+_IMAGE_OS = {"al2023": "amzn", "bottlerocket": "bottlerocket", "ubuntu": "ubuntu", "cos": "cos"}
+# The kubelet exits when told to set other labels in Kubernetes' own domains.
+_KUBELET_DOMAINS = ("kubelet.kubernetes.io", "node.kubernetes.io")
+
+
+def _cloud_pools(config: Config, cloud: str | None = None) -> Iterator[tuple[Path, Tree]]:
+    for index, pool in enumerate(config["pools"] or []):
+        if config["pools", index, "cloud"] is not None and cloud in (None, cloud_of(pool)):
+            yield ("pools", index), pool
+
+
+@rule("error", fix="Describe the pool for one cloud.", source=f"{_OKE}/contengrunninggpunodes.htm")
+def cloud_pool_complete(config: Config) -> Problems:
+    """A cloud pool names one cloud, a shape of that cloud and a size, and the platform is that cloud's."""
+    for at, pool in _cloud_pools(config):
+        if len(named := [cloud for cloud in CLOUDS if cloud in pool["cloud"]]) != 1:
+            yield Problem(
+                (*at, "cloud"), f"This names {len(named)} clouds.", "Set one of `oke`, `eks`, `gke` and `aks`."
+            )
+            continue
+        cloud = named[0]
+        if not (config["platform"] or "").startswith(cloud):
+            choices = ", ".join(name for name in PLATFORMS if name.startswith(cloud))
+            message = (
+                f"The pool `{pool['name']}` is on {cloud.upper()}, and the platform decides who installs its driver."
+            )
+            yield Problem("platform", message, f"Set it to {choices}.")
+        if "shape" not in pool:
+            yield Problem((*at, "shape"), "The cloud needs a machine shape.", "Set `shape`.")
+        elif (shape := find_shape(pool["shape"])) and shape.cloud != cloud:
+            yield Problem((*at, "shape"), f"This is a shape of {shape.cloud.upper()}, not of {cloud.upper()}.")
+        if "nodes" not in pool and "autoscaling" not in pool["cloud"]:
+            yield Problem((*at, "nodes"), "The cloud needs a number of nodes.", "Set `nodes` or `cloud.autoscaling`.")
+        for key in sorted({"nodeNames", "nodeSelector"} & pool.keys()):
+            yield Problem((*at, key), "This finds existing nodes, and the cloud creates this pool's.", "Remove it.")
+
+
+@rule("error", fix="Keep minNodes <= nodes <= maxNodes.", source=_AUTOSCALER)
+def cloud_pool_size(config: Config) -> Problems:
+    """An autoscaled pool starts within its bounds."""
+    for at, pool in _cloud_pools(config):
+        bounds = pool["cloud"].get("autoscaling")
+        if bounds and not bounds.get("minNodes", 0) <= starting_size(pool) <= bounds["maxNodes"]:
+            yield Problem(
+                (*at, "cloud", "autoscaling"), f"The pool would start at {starting_size(pool)}, outside these."
+            )
+
+
+@rule("error", fix="Choose spot or reserved capacity.", source=f"{_OKE}/contengusingpreemptiblecapacity.htm")
+def cloud_pool_capacity(config: Config) -> Problems:
+    """Spot capacity is not also reserved, nor asked of a shape that has none."""
+    for at, pool in _cloud_pools(config):
+        cloud = pool["cloud"]
+        if cloud.get("spot") and "reservation" in cloud:
+            yield Problem((*at, "cloud", "spot"), "Spot machines cannot come from a reservation.")
+        elif cloud.get("spot") and "oke" in cloud and pool.get("shape", "").upper().startswith("BM."):
+            yield Problem((*at, "cloud", "spot"), "Bare-metal shapes are never preemptible.", "Use a VM shape.")
+        if get(cloud, "eks.capacityBlock") and "reservation" not in cloud:
+            yield Problem((*at, "cloud", "reservation"), "A Capacity Block is used by its id.", "Set `reservation`.")
+
+
+@rule("error", fix="Use a key outside kubernetes.io and k8s.io.", source=f"{_EKS}/launch-templates.html")
+def cloud_pool_labels(config: Config) -> Problems:
+    """A cloud pool has no label that a kubelet may not give its own node, such as node-role.kubernetes.io/gpu."""
+    for at, pool in _cloud_pools(config):
+        for key in pool.get("labels", {}):
+            domain = f".{key.rpartition('/')[0]}"
+            if domain.endswith((".kubernetes.io", ".k8s.io")) and not domain.endswith(_KUBELET_DOMAINS):
+                yield Problem((*at, "labels", key), "Kubernetes keeps this domain to itself, so the node cannot join.")
+
+
+@rule("error", fix="Keep one.", source="https://kubernetes.io/docs/concepts/scheduling-eviction/taint-and-toleration/")
+def cloud_pool_taints(config: Config) -> Problems:
+    """No two taints of a cloud pool have the same key and effect."""
+    for at, pool in _cloud_pools(config):
+        uses = Counter((taint.key, taint.effect) for taint in map(NodeTaint.parse, pool["taints"]))
+        for key, effect in (pair for pair, count in uses.items() if count > 1):
+            yield Problem((*at, "taints"), f"A node can have only one {effect} taint with the key {key}.")
+
+
+@rule("warning", fix="Switch `driver.enabled` on.", source=docs("google-gke"))
+def cloud_pool_driver(config: Config) -> Problems:
+    """Where a cloud pool's image is Ubuntu, something installs a driver that the device plugin can use."""
+    for at, pool in _cloud_pools(config):
+        cloud, installs = cloud_of(pool), config["driver.enabled"]
+        if cloud not in ("eks", "gke") or node_image(config, pool) != "ubuntu" or not needs_driver(config.values, pool):
+            continue
+        if not installs and not config["cluster.installed.driver"] and clouds_driver(config, pool) in _NO_DRIVER:
+            fix = "Switch `driver.enabled` on. If you install one another way, set `cluster.installed.driver`."
+            yield Problem(at, "The image has no driver, and neither the cloud nor the operator installs one.", fix)
+        elif installs and cloud == "gke" and not config.deploys("devicePlugin") and not config.deploys("draDriver"):
+            message = "GKE's device plugin waits for GKE's own driver, so these nodes would advertise no GPU."
+            yield Problem(at, message, "Switch `devicePlugin.enabled` on.")
+
+
+@rule("warning", fix="Name a GRID driver's image.", source="https://github.com/NVIDIA/gpu-operator/issues/691")
+def shape_needs_grid_driver(config: Config) -> Problems:
+    """A shape with virtual GPUs does not get the data-centre driver."""
+    for index, pool in enumerate(config["pools"] or []):
+        shape = find_shape(known(pool.get("shape", "")))
+        named = config.gave("driver.image") or config.gave("driver.repository") or config.gave("nvidiaDrivers")
+        if shape and shape.vgpu and config["driver.enabled"] and not named and "driver" not in pool:
+            fix = "Give the pool a `driver` with a GRID image, or leave driver and toolkit to AKS."
+            yield Problem(("pools", index, "shape"), "The operator's default driver does not load on this shape.", fix)
+
+
+@rule("error", fix="Make the pool's `os`, its image and the platform agree.", source=f"{_EKS}/launch-templates.html")
+def cloud_pool_image(config: Config) -> Problems:
+    """A cloud pool has an image, of its `os`, that can join the cluster."""
+    for at, pool in _cloud_pools(config):
+        if (cloud := cloud_of(pool)) is None:
+            continue
+        own, image, os = pool["cloud"][cloud], node_image(config, pool), pool.get("os")
+        needs_id = image == "ubuntu" and cloud in ("oke", "eks")
+        if needs_id and "imageId" not in own:
+            message = "Ubuntu, which a driver from the operator needs, is a custom image on this cloud."
+            yield Problem((*at, "cloud", cloud, "imageId"), message, "Set `imageId`.")
+        elif os and "imageId" not in own and not os.startswith(_IMAGE_OS.get(image, image)):
+            yield Problem((*at, "os"), f"The nodes' image would be {image}.")
+        if cloud == "eks" and "imageId" in own and not needs_id and "userData" not in own:
+            message = "EKS adds no user data to a custom image, so the nodes would not join."
+            yield Problem((*at, "cloud", "eks", "userData"), message, "Set `userData`, or remove `imageId`.")
+
+
+@rule("error", fix="Set it.", source=f"{_OKE}/contengusingcomputeclusters.htm")
+def oke_pool(config: Config) -> Problems:
+    """An OKE pool names its cluster and version, and in a compute cluster has an RDMA shape and one domain."""
+    for at, pool in _cloud_pools(config, "oke"):
+        own, here, shape = pool["cloud"]["oke"], (*at, "cloud", "oke"), find_shape(pool.get("shape", ""))
+        if oke_cluster_id(config, pool) is None:
+            yield Problem((*here, "clusterId"), "The pool needs its cluster's OCID.")
+        if not {"imageId", "kubernetesVersion"} & own.keys() and not config.gave("cluster.kubernetesVersion"):
+            yield Problem((*here, "kubernetesVersion"), "The node image is looked up by the Kubernetes version.")
+        if "computeClusterId" in own and len(own["availabilityDomains"]) != 1:
+            yield Problem((*here, "availabilityDomains"), "A compute cluster is in one domain.", "Name only that one.")
+        if "computeClusterId" in own and shape and not shape.rdma:
+            yield Problem(
+                (*at, "shape"), "This shape cannot join a compute cluster.", "Choose a bare-metal RDMA shape."
+            )
+        if shape and shape.gpu.startswith("GB"):
+            message = "Oracle's own stack runs this shape in GPU memory clusters, and not in a managed node pool."
+            yield Problem((*at, "shape"), message, "Create the nodes yourself, and remove `cloud`.", "warning")
+        if "imageId" not in own and config["driver.enabled"] and node_image(config, pool) != "ubuntu":
+            yield Problem(
+                (*here, "imageId"), "Oracle's GPU image has a driver, and the operator would install another."
+            )
+        if "podSubnetIds" not in own:
+            for key in sorted({"podNsgIds", "maxPodsPerNode"} & own.keys()):
+                yield Problem((*here, key), "This is for VCN-native pod networking.", "Set `podSubnetIds` too.")
+        if any(flag.startswith("--register-with-taints") for flag in own.get("kubeletArgs", [])):
+            yield Problem(
+                (*here, "kubeletArgs"), "Operands would not tolerate these taints.", "Use the pool's `taints`."
+            )
+
+
+@rule("error", fix="Set it.", source="https://cloud.google.com/kubernetes-engine/docs/how-to/gpus")
+def gke_pool(config: Config) -> Problems:
+    """A GKE pool has a valid name and accelerator, divides evenly among its zones, and has one installer of drivers."""
+    for at, pool in _cloud_pools(config, "gke"):
+        own, here = pool["cloud"]["gke"], (*at, "cloud", "gke")
+        if "accelerator" not in own and pool.get("gpu") not in GKE_ACCELERATORS:
+            yield Problem((*here, "accelerator"), "Google's name for this GPU is not known.")
+        shape = find_shape(pool.get("shape", ""))
+        if shape and shape.accelerator and own.get("accelerator", shape.accelerator) != shape.accelerator:
+            yield Problem((*here, "accelerator"), f"This machine comes with {shape.accelerator}.", "Remove it.")
+        if len(pool["name"]) > 40 or not pool["name"][0].isalpha():
+            yield Problem((*at, "name"), "GKE takes at most 40 characters, with a letter first.", "Rename the pool.")
+        if "gpusPerNode" not in pool:
+            yield Problem((*at, "gpusPerNode"), "GKE attaches GPUs by number.")
+        if starting_size(pool) % (zones := len(own["zones"])) and "nodes" in pool:
+            yield Problem((*at, "nodes"), "GKE puts as many nodes in each zone.", f"Use a multiple of {zones}.")
+        if "driverVersion" in own and (config["driver.enabled"] or config.deploys("devicePlugin")):
+            message = "GKE installs a driver only together with its own device plugin, and with no other driver."
+            yield Problem((*here, "driverVersion"), message, "Remove it.")
+        elif own.get("driverVersion") == "LATEST" and node_image(config, pool) != "cos":
+            yield Problem((*here, "driverVersion"), "LATEST is for Container-Optimized OS only.", "Use DEFAULT.")
+
+
+@rule("error", fix="Set `cloud.aks.name`.", source="https://learn.microsoft.com/azure/aks/create-node-pools")
+def aks_pool(config: Config) -> Problems:
+    """An AKS pool has a name of its own, of at most 12 letters and digits that start with a letter."""
+    seen: set[str] = set()
+    for at, pool in _cloud_pools(config, "aks"):
+        name = aks_name(pool)
+        if len(name) > 12 or not name[0].isalpha():
+            yield Problem((*at, "name"), "AKS takes at most 12 lower-case letters and digits, with a letter first.")
+        elif name in seen:
+            yield Problem((*at, "name"), f"Another pool is named {name} in Azure too.")
+        seen.add(name)

@@ -1,0 +1,1 @@
+"""What knows no product: settings, unknown values, findings, rules, releases and Kubernetes' own types."""

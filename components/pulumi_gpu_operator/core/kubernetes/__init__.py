@@ -1,0 +1,1 @@
+"""Kubernetes' own types, and helpers that build its objects."""

@@ -1,0 +1,31 @@
+"""Many node selectors, searched by label so that the work does not grow with pools times drivers."""
+
+from collections import Counter
+
+from pulumi_gpu_operator.core.tree import Tree
+
+
+class Selectors:
+    """Selectors by number. A value that is not known yet counts as absent."""
+
+    def __init__(self, selectors: dict[int, Tree]) -> None:
+        self._selectors = {index: _plain(selector) for index, selector in selectors.items()}
+        uses = Counter(label for selector in self._selectors.values() for label in selector.items())
+        self._by_rarest: dict[tuple[str, str] | None, list[int]] = {}
+        for index, selector in self._selectors.items():
+            self._by_rarest.setdefault(min(selector.items(), key=uses.__getitem__, default=None), []).append(index)
+
+    def matching(self, labels: Tree) -> list[int]:
+        """Those that surely pick a node with these labels."""
+        carried = _plain(labels).items()
+        candidates = (index for label in (None, *carried) for index in self._by_rarest.get(label, []))
+        return sorted(index for index in candidates if self._selectors[index].items() <= carried)
+
+    def possible(self, labels: Tree) -> list[int]:
+        """Those that may, if the node has more labels than these."""
+        carried = _plain(labels)
+        return [i for i, own in self._selectors.items() if all(carried.get(key, v) == v for key, v in own.items())]
+
+
+def _plain(labels: Tree) -> dict[str, str]:
+    return {key: value for key, value in labels.items() if isinstance(value, str)}

@@ -1,0 +1,1 @@
+"""The base class of all settings, and the settings read as data."""

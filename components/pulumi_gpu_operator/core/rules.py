@@ -1,0 +1,80 @@
+"""A rule is one small function from a configuration to the problems in it."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, TypeAlias
+
+from pulumi_gpu_operator.gpu.predict.drivers import DriverInEffect as DriverInEffect
+from pulumi_gpu_operator.gpu.predict.drivers import driver_objects as driver_objects
+from pulumi_gpu_operator.gpu.predict.drivers import drivers as drivers
+from pulumi_gpu_operator.gpu.predict.drivers import gets_driver as gets_driver
+from pulumi_gpu_operator.gpu.predict.drivers import opts_out as opts_out
+
+from .config import Config
+from .findings import Severity, nearest
+from .tree import Path, dotted, get
+
+Pack: TypeAlias = Literal["baseline", "production", "airgap"]
+
+
+class Problem(NamedTuple):
+    at: str | Path
+    message: str
+    """What will go wrong. Never quote an environment value or a file's content: either may be a secret."""
+    fix: str = ""
+    """In place of the rule's own, when it can be more exact."""
+    severity: Severity | None = None
+    """In place of the rule's own, when the facts make it milder or graver."""
+
+
+Problems: TypeAlias = Iterable[Problem]
+Judge: TypeAlias = Callable[[Config], Problems]
+
+
+@dataclass(frozen=True)
+class Rule:
+    id: str
+    severity: Severity
+    pack: Pack
+    summary: str
+    fix: str
+    source: str
+    judge: Judge
+
+
+REGISTRY: dict[str, Rule] = {}
+
+
+def rule(severity: Severity, *, fix: str, source: str, pack: Pack = "baseline") -> Callable[[Judge], Judge]:
+    """Registers a rule. The function's name is its id, and its docstring says what must hold."""
+
+    def register(judge: Judge) -> Judge:
+        rule_id, summary = judge.__name__.replace("_", "-"), " ".join((judge.__doc__ or "").split())
+        REGISTRY[rule_id] = Rule(rule_id, severity, pack, summary, fix, source, judge)
+        return judge
+
+    return register
+
+
+def did_you_mean(name: str, names: Iterable[str]) -> str:
+    """A fix, or nothing where no name is near."""
+    return f"Did you mean `{near}`?" if (near := nearest(name, names)) else ""
+
+
+def installs(config: Config, key: str) -> bool:
+    """Whether this configuration installs `operator` or `nfd`, which manifests take as given."""
+    return config.origin != "manifest" and bool(config[key, "enabled"])
+
+
+def changed(config: Config, path: str | Path) -> bool:
+    """Whether the user set something other than nothing or the chart's default, which copied values are full of."""
+    return config.gave(path) and bool(config[path]) and config[path] != get(config.release.defaults, path)
+
+
+def code(path: str | Path) -> str:
+    """A path as a message quotes it."""
+    return f"`{dotted(path)}`"
+
+
+def spelt(version: tuple[int, ...]) -> str:
+    return ".".join(map(str, version))

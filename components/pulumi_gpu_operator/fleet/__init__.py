@@ -1,0 +1,1 @@
+"""What the products share: pools, GPUs, machine shapes, platforms and the mirror."""

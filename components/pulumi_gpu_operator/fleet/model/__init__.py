@@ -1,0 +1,1 @@
+"""The settings that describe a cluster's nodes and surroundings."""

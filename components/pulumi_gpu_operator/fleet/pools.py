@@ -1,0 +1,42 @@
+"""How a pool's nodes are found and labelled."""
+
+from pulumi_gpu_operator.core.config import Config
+from pulumi_gpu_operator.core.tree import Tree, get
+
+from . import labels
+from .clouds import cloud_of
+
+
+def largest_size(pool: Tree) -> int | None:
+    """The most nodes that the pool can have."""
+    size: int | None = get(pool, "cloud.autoscaling.maxNodes", pool.get("nodes"))
+    return size
+
+
+def selector_of(pool: Tree) -> Tree:
+    """The labels that pick the pool's nodes."""
+    return pool.get("nodeSelector") or {labels.POOL: pool["name"]}
+
+
+def labels_of(pool: Tree) -> Tree:
+    """All that the pool's nodes are known to carry."""
+    return {**pool.get("nodeSelector", {}), **pool.get("labels", {})}
+
+
+def is_labelled_for_user(pool: Tree) -> bool:
+    return bool(cloud_of(pool) or pool.get("nodeNames"))
+
+
+def covers_cluster(config: Config) -> bool:
+    """Whether there is one pool, with nothing to tell its nodes from others. Its settings are then the defaults."""
+    pools = config.values.get("pools", [])
+    return len(pools) == 1 and not is_labelled_for_user(pools[0]) and not pools[0].get("nodeSelector")
+
+
+def require_label(pool: Tree, key: str, value: str) -> None:
+    """The user's own value stays, and a rule reports it."""
+    pool["labels"].setdefault(key, value)
+
+
+GPU_TOLERATION: Tree = {"key": "nvidia.com/gpu", "operator": "Exists", "effect": "NoSchedule"}
+"""What every operand's manifest has, until a list of tolerations replaces it."""

@@ -1,0 +1,128 @@
+"""Joins the forms of input, and the options over them, into one reading."""
+
+from collections import Counter
+
+from pulumi_gpu_operator.clouds.oke.resolve import addon_release
+from pulumi_gpu_operator.core.findings import Finding, refusal
+from pulumi_gpu_operator.core.tree import Tree, get, merge, pick
+from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
+
+from .conform import Conformer, validated, without_secrets
+from .contents import read_contents
+from .forms import Forms
+from .helm.reader import read_helm
+from .manifests import read_drivers, read_policies
+from .reading import Reading
+from .releases import choose_release
+from .source import Source, layered_all
+
+MAX_DOCUMENTS = 500
+# What the readers of the forms need to know before they start.
+_EARLY_OPTIONS = ("namespace", "releaseName", "platform", "operator")
+
+
+def assemble(forms: Forms, options: Tree, patches: bool = False) -> Reading:
+    _refuse_a_mix(forms)
+    options = GpuOperatorArgs.from_tree(options).tree()
+    reading = Reading(choose_release(forms, options))
+    reading.add(forms.findings)
+    if forms.models:
+        _read_model(reading, forms.models)
+    elif forms.addons:
+        from .addons import read_addons
+
+        read_addons(reading, forms.addons)
+    else:
+        reading.origin = "helm" if forms.values else "manifest" if forms.policies or forms.drivers else "model"
+        _read_facts(reading, forms, options)
+    reading.lay(pick(options, _EARLY_OPTIONS))
+    if forms.values:
+        read_helm(reading, forms.values)
+    read_policies(reading, forms.policies, forms.others, patches)
+    if forms.drivers:
+        read_drivers(reading, forms.drivers)
+        if reading.origin == "manifest" and not forms.policies:
+            message = "There is no ClusterPolicy here, so the NVIDIADrivers are read beside the chart's default one."
+            reading.report("partial-policy", "info", (), message, source=forms.drivers[0].at("kind"))
+    _report_unread(reading, read_contents(reading, forms.others))
+    _lay_options(reading, options)
+    if release := addon_release(reading.tree):
+        reading.release = release
+    elif reading.origin != "model" or "version" in reading.tree:
+        reading.tree["version"] = reading.release.version
+    return reading
+
+
+def _refuse_a_mix(forms: Forms) -> None:
+    for sources in (forms.models, forms.values, forms.policies, forms.drivers, forms.addons):
+        if len(sources) > MAX_DOCUMENTS:
+            raise sources[MAX_DOCUMENTS].unreadable(f"Is past the limit of {MAX_DOCUMENTS} documents of one form.")
+    bases = [sources for sources in (forms.models, forms.values, forms.addons) if sources]
+    if len(bases) > 1:
+        message = "Helm values, add-on arguments and this library's own form cannot be layered over each other."
+        fix = "Give one form; `gpuop import --to stack` converts. A bare map is always Helm values."
+        raise bases[1][0].unreadable(message, fix)
+
+
+def _read_model(reading: Reading, layers: list[Source]) -> None:
+    reading.sources[()] = layers
+    for layer in layers:
+        if not (layer.tree is None or isinstance(layer.tree, dict)):
+            raise layer.unreadable("Must be a map of settings.")
+    tree = layered_all(layer.tree or {} for layer in layers)
+    conformer = Conformer(reading, python_names=True)
+    settings = without_secrets({key: value for key, value in tree.items() if key not in ("kind", "apiVersion")})
+    reading.tree = validated(reading, conformer.settings(GpuOperatorArgs, settings))
+    conformer.report_strays()
+    for path in conformer.nulls:
+        if len(path) > 1 and get(reading.release.defaults, path) is not None:
+            message, fix = "Null leaves the default in place here.", "To remove a default, name its path in `unset`."
+            reading.report("invalid-value", "warning", path, message, fix)
+    for path, scalar in conformer.unquoted:
+        if layers[-1].path and isinstance(scalar.value, float):
+            message = "Without quotes, Pulumi hands this to the program as a number, which is refused."
+            reading.report("unquoted-text", "error", path, message, "Put it in quotes.", corrected=True)
+
+
+def _read_facts(reading: Reading, forms: Forms, options: Tree) -> None:
+    for policy in forms.policies if reading.origin == "manifest" else ():
+        forms.fact("namespace", policy.at("status.namespace"))
+        if policy.text(("metadata", "labels", "app.kubernetes.io/component")) == "gpu-operator":
+            instance = policy.at(("metadata", "labels", "app.kubernetes.io/instance"))
+            forms.fact("releaseName", policy.at(("metadata", "annotations", "meta.helm.sh/release-name")), instance)
+    for source in forms.others if reading.origin == "manifest" else ():
+        if (source.text("kind"), source.text("metadata.name")) == ("Deployment", "gpu-operator"):
+            forms.fact("namespace", source.at("metadata.namespace"))
+    facts = {key: source for key, source in forms.facts.items() if key not in options}
+    reading.sources |= {(key,): [source] for key, source in facts.items()}
+    if given := {key: source.text(()) for key, source in facts.items() if key != "version"}:
+        reading.tree = validated(reading, Conformer(reading).settings(GpuOperatorArgs, given))
+
+
+def _report_unread(reading: Reading, objects: list[Source]) -> None:
+    if counts := Counter(str(source.text("kind")) for source in objects):
+        kinds = ", ".join(f"{count} {kind[:40]}" for kind, count in counts.most_common(12))
+        message = f"These objects are not read, as no setting holds them: {kinds}."
+        reading.report("not-read", "info", (), message, source=objects[0])
+
+
+def _lay_options(reading: Reading, options: Tree) -> None:
+    options, own = dict(options), reading.tree.get("pools")
+    if own and (facts := options.pop("pools", None)):
+        if len(facts) not in (1, len(own)):
+            message = f"The options describe {len(facts)} groups of nodes, and the input has {len(own)} pools."
+            raise refusal(Finding("invalid-value", "error", ("pools",), message, "Give each once, or once a pool."))
+        pairs = zip(own, facts * len(own), strict=False)
+        reading.tree["pools"] = [merge(fact, {"gpu": None} if "shape" in pool else {}, pool) for pool, fact in pairs]
+    if "version" in options and "chart" not in options:
+        reading.tree.pop("chart", None)
+    for key, value in options.items():
+        if isinstance(value, dict) and key in reading.tree:
+            reading.sources |= {(key, inner): [] for inner in value}
+        else:
+            reading.sources[(key,)] = []
+    if isinstance(checks := options.get("checks"), dict):
+        # Waivers and packs add up.
+        lists = pick(reading.tree.get("checks", {}), ("packs", "waivers"))
+        options["checks"] = {**checks, **{key: [*items, *checks.get(key, [])] for key, items in lists.items()}}
+    reading.lay(options)

@@ -1,0 +1,1 @@
+"""Reads values for NVIDIA's chart as Helm would apply them."""

@@ -1,0 +1,119 @@
+"""The faults of the chart's templates. The tree keeps what the user wrote, which our objects can hold."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from pulumi_gpu_operator.core.findings import Severity
+from pulumi_gpu_operator.core.release import Release
+from pulumi_gpu_operator.core.tree import Tree, dotted, get, merge, remove, steps
+from pulumi_gpu_operator.gpu import chart as chart
+
+from .blanks import report_null
+from .spelling import chart_reads, to_helm
+from .values import Values
+
+_OWN_DRIVER = "Write the NVIDIADriver yourself."
+_DRIVER_FILES = ("repoConfig", "certConfig", "licensingConfig", "virtualTopology", "kernelModuleConfig")
+_NOT_PASSED_ON = {
+    "driver.imagePullPolicy": "IfNotPresent",
+    "daemonsets.priorityClassName": "system-node-critical",
+    "daemonsets.podSecurityContext": None,
+}
+_DAEMONS = ("master", "worker", "gc", "topologyUpdater")
+_DAEMON_PARTS = ("livenessProbe", "readinessProbe", "startupProbe", "podDisruptionBudget", "networkPolicy")
+
+
+class _Fault(NamedTuple):
+    path: str
+    message: str
+    fix: str
+    severity: Severity = "error"
+    rule: str = "chart-changes-value"
+
+
+def report_faults(values: Values) -> None:
+    reading = values.reading
+    release, effective = reading.release, merge(reading.release.defaults, reading.tree)
+    for path in reading.tree.get("unset", ()):
+        remove(effective, path)
+    faults = list(_in_policy(release, effective))
+    needed = ["draDriver", "draDriver.gpus", "draDriver.computeDomains"] * (effective.get("policyKind") == "GPUCluster")
+    if get(effective, "driver.useNvidiaDriverCRD") and effective.get("nvidiaDrivers") != []:
+        faults += _in_driver(release, effective)
+        needed += ("gds", *(f"driver.{key}" for key in _DRIVER_FILES))
+    if get(effective, "nfd.enabled"):
+        faults += _in_digest(effective, "nfd")
+        needed += ("nfd.tls", "nfd.featureGates") if release.until("24.9") else ()
+        for key in (key for key in _DAEMONS if get(effective, f"nfd.{key}.enable")):
+            faults += _in_daemon(release, key, effective["nfd"][key])
+            needed += (f"nfd.{key}.{part}" for part in _DAEMON_PARTS if release.since("25.3"))
+    for path, message, fix, severity, rule in faults:
+        reading.report(rule, severity, path, message, fix, corrected=True)
+    _restore(values, needed)
+
+
+def _restore(values: Values, needed: list[str]) -> None:
+    """Reports a null for any of the maps that the templates look into, and takes it back."""
+    reading = values.reading
+    for path in map(steps, needed):
+        source, series = values.at(to_helm(path)), chart.UNMODELLED.get(dotted(to_helm(path)))
+        is_read = chart_reads(reading.release, path) or chart.holds(reading.release, series)
+        if is_read and source.tree is None and not source.missing:
+            report_null(reading, path, source)
+    if unset := [path for path in reading.tree.pop("unset", ()) if path not in needed]:
+        reading.tree["unset"] = unset
+
+
+def _in_digest(effective: Tree, section: str) -> Iterator[_Fault]:
+    if get(effective, f"{section}.version", "").startswith("sha256:"):
+        message = "The chart joins a digest to the image with a colon, which makes no valid reference."
+        yield _Fault(
+            f"{section}.version", message, "End the image's name with `@sha256`, and keep only the digits here."
+        )
+
+
+def _in_policy(release: Release, effective: Tree) -> Iterator[_Fault]:
+    yield from _in_digest(effective, "operator")
+    if release.until("25.3") and get(effective, "migManager.config.default") == "":
+        message = "This chart renders an empty name as null, so all-disabled applies and undoes the nodes' MIG layouts."
+        yield _Fault("migManager.config.default", message, "Use v25.10 or later, or this library's objects.")
+    for step in ("waitForCompletion", "drain"):
+        if get(effective, path := f"driver.upgradePolicy.{step}.podSelector", "").startswith("!"):
+            message = "The chart prints this without quotes, so YAML takes its first word as a tag and drops it."
+            yield _Fault(path, message, "Start with another term, or use this library's objects.")
+
+
+def _in_driver(release: Release, effective: Tree) -> Iterator[_Fault]:
+    if release.until("26.3") and re.fullmatch(r"\d+(\.\d+)?", str(get(effective, "driver.version"))):
+        message = "This chart writes it into the NVIDIADriver as a number, even from quotes, and that is refused."
+        yield _Fault("driver.version", message, "Use v26.7 or later, or write the NVIDIADriver yourself.")
+    licence = get(effective, "driver.licensingConfig", {})
+    if licence.get("nlsEnabled") is False and (licence.get("secretName") or licence.get("configMapName")):
+        message = "The chart turns this into true in the NVIDIADriver."
+        yield _Fault("driver.licensingConfig.nlsEnabled", message, _OWN_DRIVER, "warning")
+    for path, usual in _NOT_PASSED_ON.items():
+        if get(effective, path, usual) != usual:
+            message = "The chart does not pass this on to the NVIDIADriver, as this library does."
+            yield _Fault(path, message, _OWN_DRIVER, "warning")
+
+
+def _in_daemon(release: Release, key: str, daemon: Tree) -> Iterator[_Fault]:
+    at = f"nfd.{key}"
+    if release.since("26.7") and key in ("master", "worker") and isinstance(daemon.get("config"), str):
+        message, fix = "This chart's schema wants a map here, so Helm stops.", "Delete the `|` after the colon."
+        yield _Fault(f"{at}.config", message, fix, rule="chart-refuses-values")
+    budget = daemon.get("podDisruptionBudget", {})
+    if budget.get("enable") and budget.keys() >= {"minAvailable", "maxUnavailable"}:
+        message = "The chart keeps `minAvailable` beside this, and Kubernetes refuses a budget with both."
+        yield _Fault(f"{at}.podDisruptionBudget.maxUnavailable", message, "Set `minAvailable: null`.")
+    if key == "master" and daemon.get("extraEnvs") and release.until("25.3"):
+        message = "This chart renders each variable as a container, which is refused."
+        yield _Fault(f"{at}.extraEnvs", message, "Use v25.10 or later, or this library's objects.")
+    for port, usual in (("port", 8080), ("metricsPort", 8081)) if key == "gc" else ():
+        if daemon.get(port, usual) != usual:
+            message = f"The chart declares this port, and leaves gc listening on {usual}."
+            yield _Fault(f"{at}.{port}", message, "Delete it.", "warning")
+    if release.until("24.9") and daemon.get("healthPort", 8082) != 8082:
+        message = "This chart does not move the probes with the port, as this library does."
+        yield _Fault(f"{at}.healthPort", message, "Set `grpc.port` in each probe too.", "warning")

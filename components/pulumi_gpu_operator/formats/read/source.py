@@ -1,0 +1,104 @@
+"""A piece of input that knows where it was written."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Any
+
+from pulumi_gpu_operator.core.findings import ConfigError, Finding, refusal
+from pulumi_gpu_operator.core.tree import Path, Tree, dotted, steps
+
+
+@dataclass(frozen=True)
+class Scalar:
+    """An unquoted number or boolean. Which of `570.10` and 570.1 was meant depends on the field."""
+
+    text: str
+    value: bool | int | float
+
+    def __bool__(self) -> bool:
+        return bool(self.value)
+
+
+class Map(dict[str, Any]):
+    lines: dict[str, int]
+
+
+class Items(list[Any]):
+    lines: list[int]
+
+
+class Block(str):
+    """A literal block, whose lines are the file's own."""
+
+    line: int
+
+
+@dataclass(frozen=True)
+class Source:
+    tree: Any
+    file: str | None = None
+    line: int | None = None
+    path: Path = ()
+    missing: int = 0
+    """How many of the path's last steps the user did not write. The line is that of the last one they did."""
+
+    def at(self, path: str | Path) -> "Source":
+        tree, line, missing = self.tree, self.line, self.missing
+        for step in steps(path):
+            in_list = isinstance(tree, list) and isinstance(step, int) and step < len(tree)
+            if in_list or (isinstance(tree, dict) and step in tree):
+                line = tree.lines[step] if isinstance(tree, Map | Items) else line  # type: ignore[index]
+                tree = tree[step]
+            else:
+                tree, missing = None, missing + 1
+        return Source(tree, self.file, line, (*self.path, *steps(path)), missing)
+
+    def text(self, path: str | Path) -> str | None:
+        """The scalar at a path as it was typed, or None where there is none."""
+        value = self.at(path).tree
+        return value.text if isinstance(value, Scalar) else str(value) if isinstance(value, str) and value else None
+
+    def items(self, path: str | Path) -> list["Source"]:
+        below = self.at(path)
+        return [below.at((index,)) for index in range(len(below.tree) if isinstance(below.tree, list) else 0)]
+
+    def place(self, finding: Finding) -> Finding:
+        return replace(finding, spelt=dotted(self.path), file=self.file, line=self.line)
+
+    def unreadable(self, message: str, fix: str = "") -> ConfigError:
+        return refusal(self.place(Finding("unreadable-input", "error", (), message, fix)))
+
+
+def topmost(layers: Iterable[Source], path: str | Path) -> Source:
+    """A path in the last of the layers that hold the most of it."""
+    return min(reversed([layer.at(path) for layer in layers]), key=lambda source: source.missing)
+
+
+def bare(tree: Any) -> Any:
+    """A copy made of Python's own types, with numbers and booleans as YAML reads them."""
+    if isinstance(tree, dict):
+        return {key: bare(value) for key, value in tree.items()}
+    if isinstance(tree, list):
+        return [bare(value) for value in tree]
+    return tree.value if isinstance(tree, Scalar) else str(tree) if isinstance(tree, Block) else tree
+
+
+def layered(below: Any, above: Any) -> Any:
+    """Layers as Helm does with values files: maps merge, and a null stays, to remove a default later."""
+    if not (isinstance(below, dict) and isinstance(above, dict)):
+        return above
+    return {**below, **{key: layered(below.get(key), value) for key, value in above.items()}}
+
+
+def layered_all(trees: Iterable[Any]) -> Any:
+    return reduce(layered, trees, {})
+
+
+def settings_in(tree: Tree, above: Path = ()) -> Iterator[tuple[Path, Any]]:
+    """Every setting with its path. A list is one setting, since it replaces its default whole."""
+    for key, value in tree.items():
+        if isinstance(value, dict) and value:
+            yield from settings_in(value, (*above, key))
+        else:
+            yield (*above, key), value

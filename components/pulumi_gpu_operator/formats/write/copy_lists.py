@@ -1,0 +1,74 @@
+"""The images to copy into a mirror, as input for the tools that do it."""
+
+import json
+import shlex
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from pulumi_gpu_operator.core.config import Config
+from pulumi_gpu_operator.core.kubernetes.registries import split_host
+from pulumi_gpu_operator.core.tree import Tree, filled, get
+from pulumi_gpu_operator.fleet.mirror import name_and_version
+
+
+class Copy(NamedTuple):
+    source: str
+    target: str
+
+
+def copies(config: Config, references: Iterable[str]) -> list[Copy]:
+    """Pairs each image that will run with where it comes from."""
+    moves = sorted(get(config.values, "mirror.moves", []), key=lambda move: -len(move[1]))
+    return [Copy(_source(reference, moves), reference) for reference in dict.fromkeys(references)]
+
+
+def _source(reference: str, moves: list[list[str]]) -> str:
+    for source, target in moves:
+        # What follows the target is the suffix that the operator adds for the node.
+        if reference == target or reference.startswith(f"{target}-"):
+            version = name_and_version(target)[1]
+            pinned = name_and_version(source)[0] + version if version.startswith("@") else source
+            return pinned + reference.removeprefix(target)
+    return reference
+
+
+def skopeo_script(images: list[Copy], plain_http: bool = False) -> str:
+    """One `skopeo copy` each, since `skopeo sync` cannot give images different paths."""
+    copy = ["skopeo", "copy", "--all", "--preserve-digests"]
+    if plain_http:
+        copy.append("--dest-tls-verify=false")
+    commands = (
+        shlex.join([*copy, f"docker://{_one(source)}", f"docker://{_one(target)}"])
+        for source, target in images
+        if source != target
+    )
+    staying = (f"# Not moved by the mirror, so not copied: {json.dumps(s)}" for s, t in images if s == t)
+    return "\n".join(["#!/bin/sh", "set -eu", *commands, *staying])
+
+
+def hauler_manifest(images: list[Copy]) -> Tree:
+    """For `hauler store sync`. Hauler pushes by the path in its store, so `rewrite` is the target without its host."""
+    entries = [filled({"name": s, "rewrite": _tagged(split_host(t)[1]) if s != t else None}) for s, t in images]
+    header = {"apiVersion": "content.hauler.cattle.io/v1", "kind": "Images", "metadata": {"name": "gpu-operator"}}
+    return {**header, "spec": {"images": entries}}
+
+
+def zarf_package(images: list[Copy], version: str) -> Tree:
+    """Sources only: Zarf's agent points pods at its own registry."""
+    component = {"name": "gpu-operator-images", "required": True, "images": list(dict.fromkeys(s for s, _ in images))}
+    return {
+        "kind": "ZarfPackageConfig",
+        "metadata": {"name": "gpu-operator", "version": version},
+        "components": [component],
+    }
+
+
+def _one(reference: str) -> str:
+    """skopeo takes a tag or a digest, not both."""
+    name, version = name_and_version(reference)
+    return name + version[max(version.find("@"), 0) :]
+
+
+def _tagged(reference: str) -> str:
+    """Hauler rewrites only to a tag. The digest stays valid."""
+    return _one(reference).replace("@sha256:", ":sha256-")

@@ -1,0 +1,1 @@
+"""Facts about NVIDIA's drivers and operands, each with its source."""

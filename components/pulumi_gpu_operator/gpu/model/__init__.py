@@ -1,0 +1,1 @@
+"""The GPU Operator's settings, with one module for each operand."""

@@ -1,0 +1,221 @@
+"""The DaemonSets and Deployments that the operator creates."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from pulumi_gpu_operator.core.config import Config
+from pulumi_gpu_operator.core.deferred import known
+from pulumi_gpu_operator.core.images import Image
+from pulumi_gpu_operator.core.tree import Path, Tree, filled, is_empty, steps
+from pulumi_gpu_operator.fleet import labels
+from pulumi_gpu_operator.fleet.node_groups import KERNEL, OS_ID, OS_VERSION, RHCOS, Nodes
+from pulumi_gpu_operator.gpu.model.nvidia_driver import NvidiaDriverArgs
+from pulumi_gpu_operator.gpu.model.sections import OPERANDS
+from pulumi_gpu_operator.gpu.model.template import DEPLOY_LABEL, Site, Template
+
+from .nodes import declared_nodes, deploys_on, selected
+from .references import NO_KERNEL, NO_OS, image_on
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    """For an NVIDIADriver, without the hash that ends it. <os> and the like stand for facts that are not declared."""
+    operand: str
+    """The section that it belongs to, or `nvidiaDrivers`."""
+    owner: str
+    """The custom resource that it comes from, as `Kind/name`."""
+    template: Template = field(repr=False)
+    node_selector: Tree
+    nodes: tuple[Nodes, ...]
+    """The groups that get its pods, or may, taints apart."""
+    images: dict[str, Image]
+    """By container."""
+    alternatives: tuple[Image, ...] = ()
+    """What those containers run at other times: a ClusterPolicy takes the driver's OS from any one GPU node."""
+    spec: Path = ()
+    """Where its NVIDIADriver is in the configuration."""
+    refusal: str = ""
+    """Why the operator will not create or update it."""
+
+    @property
+    def kind(self) -> str:
+        return "DaemonSet" if self.template.label else "Deployment"
+
+    @property
+    def is_driver(self) -> bool:
+        return self.template.is_driver
+
+    def matches(self, live_name: str) -> bool:
+        """The name alone cannot tell apart two NVIDIADrivers on one OS: compare `owner` or `node_selector` too."""
+        return bool(re.fullmatch(_pattern(self.name) + ("-[a-z0-9]+" if self.spec else ""), live_name))
+
+    def accepts(self, container: str, reference: str) -> bool:
+        """Whether a live container's image is the predicted one."""
+        image = self.images[container]
+        choices = (image, *(other for other in self.alternatives if other.path == image.path))
+        return any(re.fullmatch(_pattern(known(choice.reference)), reference) for choice in choices)
+
+    def locate(self, path: str) -> Path:
+        """A path of its template as one of the configuration."""
+        return _locate(self.spec, path)
+
+
+def workloads(config: Config, nodes: Sequence[Nodes] | None = None) -> list[Workload]:
+    """`nodes` are the GPU nodes, by default the pools. A DaemonSet that matches none of them is created even so."""
+    if _cannot_start(config, nodes or ()):
+        return []
+    return [workload for workload in planned(config, nodes) if not workload.refusal]
+
+
+def planned(config: Config, nodes: Sequence[Nodes] | None = None, site: Site | None = None) -> list[Workload]:
+    """With those that the operator refuses."""
+    groups = declared_nodes(config) if nodes is None else nodes
+    if not groups:
+        return []
+    site = site or site_of(config, groups)
+    return [*_of_policy(config, site, groups), *_of_nvidia_drivers(config, site, groups)]
+
+
+def site_of(config: Config, groups: Sequence[Nodes]) -> Site:
+    platform = config.values.get("platform")
+    openshift = (isinstance(platform, str) and platform == "openshift") or any(group.label(RHCOS) for group in groups)
+    runtimes = sorted({group.runtime for group in groups if group.runtime})
+    # The operator prefers containerd where nodes differ, and that sorts first.
+    return Site(config.values, config.release, "cri-o" if openshift else (*runtimes, "containerd")[0], openshift)
+
+
+def _cannot_start(config: Config, nodes: Sequence[Nodes]) -> bool:
+    """The errors with which the controller stops before it creates anything."""
+    if config["policyKind"] != "ClusterPolicy":
+        return False
+    nameless = bool(nodes) and all(group.complete and group.os is None for group in nodes)
+    needed = ("cdi.enabled", "toolkit.enabled") if config.release.since("26.7") else ("cdi.enabled",)
+    return nameless or bool(config["cdi.nriPluginEnabled"] and not all(config[path] for path in needed))
+
+
+def _of_policy(config: Config, site: Site, groups: Sequence[Nodes]) -> Iterator[Workload]:
+    kind = config["policyKind"]
+    owner = f"{kind}/{config['clusterPolicyName'] if kind == 'ClusterPolicy' else 'gpu-cluster'}"
+    for key, operand in OPERANDS.items():
+        for template in operand.templates(site) if config.deploys(key) else ():
+            if _is_precompiled(template):
+                for kernel, alike in _grouped(groups, lambda group: group.kernel):
+                    name = f"{template.name}-{_in_name(kernel)}-{alike[0].os or NO_OS}"
+                    yield _workload(config, template, name, key, owner, alike, {KERNEL: kernel})
+            elif template.is_driver and site.driver_toolkit:
+                for rhcos, alike in _grouped(groups, lambda group: group.label(RHCOS)):
+                    name = f"{template.name}-{rhcos or '<rhcos>'}"
+                    yield _workload(config, template, name, key, owner, alike, {RHCOS: rhcos})
+            else:
+                yield _workload(config, template, template.name, key, owner, groups, {})
+
+
+def _of_nvidia_drivers(config: Config, site: Site, groups: Sequence[Nodes]) -> Iterator[Workload]:
+    # Older releases serve them whatever the ClusterPolicy says.
+    needs_switch = config["policyKind"] == "ClusterPolicy" and config.release.since("26.3")
+    if needs_switch and not config["driver.useNvidiaDriverCRD"]:
+        return
+    specs = config["nvidiaDrivers"]
+    claims = [selected(known(known(spec).get("nodeSelector", {})), groups) for spec in specs]
+    fallbacks = [config.release.since("26.7") and bool(spec.get("default")) for spec in specs]
+    sure = [
+        sum(claim[i] is True for claim, yields in zip(claims, fallbacks, strict=True) if not yields)
+        for i in range(len(groups))
+    ]
+    clash = "two NVIDIADrivers select the same nodes" if max(sure) > 1 or sum(fallbacks) > 1 else ""
+    for index, spec in enumerate(specs):
+        served = [
+            group.having(spec.get("nodeSelector", {}))
+            for group, claim, taken in zip(groups, claims[index], sure, strict=True)
+            if claim is not False and not (fallbacks[index] and taken) and (group.os or not group.complete)
+        ]
+        for found in _of_nvidia_driver(config, site, served, index):
+            yield replace(found, refusal=clash) if clash else found
+
+
+def _of_nvidia_driver(config: Config, site: Site, served: Sequence[Nodes], index: int) -> Iterator[Workload]:
+    """One for each OS, and for each kernel or RHCOS version where the driver is built for that."""
+    at = ("nvidiaDrivers", index)
+    spec = config[at]
+    template, owner = NvidiaDriverArgs.template(site, spec), f"NVIDIADriver/{spec['name']}"
+    own = {labels.GPU_PRESENT: "true", **spec.get("nodeSelector", {})}
+    if config.release.since("26.7"):
+        own["nvidia.com/gpu-operator.driver.owner"] = spec["name"]
+    apart = KERNEL if _is_precompiled(template) else RHCOS if site.openshift else ""
+    for (os, other), alike in _grouped(served, lambda group: (group.os_tag(config.release), group.label(apart))):
+        selector = {**own, **_os_selector(config, alike[0]), apart: other}
+        yield _workload(config, template, f"{template.name}-{os or NO_OS}", "nvidiaDrivers", owner, alike, selector, at)
+
+
+def _workload(
+    config: Config,
+    template: Template,
+    name: str,
+    operand: str,
+    owner: str,
+    groups: Sequence[Nodes],
+    selector: Tree,
+    spec: Path = (),
+) -> Workload:
+    own = {c: image_on(config, use, groups[0], _locate(spec, use.section)) for c, use in template.images.items()}
+    by_os = {own[container].path: use for container, use in template.images.items() if use.suffix}
+    systems = _grouped(groups, lambda group: group.os_tag(config.release)) if by_os else []
+    alternatives = tuple(image_on(config, use, alike[0], at) for _, alike in systems[1:] for at, use in by_os.items())
+    reached: tuple[Nodes, ...] = ()
+    if template.label:
+        picked = zip(groups, selected(template.selector, groups), strict=True)
+        reached = tuple(g for g, verdict in picked if verdict is not False and deploys_on(config, g, template.label))
+        selector = {DEPLOY_LABEL + template.label: "true", **template.selector, **selector}
+    selector = {key: value for key, value in selector.items() if value is not None}
+    refusal = template.refusal or _lacks_image(config, template, own, spec)
+    return Workload(name, operand, owner, template, selector, reached, own, alternatives, spec, refusal)
+
+
+def _lacks_image(config: Config, template: Template, images: dict[str, Image], spec: Path) -> str:
+    for container, use in template.images.items():
+        repository, name, version = (part is not None for part in use.parts)
+        in_part = (repository or version) and not (repository and name and version)
+        # A ClusterPolicy's precompiled driver is joined without a check.
+        is_refused = in_part and config.release.since("26.7") and (spec or use.suffix != "kernel")
+        if is_refused or is_empty(images[container].reference):
+            return f"`{use.section}` does not name a whole image"
+    return ""
+
+
+def _os_selector(config: Config, group: Nodes) -> Tree:
+    name, tag = group.label(OS_ID), group.os_tag(config.release)
+    if config.release.since("26.7") and name and tag and tag != group.os:
+        return {OS_ID: name, f"{OS_VERSION}.major": tag.removeprefix(name)}
+    return filled({OS_ID: name, OS_VERSION: group.label(OS_VERSION)})
+
+
+def _is_precompiled(template: Template) -> bool:
+    return any(use.suffix == "kernel" for use in template.images.values())
+
+
+def _grouped(groups: Sequence[Nodes], key: Callable[[Nodes], Any]) -> list[tuple[Any, list[Nodes]]]:
+    found: dict[Any, list[Nodes]] = {}
+    for group in groups:
+        found.setdefault(key(group), []).append(group)
+    return list(found.items())
+
+
+def _in_name(kernel: str | None) -> str:
+    """A kernel as the operator puts it in a name."""
+    if kernel is None:
+        return NO_KERNEL
+    return re.sub("(x86_64|aarch64)(_64k)?", "", kernel).replace("_", ".").removesuffix(".").lower()
+
+
+def _locate(spec: Path, path: str) -> Path:
+    first, *rest = steps(path)
+    if not spec or first in ("hostPaths", "version", "pools"):
+        return (first, *rest)
+    return (*spec, *rest) if first == "driver" else (*spec, first, *rest)
+
+
+def _pattern(text: str) -> str:
+    return ".+".join(map(re.escape, re.split("<(?:os|kernel|rhcos)>", text)))

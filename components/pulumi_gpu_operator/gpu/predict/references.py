@@ -1,0 +1,55 @@
+"""The image that a container runs on a node."""
+
+from typing import Any
+
+from pulumi_gpu_operator.core.comparison import derived, value_at
+from pulumi_gpu_operator.core.config import Config
+from pulumi_gpu_operator.core.deferred import UNKNOWN
+from pulumi_gpu_operator.core.images import Image
+from pulumi_gpu_operator.core.kubernetes.image import image_parts, joined
+from pulumi_gpu_operator.core.tree import Path, is_empty
+from pulumi_gpu_operator.fleet.node_groups import Nodes
+from pulumi_gpu_operator.gpu.model.template import ImageUse
+
+NO_OS, NO_KERNEL = "<os>", "<kernel>"
+
+# The operator's environment variable for a section that names no image, where it is not the section's name in capitals.
+_VARIABLES = {
+    "toolkit": "CONTAINER_TOOLKIT",
+    "nodeStatusExporter": "VALIDATOR",
+    "manager": "DRIVER_MANAGER",
+    "initContainer": "CUDA_BASE",
+}
+
+
+def image_on(config: Config, use: ImageUse, group: Nodes, path: Path) -> Image:
+    base = _from_environment(config, use.section) if is_empty(use.reference) else use.reference
+    if not use.suffix or is_empty(base):
+        return Image(base, path)
+    os, kernel = group.os_tag(config.release), group.kernel if use.suffix == "kernel" else ""
+    pinned = any(isinstance(text, str) and "sha256:" in text for text in (base, *use.parts))
+    lacking = [
+        option for option, lacks in (("--node-os", os is None and not pinned), ("--kernel", kernel is None)) if lacks
+    ]
+    reference = derived(_suffixed, base, os or NO_OS, NO_KERNEL if kernel is None else kernel)
+    return Image(reference, path, " and ".join(lacking) or None, (os, kernel))
+
+
+def _suffixed(base: str, os: str, kernel: str) -> str:
+    # For a precompiled driver the operator writes even a digest as a tag, which no registry has.
+    tagged = f"{base.replace('@sha256:', ':sha256:')}-{kernel}" if kernel else base
+    return tagged if "sha256:" in tagged else f"{tagged}-{os}"
+
+
+def _from_environment(config: Config, section: str) -> Any:
+    key = section.rpartition(".")[2]
+    name = _VARIABLES.get(key) or "".join(f"_{c}" if c.isupper() else c.upper() for c in key)
+    env = value_at(config.values, "operator.env")
+    if env is UNKNOWN:
+        return UNKNOWN
+    for variable in reversed(env or []):
+        if isinstance(given := value_at(variable, "name"), str) and given == f"{name}_IMAGE":
+            return variable.get("value", UNKNOWN)
+    # The two that the operator's Deployment sets.
+    source = {"DRIVER_MANAGER": "driver.manager", "VALIDATOR": "validator" * config.release.since("26.7")}.get(name)
+    return joined(image_parts(config.values, source)) if source else ""

@@ -1,0 +1,1 @@
+"""The Kubernetes objects of the GPU Operator."""

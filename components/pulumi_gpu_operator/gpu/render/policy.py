@@ -1,0 +1,47 @@
+"""The custom resources: ClusterPolicy or GPUCluster, and NVIDIADriver."""
+
+from pulumi_gpu_operator.core.config import Config
+from pulumi_gpu_operator.core.kubernetes.image import IMAGE_PARTS
+from pulumi_gpu_operator.core.kubernetes.objects import manifest
+from pulumi_gpu_operator.core.model.fields import fields, present
+from pulumi_gpu_operator.core.tree import Tree, get, pick, remove
+from pulumi_gpu_operator.gpu.model.nvidia_driver import NvidiaDriverArgs
+from pulumi_gpu_operator.gpu.model.policy import ClusterPolicySpec, GpuClusterSpec
+from pulumi_gpu_operator.gpu.model.sections import SECTIONS
+
+from .labels import operator_labels
+
+
+def root_resource(config: Config) -> Tree:
+    labels = operator_labels(config)
+    if config["policyKind"] == "GPUCluster":
+        spec = _spec(config, GpuClusterSpec)
+        remove(spec, "hostPaths.rootFS")
+        return manifest("nvidia.com/v1alpha1", "GPUCluster", "gpu-cluster", labels, spec=spec)
+    spec = _spec(config, ClusterPolicySpec)
+    if config.release.until("25.3") and not config["gds.enabled"] and not config.gave("gds"):
+        del spec["gds"]
+    if config.release.since("26.7") and config["driver.useNvidiaDriverCRD"] and config["defaults"] == "chart":
+        # The NVIDIADrivers carry the rest.
+        spec["driver"] = pick(spec["driver"], ("enabled", "useNvidiaDriverCRD", "upgradePolicy", "hostNetwork"))
+    return manifest("nvidia.com/v1", "ClusterPolicy", config["clusterPolicyName"], labels, spec=spec)
+
+
+def nvidia_driver(driver: Tree) -> Tree:
+    return manifest("nvidia.com/v1alpha1", "NVIDIADriver", driver["name"], {}, spec=NvidiaDriverArgs.section_of(driver))
+
+
+def _spec(config: Config, model: type[ClusterPolicySpec | GpuClusterSpec]) -> Tree:
+    spec = {key: SECTIONS[key].section_of(config.values[key]) for key in fields(model) if key in config.values}
+    if config["operator.enabled"] is False and config["defaults"] == "controller":
+        _leave_images_to_the_operator(config, model, spec)
+    return spec
+
+
+def _leave_images_to_the_operator(config: Config, model: type[ClusterPolicySpec | GpuClusterSpec], spec: Tree) -> None:
+    """An operator from OLM knows its own images, and writing ours would pin them and restart every operand."""
+    for path, field, image in list(present(model, spec)):
+        stock = pick(get(config.release.defaults, path, {}), IMAGE_PARTS) if field.shape.model else None
+        if stock and pick(image, IMAGE_PARTS) == stock and not pick(get(config.given, path, {}), IMAGE_PARTS):
+            for part in IMAGE_PARTS:
+                remove(spec, (*path, part))

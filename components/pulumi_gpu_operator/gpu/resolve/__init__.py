@@ -1,0 +1,1 @@
+"""The GPU Operator's settings that follow from the platform, the pools and the proxy."""

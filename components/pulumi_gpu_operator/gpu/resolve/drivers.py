@@ -1,0 +1,72 @@
+"""NVIDIADrivers, each with the settings that it takes from the ClusterPolicy's sections."""
+
+from pulumi_gpu_operator.core.config import Config
+from pulumi_gpu_operator.core.model.fields import fields
+from pulumi_gpu_operator.core.tree import Tree, filled, get, is_empty, merge, pick, put
+from pulumi_gpu_operator.gpu.model.nvidia_driver import NvidiaDriverArgs
+
+# The ClusterPolicy's spelling, and the NVIDIADriver's.
+RESPELT = {
+    "repoConfig.configMapName": "repoConfig.name",
+    "virtualTopology.config": "virtualTopologyConfig.name",
+    "licensingConfig.configMapName": "licensingConfig.name",
+    "licensingConfig.secretName": "licensingConfig.secretName",
+    "certConfig.name": "certConfig.name",
+    "kernelModuleConfig.name": "kernelModuleConfig.name",
+}
+_FROM_DAEMONSETS = ("labels", "annotations", "tolerations", "priorityClassName", "podSecurityContext")
+# An NVIDIADriver has these without being told, and writing them would restart the driver of a release taken over.
+_IMPLIED = {"imagePullPolicy": "IfNotPresent", "priorityClassName": "system-node-critical"}
+
+
+def apply_drivers(config: Config) -> None:
+    values = config.values
+    wanted = values.get("nvidiaDrivers") or values["policyKind"] == "GPUCluster"
+    if wanted and values["driver"].get("enabled") and not config.gave("driver.useNvidiaDriverCRD"):
+        # A manifest means what it says: there, NVIDIADrivers without the flag are a mistake to report.
+        values["driver"]["useNvidiaDriverCRD"] = (
+            values["defaults"] == "chart" or values["policyKind"] != "ClusterPolicy"
+        )
+    if "nvidiaDrivers" not in values and values["defaults"] == "chart":
+        in_use = values["driver"].get("useNvidiaDriverCRD") and values["driver"].get("enabled")
+        values["nvidiaDrivers"] = [{"name": "default"}] if in_use else []
+    values["nvidiaDrivers"] = [_complete(config, driver) for driver in values.get("nvidiaDrivers", [])]
+
+
+def _complete(config: Config, own: Tree) -> Tree:
+    NvidiaDriverArgs.name_contents(own, config.release)
+    if own.get("inherit") is False:
+        return merge({"driverType": "gpu", "image": "nvcr.io/nvidia/driver"}, own)
+    inherited = _inherited(config, own)
+    if config.release.since("26.7") and own["name"] == "default" and not own.get("nodeSelector"):
+        inherited["default"] = True
+    for sidecar in ("gds", "gdrcopy"):
+        # As in the chart, which leaves GDS out until it is on.
+        if sidecar == "gdrcopy" or get(own, "gds.enabled", config.values["gds"].get("enabled")):
+            inherited[sidecar] = config.values[sidecar]
+    return merge({"driverType": "gpu"}, inherited, own)
+
+
+def _inherited(config: Config, own: Tree) -> Tree:
+    values, source = config.values, config.values["driver"]
+    if own.get("driverType") == "vgpu-host-manager" and values["vgpuManager"].get("enabled"):
+        manager = values["vgpuManager"]
+        source = {**pick(source, ["upgradePolicy"]), **manager, "manager": manager.get("driverManager")}
+    wrappers = {path.partition(".")[0] for path in RESPELT}
+    spec = filled(
+        {
+            key: value
+            for key, value in {**source, **pick(values["daemonsets"], _FROM_DAEMONSETS)}.items()
+            if (field := fields(NvidiaDriverArgs).get(key)) and config.release.since(field.since or "0")
+            if not field.local and key not in wrappers and value != _IMPLIED.get(key)
+        }
+    )
+    for theirs, ours in RESPELT.items():
+        if not is_empty(name := get(source, theirs)):
+            put(spec, ours, name)
+    if "secretName" in spec.get("licensingConfig", {}):
+        # The operator prefers the Secret, and the chart then leaves the ConfigMap out.
+        spec["licensingConfig"].pop("name", None)
+    if "licensingConfig" in spec or "licensingConfig" in own:
+        put(spec, "licensingConfig.nlsEnabled", get(source, "licensingConfig.nlsEnabled"))
+    return spec

@@ -1,0 +1,63 @@
+"""An NVIDIADriver for each pool, where one driver cannot serve them all."""
+
+from pulumi_gpu_operator.core.config import Config
+from pulumi_gpu_operator.core.tree import Tree, copied, get
+from pulumi_gpu_operator.fleet.pools import selector_of
+
+
+def add_pool_drivers(config: Config, everywhere: bool) -> None:
+    values = config.values
+    refused = get(config.given, "driver.useNvidiaDriverCRD") is False or "okeAddons" in values
+    if refused or not get(values, "driver.enabled") or values["policyKind"] == "none":
+        return
+    served = [pool for pool in values["pools"] if needs_driver(values, pool)]
+    special = [pool for pool in served if "driver" in pool or _hosts_vgpus(pool)]
+    if values.get("nvidiaDrivers"):
+        own = _not_yet_served(values["nvidiaDrivers"], special)
+        values["nvidiaDrivers"] += map(_driver, own)
+        return
+    if get(values, "driver.useNvidiaDriverCRD") or values["policyKind"] == "GPUCluster":
+        if "nvidiaDrivers" in values or values["defaults"] != "chart":
+            own = served if special else []
+        else:
+            # The driver named default serves any OS, and stays if it can yield to others.
+            own = served if special and not config.release.since("26.7") else special
+            values["nvidiaDrivers"] = [{"name": "default"}]
+    else:
+        systems = {pool["os"] for pool in values["pools"] if "os" in pool}
+        own = served if len(systems) > 1 or any("driver" in pool for pool in served) else []
+    if not own:
+        return
+    values["driver"]["useNvidiaDriverCRD"] = True
+    values["nvidiaDrivers"] = [_driver(pool) for pool in own]
+    if everywhere:
+        del values["nvidiaDrivers"][0]["nodeSelector"]
+    elif config.release.since("26.7"):
+        # For nodes in no pool. In earlier releases a driver without a selector clashes with all the others.
+        values["nvidiaDrivers"].insert(0, {"name": "default"})
+
+
+def needs_driver(values: Tree, pool: Tree) -> bool:
+    if _hosts_vgpus(pool):
+        return bool(get(values, "vgpuManager.enabled"))
+    return bool(pool.get("workload", "container") == "container")
+
+
+def driver_name(pool: Tree) -> str:
+    # No pool has a dot in its name, so this cannot be another's.
+    return "default.pool" if pool["name"] == "default" else str(pool["name"])
+
+
+def _hosts_vgpus(pool: Tree) -> bool:
+    return pool.get("workload") == "vm-vgpu"
+
+
+def _not_yet_served(listed: list[Tree], pools: list[Tree]) -> list[Tree]:
+    names = {driver["name"] for driver in listed}
+    has_manager = any(driver.get("driverType") == "vgpu-host-manager" for driver in listed)
+    return [pool for pool in pools if driver_name(pool) not in names and ("driver" in pool or not has_manager)]
+
+
+def _driver(pool: Tree) -> Tree:
+    kind = {"driverType": "vgpu-host-manager"} if _hosts_vgpus(pool) else {}
+    return {"name": driver_name(pool), **kind, **copied(pool.get("driver", {})), "nodeSelector": {**selector_of(pool)}}

@@ -1,0 +1,129 @@
+"""A driver against the nodes that it runs on: their OS, kernel, GPUs and network drivers."""
+
+import re
+
+from pulumi_gpu_operator.core.config import Config
+from pulumi_gpu_operator.core.deferred import known
+from pulumi_gpu_operator.core.release import numbers
+from pulumi_gpu_operator.core.rules import Problem, Problems, rule
+from pulumi_gpu_operator.fleet.gpus import Gpu, find_gpu
+from pulumi_gpu_operator.gpu.facts import drivers as facts
+from pulumi_gpu_operator.gpu.predict.drivers import DriverInEffect, drivers
+
+from .driver import modules, wrong_modules
+from .sources import docs, upstream
+
+_SUPPORT = docs("platform-support")
+
+
+def _systems(driver: DriverInEffect) -> list[str]:
+    return sorted({known(pool["os"]) for pool in driver.pools_with("os", "--node-os")})
+
+
+def _has_image(config: Config, os: str) -> bool:
+    is_interim = re.fullmatch(r"ubuntu(\d[13579]\.04|\d\d\.10)", os)
+    return not is_interim and config.release.since(facts.DRIVER_SYSTEMS.get(facts.os_id(os), "999"))
+
+
+@rule("error", fix="Install the driver on the nodes, and set `driver.enabled` to false.", source=_SUPPORT)
+def no_driver_image_for_os(config: Config) -> Problems:
+    """The nodes run an OS for which NVIDIA publishes a driver image, unless the image is your own."""
+    for driver in drivers(config):
+        if driver.hosts_vgpus or not (driver.is_stock or driver["image"] == "driver"):
+            continue
+        for os in _systems(driver):
+            if not _has_image(config, os):
+                is_certain = driver.is_stock and facts.os_id(os) not in facts.UNLISTED_SYSTEMS
+                outcome = "so the pull fails" if is_certain else "so the pull fails unless your registry has one"
+                yield Problem(
+                    driver.at("repository") if driver.is_object and driver.gave("repository") else "driver.enabled",
+                    f"NVIDIA lists no driver image for {os} with {config.release.version}, {outcome}.",
+                    severity=None if is_certain else "warning",
+                )
+
+
+@rule("error", fix="Switch it off for those nodes.", source="https://github.com/NVIDIA/gpu-operator/issues/2911")
+def sidecar_unsupported_os(config: Config) -> Problems:
+    """GDS and GDRCopy run on Ubuntu or OpenShift."""
+    for driver in drivers(config) if config["platform"] != "openshift" else ():
+        for key in ("gds", "gdrcopy"):
+            for os in _systems(driver) if driver[f"{key}.enabled"] else ():
+                if facts.os_id(os) not in facts.SIDECAR_SYSTEMS:
+                    message = f"It cannot be built on {os}. The driver pod never gets ready, and the node has no GPUs."
+                    yield Problem(driver.at(f"{key}.enabled"), message)
+
+
+@rule("error", fix="Build the files into a driver image of your own.", source=upstream())
+def repositories_on_unknown_os(config: Config) -> Problems:
+    """Package repositories and certificates are given only on an OS for which the operator knows their folders."""
+    for driver in drivers(config):
+        for path in ("repoConfig.configMapName", "certConfig.name"):
+            for os in _systems(driver) if driver[path] and not driver["usePrecompiled"] else ():
+                if not config.release.since(facts.REPOSITORY_SYSTEMS.get(facts.os_id(os), "999")):
+                    yield Problem(driver.at(path), f"The operator does not know where this goes on {os}, and stops.")
+
+
+@rule(
+    "warning",
+    fix="Hold the nodes' kernel, and see that the tag exists before each kernel update (`gpuop images`).",
+    source=docs("precompiled-drivers"),
+)
+def precompiled_follows_kernel(config: Config) -> Problems:
+    """A precompiled image exists for the nodes' exact kernel, which only the registry can confirm."""
+    precompiled = [driver for driver in drivers(config) if driver["usePrecompiled"] and len(driver.version) == 1]
+    declared = precompiled and any("kernel" in pool for pool in config["pools"] or [])
+    for driver in precompiled:
+        for pool in (declared and driver.pools_with("kernel", "--kernel")) or [{}]:
+            kernel, os = known(pool.get("kernel", "<kernel>")), known(pool.get("os", "<os>"))
+            message = f"The nodes need the tag {driver['version']}-{kernel}-{os}."
+            if driver.is_stock and pool.keys() >= {"kernel", "os"} and not _is_listed(kernel, os):
+                message += " NVIDIA lists no precompiled images for that OS, kernel series and flavour."
+            else:
+                message += " Images for a new kernel come late, or never."
+            yield Problem(driver.at("usePrecompiled"), message)
+
+
+def _is_listed(kernel: str, os: str) -> bool:
+    return numbers(kernel)[:2] in facts.PRECOMPILED_KERNELS.get(os, ()) and kernel.endswith(facts.PRECOMPILED_FLAVOURS)
+
+
+@rule("error", fix="Use a driver and kernel modules that support the GPU.", source=_SUPPORT)
+def driver_does_not_fit_gpu(config: Config) -> Problems:
+    """The driver is neither too old nor too new for the GPUs, and has the kernel modules that they need."""
+    for driver in drivers(config):
+        for pool in () if driver.hosts_vgpus else driver.pools_with("gpu", "--gpu"):
+            if gpu := find_gpu(known(pool["gpu"])):
+                yield from _misfits(driver, gpu)
+
+
+def _misfits(driver: DriverInEffect, gpu: Gpu) -> Problems:
+    is_legacy = gpu.architecture in facts.LEGACY_ARCHITECTURES
+    needs_open = gpu.architecture == "Blackwell" or gpu.name.startswith("GH200")
+    needed = "proprietary" if is_legacy else "open" if needs_open else None
+    if needed and modules(driver) not in (needed, "auto"):
+        yield wrong_modules(driver, needed, f"The {gpu.name} works only with the {needed} kernel modules.")
+    firsts = (first for key, first in facts.FIRST_DRIVER.items() if gpu.name.startswith(key) or key == gpu.architecture)
+    if facts.older(driver.version, numbers(first := next(firsts, "0"))):
+        yield Problem(driver.at("version"), f"This driver is too old for the {gpu.name}.", f"Use {first} or later.")
+    if is_legacy and driver.version[:1] > (last := facts.LAST_LEGACY_BRANCH,):
+        message = f"Drivers after branch {last} ignore the {gpu.name}, so the nodes have no GPU."
+        yield Problem(driver.at("version"), message, f"Set the version to one of branch {last}, such as 580.126.20.")
+
+
+@rule("error", fix="Match `rdma` to where MOFED comes from. DMA-BUF needs neither.", source=docs("gpu-operator-rdma"))
+def rdma_needs_mofed(config: Config) -> Problems:
+    """nvidia-peermem has MOFED to build against, and `useHostMofed` says truly where that is."""
+    for driver in drivers(config):
+        if not driver["rdma.enabled"]:
+            continue
+        mofed, at = config.fact("cluster.installed.mofed"), driver.at("rdma.useHostMofed")
+        if mofed == "none":
+            fix = "Install MOFED or DOCA-OFED, or switch this off and use DMA-BUF."
+            yield Problem(driver.at("rdma.enabled"), "Without MOFED, nvidia-peermem cannot be built.", fix)
+        elif mofed == "network-operator" and driver["rdma.useHostMofed"]:
+            message = "MOFED comes from the Network Operator, so nvidia-peermem is built against the wrong symbols."
+            yield Problem(at, message, "Set it to false, and install the Network Operator first.")
+        elif mofed == "host" and not driver["rdma.useHostMofed"]:
+            yield Problem(
+                at, "MOFED is on the host, but the driver waits for the Network Operator's.", "Set it to true."
+            )

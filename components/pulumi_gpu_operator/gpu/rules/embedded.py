@@ -1,0 +1,119 @@
+"""What the rules on files inside ConfigMaps, and on pools, have in common."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, NamedTuple, TypeAlias
+
+from pulumi_gpu_operator.core.config import Config
+from pulumi_gpu_operator.core.deferred import NotKnown, known
+from pulumi_gpu_operator.core.rules import Problem, Problems
+from pulumi_gpu_operator.core.tree import Path, Tree, dotted
+
+MOST_FAULTS = 20
+
+
+class Value(NamedTuple):
+    expected: str
+    accepts: Callable[[Any], object]
+
+
+@dataclass(frozen=True)
+class Struct:
+    keys: Mapping[str, "Schema"]
+    required: tuple[str, ...] = ()
+    any_case: bool = False
+    """Go matches the fields of a plain struct whatever their case."""
+
+    def spelling(self, key: object) -> str | None:
+        return next(
+            (own for own in self.keys if own == key or (self.any_case and own.lower() == f"{key}".lower())), None
+        )
+
+
+class Each(NamedTuple):
+    """A list or map of alike things, with at least one."""
+
+    kind: type
+    item: "Schema"
+
+
+Schema: TypeAlias = Value | Struct | Each
+
+
+class Fault(NamedTuple):
+    at: Path
+    """Inside the file."""
+    cause: str
+    stray: tuple[Struct, Any] | None = None
+    """For a key that does not exist: where it was found, and its value."""
+
+    def __str__(self) -> str:
+        # A key that looks like no setting may be a secret pasted in the wrong place.
+        steps = (s if type(s) is int or re.fullmatch(r"[\w.+-]{1,40}", str(s)) else "..." for s in self.at)
+        return f"`{dotted(tuple(steps))}` {self.cause}." if self.at else f"The file {self.cause}."
+
+
+BOOLEAN = Value("true or false", lambda value: isinstance(value, bool))
+TEXT = Value("text", lambda value: isinstance(value, str))
+
+
+def one_of(*choices: str) -> Value:
+    return Value(" or ".join(choices), lambda value: value in choices)
+
+
+def list_of(accepts: Callable[[Any], object]) -> Callable[[Any], bool]:
+    return lambda value: isinstance(value, list) and all(map(accepts, value))
+
+
+def faults(schema: Schema, value: Any) -> list[Fault]:
+    """The first few ways in which a parsed file departs from a schema."""
+    return list(islice(_faults(schema, value, ()), MOST_FAULTS))
+
+
+def _faults(schema: Schema, value: Any, at: Path) -> Iterator[Fault]:
+    if isinstance(schema, Value):
+        if not schema.accepts(value):
+            yield Fault(at, f"must be {schema.expected}")
+    elif isinstance(schema, Each):
+        if not isinstance(value, list | dict) or not isinstance(value, schema.kind) or not value:
+            yield Fault(at, f"must be a {'list' if schema.kind is list else 'map'} with at least one entry")
+            return
+        for step, item in ((str(k), v) for k, v in value.items()) if isinstance(value, dict) else enumerate(value):
+            yield from _faults(schema.item, item, (*at, step))
+    elif not isinstance(value, dict):
+        yield Fault(at, "must be a map")
+    else:
+        yield from (Fault((*at, key), "is required") for key in schema.required if value.get(key) is None)
+        for key, item in value.items():
+            if (own := schema.spelling(key)) is None:
+                yield Fault((*at, str(key)), "is not a setting", (schema, item))
+            elif item is not None:
+                yield from _faults(schema.keys[own], item, (*at, own))
+
+
+def homes(schema: Schema, key: object, above: Path = ()) -> Iterator[Path]:
+    """The places where a schema has that key."""
+    if isinstance(schema, Each):
+        yield from homes(schema.item, key, (*above, 0))
+    elif isinstance(schema, Struct):
+        for own, inner in schema.keys.items():
+            yield from [(*above, own)] if own == key else homes(inner, key, (*above, own))
+
+
+def files(config: Config, path: str) -> dict[str, Any]:
+    """The files given under a ConfigMap's path, by name. A text may be unknown."""
+    return dict(config[f"{path}.data"] or {})
+
+
+def each_pool(config: Config, judge: Callable[[Path, Tree], Problems]) -> Iterator[Problem]:
+    """Judges every pool, so that one about which too little is known does not hide the others' problems."""
+    missing = None
+    for index, pool in enumerate(config["pools"] or []):
+        try:
+            yield from judge(("pools", index), known(pool))
+        except NotKnown as error:
+            missing = error
+    if missing:
+        raise missing

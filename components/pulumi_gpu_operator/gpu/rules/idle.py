@@ -1,0 +1,110 @@
+"""Settings that are accepted and have no effect."""
+
+from pulumi_gpu_operator.core.config import Config
+from pulumi_gpu_operator.core.rules import Problem, Problems, changed, code, rule
+from pulumi_gpu_operator.gpu.model.dcgm_exporter import ENV_ONLY_ON_OPENSHIFT
+from pulumi_gpu_operator.gpu.model.operand import SandboxOperand
+from pulumi_gpu_operator.gpu.model.sections import OPERANDS
+from pulumi_gpu_operator.gpu.predict.drivers import driver_objects, drivers
+
+from .sources import upstream
+from .subjects import has_policy
+
+_STATES = upstream("controllers/state_manager.go")
+_NOT_PRECOMPILED = ("repoConfig.configMapName", "certConfig.name", "secretEnv")
+_NOT_RENDERED = ("nodeAffinity", "livenessProbe", "readinessProbe")
+# Each setting, and the switch without which nothing reads it.
+_SWITCHES = {
+    "dcgmExporter.podLabelAllowlistRegex": "dcgmExporter.enablePodLabels",
+    "dcgmExporter.hpcJobMapping.directory": "dcgmExporter.hpcJobMapping.enabled",
+    "sandboxWorkloads.defaultWorkload": "sandboxWorkloads.enabled",
+    "sandboxWorkloads.mode": "sandboxWorkloads.enabled",
+    "vgpuManager.enabled": "sandboxWorkloads.enabled",
+    "kataManager.enabled": "sandboxWorkloads.enabled",
+}
+_OF_THE_DRIVER = (
+    "gds.enabled",
+    "gdrcopy.enabled",
+    "driver.rdma.enabled",
+    "driver.licensingConfig.secretName",
+    "driver.licensingConfig.configMapName",
+)
+
+
+@rule("warning", fix="Remove it.", source=upstream())
+def setting_never_read(config: Config) -> Problems:
+    """No setting is used that the CRD accepts and the controller never reads."""
+    for key in ("toolkit", "gds", "gdrcopy") if has_policy(config) else ():
+        if config[key, "args"]:
+            yield Problem((key, "args"), "The operator does not pass these to the container.", f"Use `{key}.env`.")
+    drops_env = config.release.version in ENV_ONLY_ON_OPENSHIFT and config["platform"] != "openshift"
+    if drops_env and config.deploys("dcgmExporter") and changed(config, "dcgmExporter.env"):
+        yield Problem("dcgmExporter.env", "This release sets these only on OpenShift.", "Use v25.10.1 or later.")
+    for key in ("labels", "annotations") if config.origin == "manifest" else ():
+        if config.gave(("operator", key)) and config["operator", key]:
+            yield Problem(("operator", key), "These reach no pod.", f"Use `daemonsets.{key}`.")
+    if config["operator.metrics.serviceMonitor.enabled"] is False and config.release.since("26.7"):
+        yield Problem("operator.metrics.serviceMonitor.enabled", "The operator creates its ServiceMonitor anyway.")
+    for key in ("app", "app.kubernetes.io/part-of"):
+        if config["daemonsets", "labels", key] is not None:
+            yield Problem(
+                ("daemonsets", "labels", key), "The operator keeps its own value on pods.", "Use another key."
+            )
+    for driver in drivers(config):
+        for path in _NOT_PRECOMPILED if not driver.is_object and driver["usePrecompiled"] else ():
+            if driver[path]:
+                yield Problem(driver.at(path), "The operator does not give this to a precompiled driver.")
+    for driver in driver_objects(config):
+        for key in driver["labels"] or () if driver.at("labels")[0] != "daemonsets" else ():
+            if key.partition("/")[0] in ("app", "app.kubernetes.io") and config.gave((*driver.at("labels"), key)):
+                yield Problem((*driver.at("labels"), key), "The operator drops this label.", "Use another key.")
+        for key in filter(driver.__getitem__, _NOT_RENDERED):
+            fix = "Use `nodeSelector`." if key == "nodeAffinity" else ""
+            yield Problem(driver.at(key), "The operator leaves this out of an NVIDIADriver's pods.", fix)
+        if driver["gds.enabled"] and driver["gds.imagePullPolicy"] not in (None, "IfNotPresent"):
+            yield Problem(driver.at("gds.imagePullPolicy"), "Under an NVIDIADriver it is always IfNotPresent.")
+
+
+@rule("warning", fix="Switch that on, or remove the setting.", source=_STATES)
+def setting_needs_switch(config: Config) -> Problems:
+    """A setting comes with the switch that makes the operator read it."""
+    for path, switch in _SWITCHES.items():
+        if changed(config, path) and not config[switch]:
+            fix = f"Set {code(switch)} to true, or remove this."
+            yield Problem(path, f"It has no effect while {code(switch)} is off.", fix)
+    for driver in drivers(config):
+        if driver.hosts_vgpus and has_policy(config) and not config["sandboxWorkloads.enabled"]:
+            fix = "Set `sandboxWorkloads.enabled` to true."
+            yield Problem(driver.at("driverType"), "No node gets a vGPU manager while sandbox workloads are off.", fix)
+        if driver["rdma.useHostMofed"] and not driver["rdma.enabled"]:
+            fix = "Switch that on for nvidia-peermem. DMA-BUF needs neither."
+            yield Problem(driver.at("rdma.useHostMofed"), "It has no effect while `rdma.enabled` is off.", fix)
+    if config["daemonsets.updateStrategy"] == "OnDelete" and changed(config, "daemonsets.rollingUpdate"):
+        fix = "Remove it, or use RollingUpdate."
+        yield Problem("daemonsets.rollingUpdate", "It has no effect under the strategy OnDelete.", fix)
+    if has_policy(config) and not config["driver.enabled"] and not config["driver.useNvidiaDriverCRD"]:
+        message = "The operator installs no driver here, so it neither builds nor licenses anything for it."
+        fix = "Set that up on the nodes, or let the operator install the driver."
+        yield from (Problem(path, message, fix) for path in _OF_THE_DRIVER if changed(config, path))
+
+
+@rule("info", fix="Remove the settings, or switch the operand on.", source=_STATES)
+def disabled_operand_has_settings(config: Config) -> Problems:
+    """An operand that is not deployed has no arguments, environment or resources."""
+    for key, operand in OPERANDS.items():
+        settings = [name for name in ("args", "env", "resources") if changed(config, (key, name))]
+        if not settings or (key in ("driver", "vgpuManager") and config["driver.useNvidiaDriverCRD"]):
+            continue
+        if config[key, "enabled"] is False:
+            yield Problem((key, settings[0]), f"It has no effect while `{key}.enabled` is off.")
+        elif issubclass(operand, SandboxOperand) and has_policy(config) and not config.deploys(key):
+            mode = f", in the mode {operand.mode}" if operand.mode and config.release.since("26.3") else ""
+            yield Problem((key, settings[0]), f"This operand is deployed only with `sandboxWorkloads` on{mode}.")
+
+
+@rule("warning", fix="Link /var/lib/kubelet to it on the nodes.", source=upstream())
+def kubelet_root_not_followed(config: Config) -> Problems:
+    """Under a ClusterPolicy, the kubelet's directory is the usual one."""
+    path = "hostPaths.kubeletRootDir"
+    if has_policy(config) and (config[path] or "/var/lib/kubelet").rstrip("/") != "/var/lib/kubelet":
+        yield Problem(path, "Only the DCGM exporter follows this; the device plugins still use /var/lib/kubelet.")

@@ -1,0 +1,137 @@
+"""The pods in a Pulumi stack that ask for GPUs. Only a policy pack sees them, so elsewhere these find nothing."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from pulumi_gpu_operator.core.config import Config
+from pulumi_gpu_operator.core.deferred import UNKNOWN, NotKnown, known
+from pulumi_gpu_operator.core.kubernetes.taints import untolerated
+from pulumi_gpu_operator.core.rules import Problem, Problems, rule
+from pulumi_gpu_operator.core.tree import Path, Tree, get
+from pulumi_gpu_operator.gpu.predict import node_setup
+from pulumi_gpu_operator.gpu.predict.capacity import capacities
+from pulumi_gpu_operator.gpu.resolve.sharing import GPU_RESOURCE
+
+from .neighbours import inside, may_select, pod_path, runtime_class, tolerations_of
+from .sources import docs
+
+# The device plugin's names. The Network Operator and the sandbox plugin have others under the same prefix.
+_PLUGIN_RESOURCE = re.compile(r"nvidia\.com/(gpu|mig-.+?)(\.shared)?")
+
+
+class Request(NamedTuple):
+    at: Path
+    resource: str
+    amount: Any
+    pod_at: Path
+    pod: Tree
+
+
+def _pods(config: Config) -> Iterator[tuple[Path, Tree]]:
+    for index, item in enumerate(config.neighbours or ()):
+        if (at := pod_path(item)) and isinstance(pod := get(item, at), dict):
+            yield ("neighbours", index, *at), pod
+
+
+def _requests(config: Config) -> Iterator[Request]:
+    """Those that are known. Raises NotKnown after them if there may be more."""
+    complete = True
+    for pod_at, pod in _pods(config):
+        for key in ("initContainers", "containers"):
+            for index in range(len(containers) if isinstance(containers := pod.get(key), list) else 0):
+                # Kubernetes requires a limit for an extended resource.
+                path = (key, index, "resources", "limits")
+                try:
+                    limits = inside(pod, *path)
+                except NotKnown:
+                    complete, limits = False, None
+                for name in filter(_PLUGIN_RESOURCE.fullmatch, limits if isinstance(limits, dict) else ()):
+                    if limits[name] is UNKNOWN or str(limits[name]) != "0":
+                        yield Request((*pod_at, *path, name), name, limits[name], pod_at, pod)
+    if not complete:
+        raise NotKnown("a container's `resources`")
+
+
+def _offers(config: Config) -> list[tuple[Tree, set[str]]]:
+    """Each pool with the names of the resources that it will advertise."""
+    pools, found = config.fact("pools"), capacities(config)
+    if unknown := next((name for name, capacity in found.items() if capacity.unknown), None):
+        raise NotKnown(f"what pool `{unknown}` advertises")
+    return [(pool, set(found[pool["name"]].resources)) for pool in pools]
+
+
+def _served(config: Config) -> Iterator[tuple[Request, list[Tree], set[str]]]:
+    """Each request, with the pools that advertise its resource, and the resources of all pools."""
+    offers: list[tuple[Tree, set[str]]] = []
+    for request in _requests(config) if config.neighbours and config["policyKind"] == "ClusterPolicy" else ():
+        offers = offers or _offers(config)
+        every = {name for _, names in offers for name in names}
+        yield request, [pool for pool, names in offers if request.resource in names], every
+
+
+@rule("error", fix="Ask for a resource that a pool advertises: see `gpuop plan`.", source=docs("gpu-sharing"))
+def gpu_resource_not_advertised(config: Config) -> Problems:
+    """Each GPU resource that a pod in the stack asks for is one that a pool will advertise."""
+    for request, pools, every in _served(config):
+        if not pools:
+            names = ", ".join(sorted(every)) or "none"
+            yield Problem(request.at, f"No pool advertises this, so the pod stays pending. The pools have: {names}.")
+
+
+@rule("warning", fix="Correct the pod's `nodeSelector` or `tolerations`.", source=docs("getting-started"))
+def workload_fits_no_pool(config: Config) -> Problems:
+    """A pod that asks for a GPU selects a pool that has it, and tolerates that pool's taints."""
+    for request, pools, _ in _served(config):
+        selector = given if isinstance(given := inside(request.pod, "nodeSelector"), dict) else {}
+        if pools and not (pools := [pool for pool in pools if may_select(selector, pool)]):
+            message = f"No pool with {request.resource} has these labels, so the pod stays pending."
+            yield Problem((*request.pod_at, "nodeSelector"), message)
+        # The admission plugin ExtendedResourceToleration, which the clouds run, adds this one.
+        tolerations = [*tolerations_of(request.pod), {"key": request.resource, "operator": "Exists"}]
+        if pools and all(missing := [untolerated(pool["taints"], tolerations) for pool in pools]):
+            message = f"The pod does not tolerate {missing[0][0]}, so it stays pending."
+            yield Problem((*request.pod_at, "tolerations"), message)
+
+
+@rule("error", fix="Ask for one, which gives a share of one GPU.", source=docs("gpu-sharing"))
+def several_shares_refused(config: Config) -> Problems:
+    """A container asks for one share of a GPU under MPS or `failRequestsGreaterThanOne`."""
+    for request, pools, _ in _served(config):
+        is_limited = pools and all(_one_share_only(config, pool, request.resource) for pool in pools)
+        if is_limited and (amount := str(known(request.amount))).isdigit() and int(amount) > 1:
+            yield Problem(request.at, "The device plugin refuses a request for more than one share, so the pod fails.")
+
+
+def _one_share_only(config: Config, pool: Tree, resource: str) -> bool:
+    file = node_setup.plugin_file(config, pool)
+    way, settings = node_setup.replication(file)
+    is_shared = resource.removesuffix(".shared") in node_setup.replicas(file)
+    return is_shared and settings.get("failRequestsGreaterThanOne", way == "mps") is True
+
+
+@rule("error", fix="Remove `runtimeClassName`: with NRI the default runtime serves GPUs.", source=docs("cdi"))
+def runtime_class_gone_under_nri(config: Config) -> Problems:
+    """With the NRI plugin on, no pod in the stack names the operator's RuntimeClass."""
+    for at, pod in _pods(config):
+        is_gone = "runtimeClassName" in pod and config["cdi.nriPluginEnabled"] and config.release.since("26.3")
+        if is_gone and inside(pod, "runtimeClassName") == runtime_class(config):
+            yield Problem((*at, "runtimeClassName"), "The operator deletes this class, so the pod is refused.")
+
+
+@rule("error", fix="Remove `hostUsers`.", source=docs("cdi"))
+def gpu_pod_in_user_namespace(config: Config) -> Problems:
+    """No pod in the stack that asks for a GPU has a user namespace of its own."""
+    for request in _requests(config):
+        if inside(request.pod, "hostUsers") is False:
+            yield Problem(
+                (*request.pod_at, "hostUsers"), "A container with a GPU cannot be created in a user namespace."
+            )
+
+
+@rule("warning", fix="Use a ResourceClaim of the class gpu.nvidia.com.", source=docs("dra-intro-install"))
+def extended_resource_under_dra(config: Config) -> Problems:
+    """Under a GPUCluster, pods in the stack claim GPUs and do not ask for nvidia.com/gpu."""
+    for request in _requests(config) if config.neighbours and config["policyKind"] == "GPUCluster" else ():
+        if request.resource == GPU_RESOURCE:
+            yield Problem(request.at, "None of the operator's DeviceClasses maps this name, so the pod stays pending.")

@@ -1,1 +1,0 @@
-"""Frozen settings classes, one module for each operand."""

@@ -1,0 +1,190 @@
+"""The Deployments and DaemonSets of Node Feature Discovery: one shape for all four daemons."""
+
+from typing import Any
+
+from pulumi_gpu_operator.core.deferred import later
+from pulumi_gpu_operator.core.kubernetes.image import image_reference
+from pulumi_gpu_operator.core.kubernetes.objects import pull_secrets
+from pulumi_gpu_operator.core.tree import Tree, copied, filled, is_empty, merge, pick
+
+from .daemon import Daemon, setting
+
+GRPC_PORT = 8080
+_ETC = "/etc/kubernetes/node-feature-discovery"
+_SOCKET = "/host-var/lib/kubelet-podresources/kubelet.sock"
+_OWN_FIELDS = {
+    "worker": {"POD_NAME": "metadata.name", "POD_UID": "metadata.uid"},
+    "topologyUpdater": {"NODE_ADDRESS": "status.hostIP"},
+}
+_HOST_PATHS = ("boot", "etc/os-release", "sys", "usr/lib", "lib", "proc/swaps")
+# The chart has no setting for these.
+_GC_SECURITY = {
+    "allowPrivilegeEscalation": False,
+    "capabilities": {"drop": ["ALL"]},
+    "readOnlyRootFilesystem": True,
+    "runAsNonRoot": True,
+}
+_PROBES_OF_24_6 = {
+    "livenessProbe": {"initialDelaySeconds": 10, "periodSeconds": 10},
+    "readinessProbe": {"initialDelaySeconds": 5, "periodSeconds": 10, "failureThreshold": 10},
+}
+
+
+def workload(daemon: Daemon) -> Tree:
+    values = daemon.values
+    kind = "Deployment" if daemon.key in ("master", "gc") else "DaemonSet"
+    annotations = values.get("annotations", {})
+    if daemon.config_file and daemon.nfd.release.since("25.3"):
+        annotations = {"checksum/config": daemon.checksum(), **annotations}
+    metadata = filled({"labels": {**values.get("labels", {}), **daemon.selector}, "annotations": annotations})
+    spec = {
+        "replicas": values.get("replicaCount"),
+        **pick(values, ("revisionHistoryLimit", "updateStrategy")),
+        "selector": {"matchLabels": daemon.selector},
+        "template": {"metadata": metadata, "spec": _pod(daemon)},
+    }
+    own = filled({"annotations": values.get(f"{kind.lower()}Annotations")})
+    return merge(daemon.manifest("apps/v1", kind, spec=filled(spec)), {"metadata": own})
+
+
+def _pod(daemon: Daemon) -> Tree:
+    values, nfd, is_master = daemon.values, daemon.nfd.values, daemon.key == "master"
+    volumes, mounts = _storage(daemon)
+    own_fields = {"NODE_NAME": "spec.nodeName", **_OWN_FIELDS.get(daemon.key, {})}
+    env = [{"name": name, "valueFrom": {"fieldRef": {"fieldPath": path}}} for name, path in own_fields.items()]
+    container = {
+        "name": daemon.role,
+        "image": image_reference(nfd),
+        "imagePullPolicy": nfd.get("imagePullPolicy"),
+        "command": [f"nfd-{daemon.role}"],
+        "args": _arguments(daemon) + values.get("extraArgs", []),
+        "env": env + values.get("extraEnvs", []),
+        "ports": [{"name": name, "containerPort": port} for name, port in _ports(daemon).items()],
+        **_probes(daemon),
+        "resources": values.get("resources"),
+        "securityContext": copied(_GC_SECURITY) if daemon.key == "gc" else values.get("securityContext"),
+        "volumeMounts": mounts,
+    }
+    fixed_dns = "ClusterFirstWithHostNet" if daemon.nfd.release.until("25.3") and not is_master else None
+    pod = {
+        "serviceAccountName": daemon.account,
+        "priorityClassName": setting(values, "priorityClassName", nfd.get("priorityClassName")),
+        "imagePullSecrets": pull_secrets(nfd),
+        "dnsPolicy": values.get("dnsPolicy", fixed_dns),
+        "enableServiceLinks": False if is_master else None,
+        "securityContext": values.get("podSecurityContext"),
+        "containers": [filled(container)],
+        "volumes": volumes,
+        **pick(values, ("hostNetwork", "hostUsers", "nodeSelector", "affinity", "tolerations")),
+    }
+    return filled(pod)
+
+
+def _ports(daemon: Daemon) -> dict[str, int]:
+    values, release = daemon.values, daemon.nfd.release
+    if release.since("25.10"):
+        return {"http": values.get("port", 8080)}
+    grpc = GRPC_PORT if daemon.key == "master" and release.until("24.9") else None
+    return filled({"grpc": grpc, "metrics": values.get("metricsPort", 8081), "health": values.get("healthPort")})
+
+
+def _probes(daemon: Daemon) -> Tree:
+    values, release = daemon.values, daemon.nfd.release
+    if release.since("25.10"):
+        check: Tree = {"httpGet": {"path": "/healthz", "port": "http"}}
+    elif daemon.key == "gc":
+        return {}
+    else:
+        check = {"grpc": {"port": values.get("healthPort", 8082)}}
+    names = ["livenessProbe", "readinessProbe"]
+    if daemon.key == "master" and release.since("25.3"):
+        names.append("startupProbe")
+    timings = _PROBES_OF_24_6 if release.until("24.6") else values
+    return {name: merge(check, timings.get(name, {})) for name in names if name in timings or release.since("25.3")}
+
+
+def _arguments(daemon: Daemon) -> list[Any]:
+    values, nfd = daemon.values, daemon.nfd
+    gates = [f"-feature-gates={k}={str(on).lower()}" for k, on in sorted(nfd.values.get("featureGates", {}).items())]
+    ports = _ports(daemon)
+    serving = _flags({"port": ports.get("http"), "metrics": ports.get("metrics"), "grpc-health": ports.get("health")})
+    if daemon.key == "master":
+        return _flags(_master_flags(daemon)) + gates + serving
+    if daemon.key == "worker":
+        server = _flags({"server": f"{nfd.name}-master:{GRPC_PORT}" if nfd.over_grpc else None})
+        owners = [f"-owner-refs={','.join(values.get('ownerRefs', []))}"] if nfd.release.since("26.7") else []
+        return server + gates + owners + serving
+    if daemon.key == "gc":
+        # The chart declares gc's port but does not pass it on, so any other than the default fails the probes.
+        moved = serving if ports not in ({"http": 8080}, {"metrics": 8081}) else []
+        return _flags({"gc-interval": values.get("interval")}) + moved
+    flags = {
+        "podresources-socket": _SOCKET,
+        "sleep-interval": setting(values, "updateInterval", "3s"),
+        "watch-namespace": setting(values, "watchNamespace", "*"),
+        "pods-fingerprint": None if values.get("podSetFingerprint") else "false",
+        "kubelet-config-uri": None if is_empty(values.get("kubeletConfigPath")) else "file:///host-var/kubelet-config",
+    }
+    return _flags(flags) + (["-kubelet-state-dir="] if is_empty(values.get("kubeletStateDir")) else []) + serving
+
+
+def _master_flags(daemon: Daemon) -> Tree:
+    values, nfd = daemon.values, daemon.nfd
+    always_elects = nfd.release.since("25.3") and nfd.release.until("26.3")
+    return {
+        "instance": values.get("instance"),
+        "port": GRPC_PORT if nfd.over_grpc else None,
+        "enable-leader-election": always_elects or (values.get("replicaCount", 1) > 1 and not nfd.over_grpc),
+        "extra-label-ns": later(",".join, values.get("extraLabelNs", [])),
+        "deny-label-ns": later(",".join, values.get("denyLabelNs", [])),
+        "enable-taints": values.get("enableTaints"),
+        "crd-controller": str(not values.get("instance")).lower() if nfd.release.until("24.9") else None,
+        "resync-period": values.get("resyncPeriod"),
+        "nfd-api-parallelism": values.get("nfdApiParallelism") or None,
+    }
+
+
+def _flags(flags: Tree) -> list[Any]:
+    return [
+        f"-{name}" if value is True else later("-{}={}".format, name, value)
+        for name, value in filled(flags).items()
+        if value is not False
+    ]
+
+
+def _storage(daemon: Daemon) -> tuple[list[Tree], list[Tree]]:
+    """The pod's volumes, and its container's mounts."""
+    volumes: list[Tree] = []
+    mounts: list[Tree] = []
+    for name, source, target, read_only in _host_mounts(daemon):
+        if not is_empty(source):
+            volumes.append({"name": name, "hostPath": {"path": source}})
+            mounts.append(filled({"name": name, "mountPath": target, "readOnly": read_only or None}))
+    # The order of both lists is the chart's, since another order would restart the pods.
+    volumes.sort(key=lambda volume: daemon.key == "topologyUpdater" and volume["name"] != "host-sys")
+    if file := daemon.config_file:
+        name, items = f"nfd-{daemon.role}-conf", [{"key": file, "path": file}]
+        volumes.append({"name": name, "configMap": {"name": f"{daemon.name}-conf", "items": items}})
+        mounts.append({"name": name, "mountPath": _ETC, "readOnly": True})
+    return volumes, mounts
+
+
+def _host_mounts(daemon: Daemon) -> list[tuple[str, Any, str, bool]]:
+    """The name, the path on the node, the path in the container, and whether it is read-only."""
+    values = daemon.values
+    if daemon.key == "worker":
+        paths = [*_HOST_PATHS, *(["usr/src"] if values.get("mountUsrSrc") else [])]
+        hooks = ["source", "features"] if daemon.nfd.release.until("24.9") else ["features"]
+        return [
+            *((f"host-{p.removeprefix('etc/').replace('/', '-')}", f"/{p}", f"/host-{p}", True) for p in paths),
+            *((f"{hook}-d", f"{_ETC}/{hook}.d/", f"{_ETC}/{hook}.d/", True) for hook in hooks),
+        ]
+    if daemon.key == "topologyUpdater":
+        socket = setting(values, "kubeletPodResourcesSockPath", "/var/lib/kubelet/pod-resources/kubelet.sock")
+        return [
+            ("kubelet-config", values.get("kubeletConfigPath"), "/host-var/kubelet-config", False),
+            ("kubelet-podresources-sock", socket, _SOCKET, False),
+            ("host-sys", "/sys", "/host-sys", False),
+            ("kubelet-state-files", values.get("kubeletStateDir"), "/host-var/lib/kubelet", True),
+        ]
+    return []

@@ -1,0 +1,1 @@
+"""The settings classes at the top of a description."""

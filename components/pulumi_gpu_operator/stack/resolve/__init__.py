@@ -1,0 +1,85 @@
+"""From what the user wrote to one effective configuration."""
+
+from collections.abc import Iterable
+
+from pulumi_gpu_operator.clouds.oke.resolve import addon_release, apply_addon_defaults, apply_addons
+from pulumi_gpu_operator.core.config import Config, Origin
+from pulumi_gpu_operator.core.findings import Finding, refusal
+from pulumi_gpu_operator.core.model.base import Model
+from pulumi_gpu_operator.core.release import Release
+from pulumi_gpu_operator.core.tree import Path, Tree, merge, put, remove
+from pulumi_gpu_operator.fleet.mirror import apply_mirror
+from pulumi_gpu_operator.gpu.model.sections import SECTIONS
+from pulumi_gpu_operator.gpu.releases import DEFAULT_RELEASE, shipped_release
+from pulumi_gpu_operator.gpu.resolve.drivers import apply_drivers
+from pulumi_gpu_operator.gpu.resolve.metrics import apply_metrics
+from pulumi_gpu_operator.gpu.resolve.overrides import apply_overrides
+from pulumi_gpu_operator.gpu.resolve.platform import apply_platform
+from pulumi_gpu_operator.gpu.resolve.proxy import apply_proxy
+from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
+
+from .defaults import default_path, defaults, is_on_when_absent
+from .pools import apply_pools
+
+
+def resolve(
+    args: Model | Tree,
+    *,
+    release: Release | None = None,
+    origin: Origin = "model",
+    derive: bool = True,
+    unknown: Iterable[Path] = (),
+) -> Config:
+    """`args` is a GpuOperatorArgs, or a tree that has been validated as one."""
+    given = args.tree() if isinstance(args, Model) else args
+    release = addon_release(given) or release or shipped_release(given.get("version", DEFAULT_RELEASE))
+    config = Config(GpuOperatorArgs, release, given, defaults(release, given), origin, derive, frozenset(unknown))
+    # Each step edits `config.values`, and may rely on those before it.
+    for step in (
+        apply_addon_defaults,
+        _apply_unset,
+        _apply_given,
+        apply_platform,
+        apply_pools,
+        apply_metrics,
+        apply_addons,
+        apply_proxy,
+        _name_contents,
+        apply_drivers,
+        apply_mirror,
+        _label_operands,
+        apply_overrides,
+    ):
+        step(config)
+    return config
+
+
+def _apply_unset(config: Config) -> None:
+    strays = []
+    for index, text in enumerate(config.given.get("unset", [])):
+        if path := default_path(config.values, text):
+            remove(config.values, path)
+            if is_on_when_absent(config.release, config.given, path):
+                put(config.values, path, True)
+        else:
+            message = f"`{text}` is not the path of a setting inside a section."
+            strays.append(Finding("unknown-field", "error", ("unset", index), message, "See `gpuop explain`."))
+    if strays:
+        raise refusal(*strays)
+
+
+def _apply_given(config: Config) -> None:
+    config.values.update(merge(config.values, config.given, {"version": config.release.version}))
+
+
+def _name_contents(config: Config) -> None:
+    for key, section in SECTIONS.items():
+        if key in config.values:
+            section.name_contents(config.values[key], config.release)
+
+
+def _label_operands(config: Config) -> None:
+    # The chart also adds helm.sh/chart, which restarts the driver at every upgrade.
+    values, key = config.values, "app.kubernetes.io/managed-by"
+    if values["policyKind"] == "ClusterPolicy" and values["defaults"] == "chart":
+        put(values, "daemonsets.labels", {key: "gpu-operator", **values["daemonsets"].get("labels", {})})

@@ -1,0 +1,48 @@
+"""What follows from the pools. Each setting is derived only where it is needed, since a change can restart pods."""
+
+from pulumi_gpu_operator.core.config import Config
+from pulumi_gpu_operator.core.tree import Tree, filled
+from pulumi_gpu_operator.fleet import labels
+from pulumi_gpu_operator.fleet.clouds import cloud_taints
+from pulumi_gpu_operator.fleet.gpus import find_gpu
+from pulumi_gpu_operator.fleet.pools import covers_cluster
+from pulumi_gpu_operator.fleet.shapes import find_shape
+from pulumi_gpu_operator.gpu.resolve.platform import node_labels
+from pulumi_gpu_operator.gpu.resolve.pool_drivers import add_pool_drivers
+from pulumi_gpu_operator.gpu.resolve.sharing import apply_sharing
+from pulumi_gpu_operator.gpu.resolve.workloads import apply_workloads
+
+from .placement import place_infrastructure, tolerate_pools
+
+
+def apply_pools(config: Config) -> None:
+    pools = config.values.get("pools", [])
+    for pool in pools:
+        _look_up(pool)
+    if not config.derived:
+        return
+    place_infrastructure(config)
+    if not pools:
+        return
+    for pool in pools:
+        pool["taints"] = list(dict.fromkeys([*pool["taints"], *cloud_taints(pool)]))
+        own = {} if pool.get("nodeSelector") else {labels.POOL: pool["name"]}
+        pool["labels"] = {**own, **node_labels(config), **pool["labels"]}
+    everywhere = covers_cluster(config)
+    apply_workloads(config, everywhere)
+    apply_sharing(config, everywhere)
+    if config.origin == "model":
+        add_pool_drivers(config, everywhere)
+    tolerate_pools(config)
+
+
+def _look_up(pool: Tree) -> None:
+    facts: Tree = {"nodes": len(pool.get("nodeNames", [])) or None}
+    if shape := find_shape(pool.get("shape", "")):
+        facts |= {"gpu": shape.gpu, "gpusPerNode": shape.count}
+    facts["workload"] = "vm-vgpu" if "vgpuTypes" in pool else "confidential" if "ccMode" in pool else None
+    pool.update({"labels": {}, "taints": [], **filled(facts), **pool})
+    if gpu := find_gpu(pool.get("gpu", "")):
+        # A shape says more than a family's name, such as A100.
+        exact = shape and shape.gpu.startswith(f"{gpu.name}-") and gpu.mig_unlisted
+        pool["gpu"] = facts["gpu"] if exact else gpu.name

@@ -1,0 +1,75 @@
+"""Limits of a release that comes from the user's own chart."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from pulumi_gpu_operator.core.config import Config
+from pulumi_gpu_operator.core.deferred import known
+from pulumi_gpu_operator.core.model.field_metadata import Since
+from pulumi_gpu_operator.core.model.fields import fields, shape_at
+from pulumi_gpu_operator.core.release import Release, numbers
+from pulumi_gpu_operator.core.rules import Problem, Problems, rule
+from pulumi_gpu_operator.core.tree import Path, Tree, get, remove
+from pulumi_gpu_operator.gpu.model.nvidia_driver import NvidiaDriverArgs
+from pulumi_gpu_operator.gpu.model.policy import ClusterPolicySpec, GpuClusterSpec
+from pulumi_gpu_operator.gpu.model.sections import SECTIONS
+from pulumi_gpu_operator.gpu.releases import shipped_versions
+from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
+
+_RELEASES = "https://github.com/NVIDIA/gpu-operator/releases"
+_ROOTS: dict[str, Any] = {"ClusterPolicy": ClusterPolicySpec, "GPUCluster": GpuClusterSpec}
+
+
+@rule("error", fix="Remove the setting, or pull a later patch release.", source=_RELEASES)
+def field_not_in_chart(config: Config) -> Problems:
+    """Every setting is in the CRDs of a pulled chart, which may be older than the shipped release of its series."""
+    for kind, at, spec in _specs(config) if config.release.crds else ():
+        for path in _missing(spec, spec_schema(config.release, kind), at):
+            shape = shape_at(GpuOperatorArgs, path)
+            since = shape and shape.mark(Since)
+            # A field of a later series has its own finding.
+            if not since or config.release.since(since.release):
+                yield Problem(path, f"The {kind} CRD of {config.release.version} has no such field.")
+
+
+@rule(
+    "warning", fix="Compare `gpuop render` with `helm template`, and close any gap with `overrides`.", source=_RELEASES
+)
+def chart_of_unknown_series(config: Config) -> Problems:
+    """A pulled chart is of a series that this library ships, so that its other defaults and its pods are known."""
+    if config.gave("chart") and config.release.series not in {numbers(version)[:2] for version in shipped_versions()}:
+        message = (
+            f"Only the CRDs, permissions and images are those of {config.release.version}."
+            " Other defaults, and the pods of the operator and NFD, are an earlier release's."
+        )
+        yield Problem("chart", message)
+
+
+def _specs(config: Config) -> Iterator[tuple[str, Path, Tree]]:
+    """What goes into the custom resources, with the kind and the place in the model."""
+    if root := _ROOTS.get(kind := config["policyKind"]):
+        sections = (key for key in fields(root) if key in config.values)
+        spec = {key: SECTIONS[key].section_of(known(config.values[key])) for key in sections}
+        if root is GpuClusterSpec:
+            remove(spec, "hostPaths.rootFS")
+        yield kind, (), spec
+    for index, driver in enumerate(config["nvidiaDrivers"]):
+        yield "NVIDIADriver", ("nvidiaDrivers", index), NvidiaDriverArgs.section_of(known(driver))
+
+
+def spec_schema(release: Release, kind: str) -> Tree:
+    crd = next((crd for crd in release.crds if get(crd, "spec.names.kind") == kind), {})
+    schema: Tree = get(crd, ("spec", "versions", 0, "schema", "openAPIV3Schema", "properties", "spec"), {})
+    return schema
+
+
+def _missing(value: Any, schema: Tree, at: Path) -> Iterator[Path]:
+    if isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _missing(item, schema.get("items", {}), (*at, index))
+    elif isinstance(value, dict) and "properties" in schema:
+        for key, item in value.items():
+            if key in schema["properties"]:
+                yield from _missing(item, schema["properties"][key], (*at, key))
+            elif not schema.get("x-kubernetes-preserve-unknown-fields"):
+                yield (*at, key)

@@ -1,0 +1,75 @@
+"""Settings that the chosen release lacks, or no longer reads."""
+
+from pulumi_gpu_operator.core.config import Config
+from pulumi_gpu_operator.core.model.fields import present
+from pulumi_gpu_operator.core.rules import Problem, Problems, rule
+from pulumi_gpu_operator.core.tree import Path, get, leaves
+from pulumi_gpu_operator.gpu.facts.drivers import DEPRECATED_SINCE, SUPPORTED_SINCE
+from pulumi_gpu_operator.gpu.predict.drivers import drivers
+from pulumi_gpu_operator.gpu.releases import DEFAULT_RELEASE, shipped_release
+from pulumi_gpu_operator.gpu.rules.sources import docs, upstream
+from pulumi_gpu_operator.gpu.rules.subjects import has_policy, is_addon
+from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
+
+_TYPES = upstream("api/nvidia/v1/clusterpolicy_types.go")
+
+
+@rule("error", fix="Move to that release, or remove the field.", source=_TYPES)
+def field_newer_than_release(config: Config) -> Problems:
+    """Every field that is set, and the kind of policy, exists in the release."""
+    if config["policyKind"] == "GPUCluster" and not config.release.since("26.7"):
+        message = f"{config.release.version} has no GPUCluster; v26.7.0 is the first that does."
+        yield Problem("policyKind", message, "Use v26.7.0 or later, or a ClusterPolicy.")
+    if config.release.crds:
+        # A pulled chart's own CRDs decide, in `field-not-in-chart`.
+        return
+    above: Path | None = None
+    for path, field, value in present(GpuOperatorArgs, config.given):
+        if config.release.since(field.since or "0") or (above and path[: len(above)] == above):
+            continue
+        above, newest = path, shipped_release().defaults
+        message = f"{config.release.version} does not have this field; {field.since} is the first that does"
+        if config.origin == "helm" and all(not v or v == get(newest, at) for at, v in leaves(value, path)):
+            yield Problem(path, f"{message}. The chart ignores it, which does no harm.", "Remove it.", "warning")
+        else:
+            yield Problem(path, f"{message}. It is dropped or refused.", f"Use {field.since} or later, or remove it.")
+
+
+@rule("warning", fix="Remove it.", source=_TYPES)
+def deprecated_field(config: Config) -> Problems:
+    """No field is set that the release accepts and no longer reads, or reads for the last time."""
+    if config.release.series == (26, 3) and has_policy(config) and config["kataManager.enabled"]:
+        message = "It is deprecated, and v26.7 deletes the runtime classes that it made."
+        yield Problem("kataManager.enabled", message, "Install Kata with kata-deploy, and switch this off.")
+    for path, field, value in present(GpuOperatorArgs, config.given):
+        if not (until := field.until) or (until.release and config.release.until(until.release)):
+            continue
+        is_on = value.get("enabled", any(value.values())) if isinstance(value, dict) else value
+        # Up to v25.10 the CRD requires defaultRuntime, so the API server writes it into every policy.
+        is_required = config.origin == "manifest" and field.alias == "defaultRuntime" and config.release.until("25.10")
+        if is_on and not is_required and value != get(config.release.defaults, path):
+            when = f"after {until.release}" if until.release else "in any release that this library ships"
+            fix = f"Remove it, and use `{until.instead}`." if until.instead else ""
+            yield Problem(path, f"The operator does not read this {when}.", fix)
+
+
+@rule(
+    "warning", fix="Put the files in a Secret, and name it in `secretName`.", source=docs("install-gpu-operator-vgpu")
+)
+def licence_in_config_map(config: Config) -> Problems:
+    """From v25.10 the vGPU licence is in a Secret."""
+    for driver in drivers(config) if config.release.since("25.10") else ():
+        if driver["licensingConfig.configMapName"]:
+            at = driver.at("licensingConfig.configMapName")
+            if driver["licensingConfig.secretName"]:
+                yield Problem(at, "The Secret is used, and this ConfigMap is ignored.", "Remove it.")
+            else:
+                yield Problem(at, "This is deprecated, as it keeps the licence token where many can read it.")
+
+
+@rule("info", fix=f"Move to {DEFAULT_RELEASE}, one series at a time.", source=docs("life-cycle-policy"))
+def release_age(config: Config) -> Problems:
+    """NVIDIA still supports the release."""
+    if not config.release.since(SUPPORTED_SINCE) and not is_addon(config):
+        state = "deprecated" if config.release.since(DEPRECATED_SINCE) else "out of support"
+        yield Problem("version", f"{config.release.version} is {state}.")
