@@ -4,12 +4,6 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
-from pulumi_gpu_operator.gpu.predict.drivers import DriverInEffect as DriverInEffect
-from pulumi_gpu_operator.gpu.predict.drivers import driver_objects as driver_objects
-from pulumi_gpu_operator.gpu.predict.drivers import drivers as drivers
-from pulumi_gpu_operator.gpu.predict.drivers import gets_driver as gets_driver
-from pulumi_gpu_operator.gpu.predict.drivers import opts_out as opts_out
-
 from .config import Config
 from .findings import Severity, nearest
 from .tree import Path, dotted, get
