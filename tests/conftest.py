@@ -10,6 +10,7 @@ from harness.reference import REFERENCE
 from harness.registry import PROGRAM as REGISTRY_PROGRAM
 from harness.registry import Registry
 from harness.stack import Stack
+from pulumi_gpu_operator.core.rules import Rule
 
 TOOLCHAIN = ("pulumi", "etcd", "kube-apiserver", "kube-controller-manager", "kubectl", "helm")
 
@@ -59,6 +60,19 @@ def no_ambient_cluster(tmp_path_factory):
         patch.delenv("KUBERNETES_SERVICE_HOST", raising=False)
         patch.delenv("KUBERNETES_SERVICE_PORT", raising=False)
         yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def rules_may_not_crash():
+    """Users get a crashed rule as a finding. Here it must fail the test, whatever the test asserts."""
+
+    def fail(rule, error):
+        raise error
+
+    original = Rule.crashed
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Rule, "crashed", fail)
+        yield original
 
 
 @pytest.fixture

@@ -20,7 +20,6 @@ from pulumi_gpu_operator.formats.read.wrappers import add_wrapper, is_our_chart
 from pulumi_gpu_operator.gpu.releases import shipped_release, shipped_versions
 from pulumi_gpu_operator.resources.summary import FORMAT, SECRET
 from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
-from pulumi_gpu_operator.stack.rules import NOT_CHECKED
 
 from .clusters import Cluster
 from .node_pools import ADDON
@@ -142,9 +141,7 @@ def _read_chart(resource: Resource, around: Forms, facts: Tree) -> Install:
         "`version` is not known": source.at("version").tree is UNKNOWN and "version" not in facts,
         "`valueYamlFiles` cannot be read here": (files := source.at("valueYamlFiles").tree) is UNKNOWN or files,
     }
-    notes = (
-        Finding("values-elsewhere", "info", (), f"{NOT_CHECKED}: {why}.") for why, holds in lacking.items() if holds
-    )
+    notes = (Finding.not_checked("values-elsewhere", why) for why, holds in lacking.items() if holds)
     install.reading.findings.extend(notes)
     return install
 

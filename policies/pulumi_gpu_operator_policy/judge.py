@@ -1,19 +1,17 @@
 """The findings on one cluster's resources. Each has the URN of its resource for a file."""
 
-import traceback
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from pathlib import Path
 from typing import NamedTuple
 
-from pulumi_gpu_operator.core.findings import ConfigError, Finding, Severity
+from pulumi_gpu_operator.core.findings import ConfigError, Finding, Severity, describe_crash
 from pulumi_gpu_operator.core.rules import Pack
 from pulumi_gpu_operator.core.tree import Tree, dotted
 from pulumi_gpu_operator.formats.read.helm.spelling import field_at
 from pulumi_gpu_operator.formats.read.source import Source
 from pulumi_gpu_operator.formats.write.reference import rule_entries
-from pulumi_gpu_operator.stack.rules import NOT_CHECKED, all_rules, check, was_checked
+from pulumi_gpu_operator.stack.rules import all_rules, check
 
 from .clusters import Cluster
 from .dropped import may_lack_values, with_gaps_unknown
@@ -80,9 +78,7 @@ def _guarded(cluster: Cluster, facts: Tree, pack: Pack, subject: Resource) -> li
     except ConfigError as error:
         return [Verdict(replace(f, rule=UNREADABLE, file=f.file or subject.urn)) for f in error.findings]
     except Exception as error:
-        # The exception's own text may quote a secret.
-        frame = traceback.extract_tb(error.__traceback__)[-1]
-        message = f"The check failed with {type(error).__name__} at {Path(frame.filename).name}:{frame.lineno}."
+        message = f"The check failed with {describe_crash(error)}."
         return [Verdict(Finding(UNREADABLE, "error", (), message, "Please report this.", file=subject.urn))]
 
 
@@ -96,7 +92,7 @@ def _verdicts(cluster: Cluster, facts: Tree, pack: Pack) -> Iterator[Verdict]:
         for finding in (*install.reading.findings, *check(config, [pack])):
             placed = install.reading.locate(finding)
             placed = replace(placed, file=placed.file or install.root.urn)
-            if not was_checked(finding):
+            if not finding.was_checked:
                 skipped.append(finding)
             elif install.only is None or placed.file in install.only:
                 yield Verdict(placed, finding in logged)
@@ -119,7 +115,7 @@ def _skipped(install: Install, findings: list[Finding], cluster: Cluster, object
         # Only a missing fact comes with a way to supply it.
         lacks_value = not finding.fix and (has_unknowns or finding in install.reading.findings)
         policy = NOT_KNOWN_YET if lacks_value else UNDECLARED_FACT
-        reasons[policy][finding.message.removeprefix(f"{NOT_CHECKED}: ").rstrip(".")].append(finding.rule)
+        reasons[policy][finding.skipped_because or ""].append(finding.rule)
     for policy, rules in reasons.items():
         message = "; ".join(f"{reason} ({', '.join(ids)})" for reason, ids in rules.items())
         severity, fix = _SKIPPED[policy]

@@ -1,11 +1,14 @@
 """What the packs hold and say of the defaults, where findings point, and how they are graded."""
 
+from dataclasses import replace
+
 import pytest
 
+from pulumi_gpu_operator.core.rules import Rule
 from pulumi_gpu_operator.gpu.releases import shipped_versions
 from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
 from pulumi_gpu_operator.stack.resolve import resolve
-from pulumi_gpu_operator.stack.rules import all_rules, check, was_checked
+from pulumi_gpu_operator.stack.rules import all_rules, check
 
 PRODUCTION = """
 addon-checks-for-nfd addon-pinned cc-devtools-mode cdi-disabled cdi-needs-newer-runtime dra-alpha-gate
@@ -25,7 +28,7 @@ driver-needs-packages image-on-public-registry stock-repositories-remain
 
 def found(tree, packs=None, **options):
     findings = check(resolve(GpuOperatorArgs.from_tree(tree), **options), packs)
-    return [(f.severity, f.rule, f.path) for f in findings if was_checked(f)]
+    return [(f.severity, f.rule, f.path) for f in findings if f.was_checked]
 
 
 @pytest.mark.parametrize(
@@ -122,7 +125,7 @@ def test_waivers_and_severities():
 
 def test_a_rule_that_was_not_checked_is_never_an_error():
     findings = check(resolve({"checks": {"severities": {"duplicate-nfd": "error"}}}))
-    assert [(f.severity, was_checked(f)) for f in findings if f.rule == "duplicate-nfd"] == [("info", False)]
+    assert [(f.severity, f.was_checked) for f in findings if f.rule == "duplicate-nfd"] == [("info", False)]
 
 
 @pytest.mark.parametrize(("mirror", "applies"), [({"registry": "example.com"}, True), ({"pullSecrets": ["a"]}, False)])
@@ -140,3 +143,20 @@ def test_a_mirror_has_only_nvidias_tags_but_a_registry_of_your_own_may_have_more
 def test_a_newer_charts_default_left_in_values_is_harmless(timeout, severity):
     tree = {"version": "v26.3.3", "dcgmExporter": {"serviceMonitor": {"scrapeTimeout": timeout}}}
     assert found(tree, origin="helm")[0][:2] == (severity, "field-newer-than-release")
+
+
+def test_a_rule_that_crashes_is_an_error_and_the_others_still_run(monkeypatch, rules_may_not_crash):
+    def broken(config):
+        raise KeyError("hunter-two")
+
+    monkeypatch.setattr(Rule, "crashed", rules_may_not_crash)
+    monkeypatch.setitem(all_rules(), "duplicate-nfd", replace(all_rules()["duplicate-nfd"], judge=broken))
+    settings = {"driver": {"version": "580.126.20-ubuntu24.04"}}
+
+    errors = {f.rule: f.message for f in check(resolve(settings)) if f.severity == "error"}
+    assert errors.keys() == {"duplicate-nfd", "os-suffix-in-version"}
+    assert "KeyError at test_packs.py" in errors["duplicate-nfd"]
+    assert "hunter-two" not in errors["duplicate-nfd"]
+
+    waived = {"checks": {"waivers": [{"rule": "duplicate-nfd", "reason": "It crashes."}]}}
+    assert [f.rule for f in check(resolve(settings | waived)) if f.severity == "error"] == ["os-suffix-in-version"]

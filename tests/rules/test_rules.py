@@ -19,7 +19,7 @@ from pulumi_gpu_operator.core.tree import copied, leaves, merge, put
 from pulumi_gpu_operator.gpu.releases import shipped_versions
 from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
 from pulumi_gpu_operator.stack.resolve import resolve
-from pulumi_gpu_operator.stack.rules import all_rules, check, was_checked
+from pulumi_gpu_operator.stack.rules import all_rules, check
 
 PACKS = ("baseline", "production", "airgap")
 CASES = [
@@ -53,7 +53,7 @@ def judged_in_words(config):
 
 @each_case
 def test_case(rule, failing, passing, options):
-    found = list(filter(was_checked, findings_of(rule, configure(failing, options))))
+    found = [each for each in findings_of(rule, configure(failing, options)) if each.was_checked]
     assert found
     assert all(finding.message.endswith(".") and finding.fix for finding in found)
     # "Not checked" is no pass.
@@ -79,7 +79,7 @@ def test_an_unknown_value_neither_crashes_a_rule_nor_decides_it(rule, failing, p
         for path in places(config.given):
             found = judged_in_words(replace(config, unknown=frozenset([path])))
             if path in scalars:
-                assert found if tree is failing else not any(map(was_checked, found)), path
+                assert found if tree is failing else not any(each.was_checked for each in found), path
 
 
 EVERYTHING_ON = {

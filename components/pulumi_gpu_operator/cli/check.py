@@ -104,11 +104,11 @@ class _Checker:
 
 
 def _print_text(findings: list[Finding]) -> None:
-    checked = list(filter(rules.was_checked, findings))
+    checked = [finding for finding in findings if finding.was_checked]
     print_findings(checked, err=False)
     waiting: dict[str, dict[str, None]] = defaultdict(dict)
     for finding in findings:
-        if not rules.was_checked(finding):
+        if not finding.was_checked:
             waiting[f"{finding.message} {finding.fix}".strip()][finding.rule] = None
     for reason, ids in waiting.items():
         more = f" and {len(ids) - _MOST_NAMED} more" if len(ids) > _MOST_NAMED else ""

@@ -7,7 +7,6 @@ from urllib.parse import quote
 from pulumi_gpu_operator.core.findings import Finding
 from pulumi_gpu_operator.core.tree import Tree, filled
 from pulumi_gpu_operator.formats.write.reference import RuleEntry, rule_entries
-from pulumi_gpu_operator.stack.rules import was_checked
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _LEVELS = {"error": "error", "warning": "warning", "info": "note"}
@@ -23,10 +22,11 @@ def sarif_log(findings: list[Finding], first_file: str, all_read: bool) -> Tree:
         "rules": [_rule(entries[rule]) if rule in entries else {"id": rule} for rule in indexes],
     }
     # What was not checked is about the run, and should not become an alert on a line.
-    notes = [{**_told(f), "associatedRule": {"id": f.rule}} for f in findings if not was_checked(f)]
+    notes = [{**_told(f), "associatedRule": {"id": f.rule}} for f in findings if not f.was_checked]
     results = [
         {"ruleId": f.rule, "ruleIndex": indexes[f.rule], **_told(f), "locations": [_location(f, first_file)]}
-        for f in filter(was_checked, findings)
+        for f in findings
+        if f.was_checked
     ]
     invocation = {"executionSuccessful": all_read, "toolExecutionNotifications": notes}
     run = {"tool": {"driver": driver}, "invocations": [invocation], "results": results}

@@ -2,9 +2,11 @@
 
 import difflib
 import sys
+import traceback
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
+from pathlib import PurePath
 from typing import Literal, TypeAlias
 
 from .tree import Path, dotted
@@ -25,6 +27,16 @@ class Finding:
     """The path in the user's own input, where that is not the model's."""
     file: str | None = None
     line: int | None = None
+    skipped_because: str | None = None
+    """Set where the rule could not run, so that this reports neither a fault nor a pass."""
+
+    @classmethod
+    def not_checked(cls, rule: str, reason: str, fix: str = "") -> "Finding":
+        return cls(rule, "info", (), f"Not checked: {reason}.", fix, skipped_because=reason)
+
+    @property
+    def was_checked(self) -> bool:
+        return self.skipped_because is None
 
     @property
     def path(self) -> str:
@@ -55,6 +67,12 @@ def refusal(*findings: Finding, also: tuple[type, ...] = ()) -> ConfigError:
 @cache
 def _error_class(*bases: type) -> type[ConfigError]:
     return type("ConfigError", (ConfigError, *bases), {})
+
+
+def describe_crash(error: Exception) -> str:
+    """The type of an unexpected exception, and where it was raised. Its own text may quote a secret."""
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{type(error).__name__} at {PurePath(frame.filename).name}:{frame.lineno}"
 
 
 def nearest(name: str, names: Iterable[str]) -> str | None:

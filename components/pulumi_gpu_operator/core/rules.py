@@ -1,12 +1,13 @@
 """A rule is one small function from a configuration to the problems in it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
 from .config import Config
-from .findings import Severity, nearest
-from .tree import Path, dotted, get
+from .deferred import NotKnown
+from .findings import ConfigError, Finding, Severity, describe_crash, nearest
+from .tree import Path, dotted, get, steps
 
 Pack: TypeAlias = Literal["baseline", "production", "airgap"]
 
@@ -34,6 +35,23 @@ class Rule:
     fix: str
     source: str
     judge: Judge
+
+    def findings(self, config: Config) -> Iterator[Finding]:
+        """A rule that lacks a value, or that has a fault of its own, says so and lets the other rules run."""
+        try:
+            for problem in self.judge(config):
+                severity = problem.severity or self.severity
+                yield Finding(self.id, severity, steps(problem.at), problem.message, problem.fix or self.fix)
+        except NotKnown as missing:
+            yield Finding.not_checked(self.id, f"{missing.what} is not known", missing.fix)
+        except ConfigError:
+            raise
+        except Exception as error:
+            yield self.crashed(error)
+
+    def crashed(self, error: Exception) -> Finding:
+        message = f"This rule failed with {describe_crash(error)}, so it cannot vouch for the configuration."
+        return Finding(self.id, "error", (), message, "Please report this. To go on without the rule, waive it.")
 
 
 REGISTRY: dict[str, Rule] = {}

@@ -1,20 +1,16 @@
 """Runs every rule. The modules in this folder hold the rules that span two products."""
 
 import pkgutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
 from importlib import import_module
 
 from pulumi_gpu_operator.core.config import Config
-from pulumi_gpu_operator.core.deferred import NotKnown
 from pulumi_gpu_operator.core.findings import Finding
 from pulumi_gpu_operator.core.rules import REGISTRY, Rule
-from pulumi_gpu_operator.core.tree import Tree, dotted, steps
+from pulumi_gpu_operator.core.tree import Tree, dotted
 from pulumi_gpu_operator.stack.products import PRODUCTS
-
-NOT_CHECKED = "Not checked"
-
 
 _OTHER_RULES = ("pulumi_gpu_operator.clouds.rules", "pulumi_gpu_operator.clouds.oke.rules", __name__)
 
@@ -31,43 +27,40 @@ def all_rules() -> dict[str, Rule]:
 
 def packs_of(config: Config) -> list[str]:
     """`baseline`, those in `checks.packs`, and `airgap` with a mirror that moves images."""
-    is_gapped = bool(config.values.get("mirror", {}).keys() & {"registry", "sources"})
-    return ["baseline", *config.values.get("checks", {}).get("packs", []), *["airgap"] * is_gapped]
+    packs = ["baseline", *config.values.get("checks", {}).get("packs", [])]
+    mirror = config.values.get("mirror", {})
+    if "registry" in mirror or "sources" in mirror:
+        packs.append("airgap")
+    return packs
 
 
 def check(config: Config, packs: Iterable[str] | None = None) -> list[Finding]:
     """The findings of those packs, or of the configuration's own."""
-    chosen, plain = set(packs_of(config) if packs is None else packs), config.plain()
-    found = (f for rule in all_rules().values() if rule.pack in chosen for f in _judge(rule, plain))
+    chosen = set(packs_of(config) if packs is None else packs)
+    plain = config.plain()
+    rules = [rule for rule in all_rules().values() if rule.pack in chosen]
+    found = (finding for rule in rules for finding in rule.findings(plain))
     return graded(found, config.values.get("checks", {}))
-
-
-def was_checked(finding: Finding) -> bool:
-    return not finding.message.startswith(NOT_CHECKED)
 
 
 def graded(findings: Iterable[Finding], checks: Tree) -> list[Finding]:
     """Applies the user's waivers and severities, and puts the gravest first."""
     severities = checks.get("severities", {})
-    kept = (
-        replace(f, severity=severities.get(f.rule, f.severity)) if was_checked(f) else f
-        for f in dict.fromkeys(findings)
-        if not any(_waives(waiver, f) for waiver in checks.get("waivers", []))
-    )
+    kept = []
+    for finding in dict.fromkeys(findings):
+        if any(_waives(waiver, finding) for waiver in checks.get("waivers", [])):
+            continue
+        if finding.was_checked and finding.rule in severities:
+            finding = replace(finding, severity=severities[finding.rule])
+        kept.append(finding)
     return sorted(kept, key=lambda finding: ("error", "warning", "info").index(finding.severity))
 
 
-def _judge(rule: Rule, config: Config) -> Iterator[Finding]:
-    try:
-        for at, message, fix, severity in rule.judge(config):
-            yield Finding(rule.id, severity or rule.severity, steps(at), message, fix or rule.fix)
-    except NotKnown as missing:
-        yield Finding(rule.id, "info", (), f"{NOT_CHECKED}: {missing.what} is not known.", missing.fix)
-
-
 def _waives(waiver: Tree, finding: Finding) -> bool:
-    under = waiver.get("path")
-    within = (
-        path == under or path.startswith((f"{under}.", f"{under}[")) for path in (finding.path, dotted(finding.at))
-    )
-    return waiver["rule"] == finding.rule and (under is None or any(within))
+    if waiver["rule"] != finding.rule:
+        return False
+    waived_path = waiver.get("path")
+    if waived_path is None:
+        return True
+    below = (f"{waived_path}.", f"{waived_path}[")
+    return any(path == waived_path or path.startswith(below) for path in (finding.path, dotted(finding.at)))
