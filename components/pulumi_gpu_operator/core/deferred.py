@@ -15,7 +15,7 @@ else:
 
 def is_output(value: object) -> bool:
     # Asked of the type, since an Output has every attribute.
-    return hasattr(type(value), "is_secret")
+    return hasattr(type(value), "apply")
 
 
 def later(compute: Callable[..., Any], *arguments: Any) -> Any:
