@@ -56,6 +56,7 @@ _UPDATES = {
     "not-ready": "The wait for the GPUs ended before they were ready. `gpuop status` gives the causes.",
     "other-cluster": "The cluster that would be asked may not be the provider's.",
     "takeover-mismatch": "A setting differs from the install that is to be adopted.",
+    "takeover-secret": "Importing a live object would show a secret that Pulumi cannot mask.",
     "unknown-pool": "A cloud pool component names no pool of its cloud.",
 }
 _CAUSES = {

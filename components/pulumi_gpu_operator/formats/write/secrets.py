@@ -8,12 +8,12 @@ from pulumi_gpu_operator.core.model.fields import present, shape_at
 from pulumi_gpu_operator.core.tree import Path, Tree, get, leaves, put
 from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
 
-_SECRET_VARIABLE = re.compile(
+SECRET_VARIABLE = re.compile(
     r"(^|_)(PASS(WORD|WD|PHRASE)?|TOKEN|SECRET|CREDENTIALS?|(API|ACCESS|SECRET|LICEN[SC]E)?KEY)(_(R[OW]|\d+))?$",
     re.IGNORECASE,
 )
 # A proxy is often given without its scheme. An image with a tag and a digest has the same shape.
-_LOGIN_IN_URL = re.compile(r"(^|://)[^/@\s:]{1,200}:[^/@\s]{1,500}@(?!sha256:)")
+LOGIN_IN_URL = re.compile(r"(^|://)[^/@\s:]{1,200}:[^/@\s]{1,500}@(?!sha256:)")
 
 
 def blank_secrets(tree: Tree, encrypted: set[Path]) -> list[Path]:
@@ -35,10 +35,10 @@ def _secret_paths(tree: Tree) -> Iterator[Path]:
     for path, field, value in present(GpuOperatorArgs, tree):
         if field.sensitive:
             yield from (at for at, _ in leaves(value, path))
-        elif field.alias == "value" and value and _SECRET_VARIABLE.search(get(tree, (*path[:-1], "name"), "")):
+        elif field.alias == "value" and value and SECRET_VARIABLE.search(get(tree, (*path[:-1], "name"), "")):
             yield path
         elif field.shape.late or (field.shape.inner and field.shape.inner[0].late):
-            yield from (at for at, text in leaves(value, path) if isinstance(text, str) and _LOGIN_IN_URL.search(text))
+            yield from (at for at, text in leaves(value, path) if isinstance(text, str) and LOGIN_IN_URL.search(text))
     for index, item in enumerate(tree.get("extraObjects", [])):
         for key in ("data", "stringData") if item.get("kind") == "Secret" else ():
             yield from (at for at, _ in leaves(item.get(key) or {}, ("extraObjects", index, key)))
