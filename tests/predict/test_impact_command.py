@@ -60,3 +60,21 @@ def test_only_errors_in_the_new_file_fail(run):
 
 def test_unreadable_input_is_status_two(run):
     assert run("a: [", "{}").exit_code == 2
+
+
+def test_a_pipeline_can_fail_on_a_hazard_until_it_is_allowed(run):
+    def model(**settings):
+        return json.dumps({"kind": "GpuOperator", "version": "v26.3.3", **settings})
+
+    label, gate = {"labels": {"team": "ml"}}, ("--fail-on", "hazard", "--format", "json")
+    stopped = run(model(), model(daemonsets=label), *gate)
+    assert stopped.exit_code == 1
+    allowed = model(daemonsets=label, guard={"allow": [json.loads(stopped.stdout)["token"]]})
+    assert run(model(), allowed, *gate).exit_code == 0
+    assert run(model(), model(daemonsets=label, guard={"enabled": False}), *gate).exit_code == 1
+    assert run(model(), model(gfd={"args": ["--x"]}), *gate).exit_code == 0
+
+
+def test_a_cluster_that_cannot_be_read_is_no_all_clear(run):
+    assert run("{}", "daemonsets: {labels: {team: ml}}", "--live").exit_code == 2
+    assert "need --live" in run("{}", "{}", "--context", "prod").stderr

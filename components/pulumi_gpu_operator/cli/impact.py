@@ -1,15 +1,19 @@
 """gpuop impact"""
 
+from contextlib import closing
 from dataclasses import replace
 
 import click
 
-from pulumi_gpu_operator.core.findings import ConfigError, refusal
+from pulumi_gpu_operator.core.findings import ConfigError, Finding, refusal
 from pulumi_gpu_operator.core.tree import Tree, merge
+from pulumi_gpu_operator.fleet.hazards import NodeSet
 from pulumi_gpu_operator.gpu.predict.changes import Change
-from pulumi_gpu_operator.stack.impact import Impact, impact
+from pulumi_gpu_operator.stack.decision import Live, Verdict, decide
+from pulumi_gpu_operator.stack.usage import Usage
 
 from .inputs import Loaded, fact_options, load, read_once
+from .live import cluster_options
 from .output import as_json, echo_json, finish
 
 
@@ -19,26 +23,62 @@ from .output import as_json, echo_json, finish
 @click.option("--format", "form", type=click.Choice(("text", "json")), default="text", show_default=True)
 @click.option("--old-release", "--from-release", metavar="VERSION", help="OLD's release, where it is not NEW's.")
 @click.option("--new-release", "--to-release", metavar="VERSION", help="NEW's release, where it is not OLD's.")
+@click.option("--fail-on", type=click.Choice(("hazard",)), help="Exit with 1 for a hazard that NEW does not allow.")
+@click.option("--live", is_flag=True, help="Read the cluster, and name the nodes and GPU pods that are affected.")
+@cluster_options
 @fact_options
-def command(old: str, new: str, form: str, old_release: str | None, new_release: str | None, facts: Tree) -> None:
+def command(
+    old: str,
+    new: str,
+    form: str,
+    old_release: str | None,
+    new_release: str | None,
+    fail_on: str | None,
+    live: bool,
+    kubeconfig: str | None,
+    context: str | None,
+    facts: Tree,
+) -> None:
     """Say which DaemonSets a change creates, deletes and restarts, and whether it evicts GPU workloads.
 
-    The other options apply to both files. The exit status is 1 only for errors in NEW, not for hazards.
+    The other options apply to both files. The exit status is 1 for errors in NEW, and for hazards only with --fail-on.
 
     \b
     Examples:
       gpuop impact values-old.yaml values-new.yaml --release v26.3.3
       gpuop impact values.yaml values.yaml --old-release v26.3.3 --new-release v26.7.0
       git show HEAD:Pulumi.prod.yaml | gpuop impact - Pulumi.prod.yaml --format json
+      gpuop impact old.yaml new.yaml --live --context prod --fail-on hazard
     """
+    if (kubeconfig or context) and not live:
+        raise click.UsageError("--kubeconfig and --context need --live.")
     read_once(old, new)
     before, after = _side(old, facts, "--old-release", old_release), _side(new, facts, "--new-release", new_release)
-    effect, findings = impact(before.config, after.config), after.check()
+    verdict = decide(before.config, after.config, Live())
+    if live:
+        verdict = decide(before.config, after.config, Live(_read_usage(kubeconfig, context, verdict.node_sets)))
+    findings = after.check()
     if form == "json":
-        echo_json(_as_json(effect))
+        echo_json(_as_json(verdict, live))
     else:
-        click.echo("\n".join(_as_text(effect, guarded=after.config.origin == "model")))
+        click.echo("\n".join(_as_text(verdict, guarded=after.config.origin == "model")))
+    if fail_on and verdict.hazards and not verdict.allowed:
+        findings = [*findings, Finding("guard", "error", (), "This change is a hazard, and --fail-on is `hazard`.")]
     finish(findings)
+
+
+def _read_usage(kubeconfig: str | None, context: str | None, node_sets: list[NodeSet]) -> Usage:
+    from pulumi_gpu_operator.cluster.connection import Target, connect
+    from pulumi_gpu_operator.cluster.existing import find_existing
+    from pulumi_gpu_operator.cluster.jobs import read_usage
+
+    with closing(connect(Target(kubeconfig, context))) as connection:
+        # Another cluster would lack the nodes, and every hazard would seem harmless.
+        existing = find_existing(connection)
+        if not existing.policy and not existing.operator:
+            message = f"The cluster at {connection.server} has no GPU Operator, so OLD does not describe it."
+            raise refusal(Finding("other-cluster", "error", (), message, "Choose the cluster with --context."))
+        return read_usage(connection, node_sets) if node_sets else Usage()
 
 
 def _side(file: str, facts: Tree, option: str, release: str | None) -> Loaded:
@@ -52,16 +92,21 @@ def _side(file: str, facts: Tree, option: str, release: str | None) -> Loaded:
         raise refusal(*named) from None
 
 
-def _as_text(effect: Impact, guarded: bool) -> list[str]:
-    lines = effect.lines() or ["No operand changes."]
-    for label, colour, findings in (("hazard", "red", effect.hazards), ("warning", "yellow", effect.warnings)):
+def _as_text(verdict: Verdict, guarded: bool) -> list[str]:
+    lines = verdict.effect.lines() or ["No operand changes."]
+    for label, colour, findings in (("hazard", "red", verdict.hazards), ("warning", "yellow", verdict.warnings)):
         lines += (f"{click.style(label, fg=colour, bold=True)}: {finding}" for finding in findings)
-    if effect.hazards and guarded:
-        lines.append(f"The guard stops this change, unless `guard.allow` holds {effect.token}.")
+    if verdict.affected:
+        lines.append(verdict.affected.describe())
+    if verdict.hazards and verdict.allowed:
+        lines.append(f"`guard.allow` holds {verdict.token}, which allows this change.")
+    elif verdict.refused and guarded:
+        lines.append(f"The guard stops this change, unless `guard.allow` holds {verdict.token}.")
     return lines
 
 
-def _as_json(effect: Impact) -> Tree:
+def _as_json(verdict: Verdict, live: bool) -> Tree:
+    effect = verdict.effect
     return {
         "created": effect.created,
         "deleted": effect.deleted,
@@ -69,11 +114,16 @@ def _as_json(effect: Impact) -> Tree:
         "evictsGpuWorkloads": effect.evicts_gpu_workloads,
         "nodesAtATime": effect.nodes_at_a_time,
         "changes": [_change(change) for change in effect.changes],
-        "hazards": list(map(as_json, effect.hazards)),
-        "warnings": list(map(as_json, effect.warnings)),
+        "hazards": list(map(as_json, verdict.hazards)),
+        "warnings": list(map(as_json, verdict.warnings)),
         "inferred": list(effect.inferred),
-        "token": effect.token if effect.hazards else None,
+        "token": verdict.token if verdict.hazards else None,
+        "affected": _affected(verdict.affected or Usage()) if live else None,
     }
+
+
+def _affected(usage: Usage) -> Tree:
+    return {"nodes": usage.node_names, "gpuPods": [job._asdict() for job in usage.jobs]}
 
 
 def _change(change: Change) -> Tree:

@@ -1,13 +1,17 @@
 """The pods that use a cluster's GPUs now, and that a change or a delete would therefore stop."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cache
-from typing import NamedTuple
 
 from pulumi_gpu_operator.core.tree import Tree, get
+from pulumi_gpu_operator.fleet.hazards import NodeSet
+from pulumi_gpu_operator.stack.usage import GpuJob, Node, Usage, describe_jobs
 
 from .connection import Connection
 from .kinds import POLICY_KINDS
+from .nodes import group_nodes
+
+__all__ = ["GpuJob", "describe_jobs", "read_usage", "running_gpu_jobs"]
 
 _UNFINISHED = "status.phase!=Succeeded,status.phase!=Failed"
 _CLAIM_VERSIONS = ("resource.k8s.io/v1", "resource.k8s.io/v1beta2", "resource.k8s.io/v1beta1")
@@ -16,16 +20,18 @@ _OPERANDS_WITH_CLAIMS = {
 }
 # Up to this many nodes, one request for each is cheaper than reading every pod of the cluster.
 _FEW_NODES = 20
-_MOST_OWNERS = 12
-_MOST_PODS = 3
 
 
-class GpuJob(NamedTuple):
-    namespace: str
-    pod: str
-    owner: str
-    """Such as `Job/train`. Empty for a pod that has no controller."""
-    node: str
+def read_usage(connection: Connection, node_sets: Sequence[NodeSet]) -> Usage:
+    """The nodes that are in any of the sets, and the GPU jobs on them."""
+    label_keys = {key for node_set in node_sets for key in node_set.selector}
+    nodes = tuple(
+        Node(name, group.labels, group.seems_to_have_gpu)
+        for group in group_nodes(connection.list("v1", "Node"), label_keys)
+        for name in group.names
+        if any(node_set.matches(name, group.labels) for node_set in node_sets)
+    )
+    return Usage(nodes, tuple(running_gpu_jobs(connection, [node.name for node in nodes])))
 
 
 def running_gpu_jobs(connection: Connection, nodes: Collection[str] | None = None) -> list[GpuJob]:
@@ -36,25 +42,6 @@ def running_gpu_jobs(connection: Connection, nodes: Collection[str] | None = Non
         for pod in _unfinished_pods(connection, nodes)
         if not _is_operand(pod) and (_asks_for_gpu(pod) or _holds_claim(pod, nvidia_claims))
     )
-
-
-def describe_jobs(jobs: Iterable[GpuJob]) -> str:
-    """An indented line for each namespace and owner, the largest first. Its length does not grow with the cluster."""
-    pods_by_owner: dict[tuple[str, str], list[GpuJob]] = {}
-    for job in sorted(jobs):
-        pods_by_owner.setdefault((job.namespace, job.owner), []).append(job)
-    groups = sorted(pods_by_owner.values(), key=len, reverse=True)
-    lines = [_describe_owner(pods) for pods in groups[:_MOST_OWNERS]]
-    if others := groups[_MOST_OWNERS:]:
-        lines.append(f"and {sum(map(len, others))} more, of other owners")
-    return "\n".join(f"  {line}" for line in lines)
-
-
-def _describe_owner(pods: list[GpuJob]) -> str:
-    names = ", ".join(f"{job.pod} on {job.node}" for job in pods[:_MOST_PODS])
-    if len(pods) > _MOST_PODS:
-        names += f" and {len(pods) - _MOST_PODS} more"
-    return f"namespace {pods[0].namespace}, {pods[0].owner or 'no owner'}: {names}"
 
 
 def _unfinished_pods(connection: Connection, nodes: Collection[str] | None) -> Iterator[Tree]:

@@ -1,45 +1,57 @@
 """Stops a harmful change before any object is touched: the component's own step comes before its children's."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import pulumi
 
+from pulumi_gpu_operator.clouds.predict import machine
+from pulumi_gpu_operator.cluster.connection import NO_ACCESS
+from pulumi_gpu_operator.cluster.jobs import read_usage
 from pulumi_gpu_operator.core.config import Config
-from pulumi_gpu_operator.core.findings import Finding, refusal
-from pulumi_gpu_operator.core.tree import Tree, digest
+from pulumi_gpu_operator.core.findings import ConfigError, Finding, refusal
+from pulumi_gpu_operator.core.tree import Tree
+from pulumi_gpu_operator.fleet.clouds import cloud_of
+from pulumi_gpu_operator.stack.decision import Live, Verdict, decide
 from pulumi_gpu_operator.stack.rules import check
 
 from .configure import Settled, check_settled, enforce, settle
-from .hooks import hooks, once, require_engine, subject
-from .summary import comparable, fingerprint, recall, secrets_of, summary_of
+from .hooks import hooks, in_thread, once, require_engine, subject
+from .provider import ProviderCluster
+from .summary import comparable, recall, secrets_of, summary_of
 
-if TYPE_CHECKING:
-    from pulumi_gpu_operator.stack.impact import Impact
+_NOT_READ = "The cluster was not read. `gpuop impact --live` names the nodes and GPU pods that a change affects."
+
+
+class ComponentStep(NamedTuple):
+    """The component's own step in this update, which has judged the settings."""
+
+    baseline: Settled | None
+    """What they were compared with. None for a new install."""
 
 
 class Guard:
     """Checks a configuration, and gives its component the inputs and options that guard the next change to it."""
 
-    def __init__(self, name: str, config: Config, *, checked: bool = True) -> None:
+    def __init__(
+        self, name: str, config: Config, *, checked: bool = True, cluster: ProviderCluster | None = None
+    ) -> None:
+        """`cluster` must be the one that the component changes. Without it, every hazard needs its token."""
         require_engine()
-        self.config, self._name, self._checked = config, name, checked
+        self.config, self._name, self._checked, self._usage_source = config, name, checked, cluster
         self.enabled = config["guard.enabled"] is not False
         self._seen = enforce(name, check(config)) if checked else []
         self.settled = once(self._settle)
-        self._hazards: list[str] = []
-        """Those that no comparison of settings shows."""
-        self.consulted = False
-        """Whether the component had a step of its own in this update."""
-        self.baseline: Settled | None = None
-        """What that step was judged against."""
+        self.step: ComponentStep | None = None
 
     def inputs(self) -> Tree:
         return {"summary": self.derive(summary_of), "secrets": self.derive(secrets_of)}
 
     def options(self, opts: pulumi.ResourceOptions | None) -> pulumi.ResourceOptions:
         bound = pulumi.ResourceHookBinding(before_update=hooks("guard", self._before_update, in_preview=True))
-        return pulumi.ResourceOptions.merge(opts, pulumi.ResourceOptions(hooks=bound))
+        provider_known = self._usage_source.known() if self._usage_source else None
+        return pulumi.ResourceOptions.merge(opts, pulumi.ResourceOptions(hooks=bound, depends_on=provider_known))
 
     def derive(self, compute: Callable[[Settled], Any]) -> pulumi.Output[Any]:
         """An Output computed from the configuration once it has resolved and passed the rules."""
@@ -49,6 +61,33 @@ class Guard:
 
         return pulumi.Output.from_input(result())
 
+    async def judge(self, old: Settled, new: Settled, live: Live, resource: pulumi.Resource, origin: str = "") -> None:
+        """Logs what the change does, and raises if it is refused. `origin` tells a refusal where the change is from."""
+        sides = comparable(old, new)
+        verdict, affected = decide(*sides, live), ""
+        # After a provider has moved, the jobs at risk are in a cluster that it no longer leads to.
+        if verdict.node_sets and not live.provider_move:
+            verdict, affected = await self._with_usage(verdict, sides, live)
+        _announce(verdict, affected, resource)
+        if new.unknown:
+            pulumi.log.warn("Some values are not known yet. `up` judges them before it changes anything.", resource)
+        if verdict.refused:
+            raise _refusal(verdict, affected, origin)
+
+    async def _with_usage(self, verdict: Verdict, sides: tuple[Config, Config], live: Live) -> tuple[Verdict, str]:
+        """The verdict once the cluster's nodes and pods are known, and the text that names them."""
+        try:
+            connection = await self._usage_source.connection() if self._usage_source else None
+            if connection is None:
+                return verdict, _NOT_READ
+            usage = await in_thread(read_usage, connection, verdict.node_sets)
+        except ConfigError as error:
+            if error.findings[0].rule not in NO_ACCESS:
+                raise
+            return verdict, f"The nodes and GPU pods that this affects could not be read. {error.findings[0].message}"
+        informed = decide(*sides, replace(live, usage=usage))
+        return informed, informed.affected.describe() if informed.affected else ""
+
     async def _settle(self) -> Settled:
         settled = await settle(self.config)
         if self._checked and settled.config is not self.config:
@@ -56,59 +95,56 @@ class Guard:
         return settled
 
     async def _before_update(self, args: pulumi.ResourceHookArgs) -> None:
-        self.consulted, self.baseline = True, await self._before(args)
-        if self.baseline:
-            self._judge(self.baseline, await self.settled(), subject(args))
+        old, new = await self._recorded(args), await self.settled()
+        self.step = ComponentStep(old)
+        if old and self._answers_for(old, new):
+            await self.judge(old, new, Live(), subject(args))
 
-    async def _before(self, args: pulumi.ResourceHookArgs) -> Settled | None:
-        """What the update starts from."""
+    def _answers_for(self, old: Settled, new: Settled) -> bool:
+        return True
+
+    async def _recorded(self, args: pulumi.ResourceHookArgs) -> Settled | None:
+        """The last update's configuration."""
         if (old := await recall(args.old_inputs or {}, self.config)) is None and self.enabled:
             message = "The last update was made by a newer version of this library, so this one cannot be guarded."
             raise refusal(Finding("guard", "error", (), message, "Upgrade, or set `guard.enabled` false for once."))
         return old
 
-    def _judge(self, old: Settled, new: Settled, resource: pulumi.Resource) -> None:
-        self._stop_hazards(old, new, announce(old, new, resource))
 
-    def _stop_hazards(self, old: Settled, new: Settled, effect: "Impact") -> None:
-        own = list(self._hazards)
-        if _deletes_namespace(old.config, new.config):
-            own.append("`manage.namespace: skip` would delete the namespace. To keep it, update with `adopt` first.")
-        if self.enabled and (effect.hazards or own):
-            token = token_of(old, new, effect)
-            token = f"change-{digest([token, own])}" if own else token
-            self.refuse_unless_allowed(token, [*map(str, effect.hazards), *own])
+class PoolGuard(Guard):
+    """Nodes change before the operator does, or in another stack, so its guard would come too late for them.
 
-    def allows(self, token: str) -> bool:
-        return token in (self.config["guard.allow"] or [])
+    This one judges the whole description too, so that one token serves both, but only when its own pools change.
+    """
 
-    def refuse_unless_allowed(self, token: str, hazards: list[str]) -> None:
-        if not self.allows(token):
-            fix = f"To allow this one change, add `{token}` to `guard.allow`."
-            raise refusal(Finding("guard", "error", (), "\n".join([*hazards, fix])))
+    def __init__(self, name: str, config: Config, only: str | None = None) -> None:
+        super().__init__(name, config, checked=False)
+        self._only = only
+
+    def _answers_for(self, old: Settled, new: Settled) -> bool:
+        before, after = (
+            [(pool, machine(config, pool)) for pool in config["pools"] if self._is_mine(pool)]
+            for config in comparable(old, new)
+        )
+        return before != after
+
+    def _is_mine(self, pool: Tree) -> bool:
+        return bool(cloud_of(pool)) and self._only in (None, pool["name"])
 
 
-def announce(old: Settled, new: Settled, resource: pulumi.Resource) -> "Impact":
-    """Logs what a change does, and returns that."""
-    from pulumi_gpu_operator.stack.impact import impact
-
-    effect = impact(*comparable(old, new))
-    if lines := effect.lines():
+def _announce(verdict: Verdict, affected: str, resource: pulumi.Resource) -> None:
+    if lines := verdict.effect.lines():
         pulumi.log.info("\n".join(lines), resource)
-    for warning in effect.warnings:
-        pulumi.log.warn(str(warning), resource)
-    if new.unknown:
-        pulumi.log.warn("Some values are not known yet. `up` judges them before it changes anything.", resource)
-    return effect
+    warnings = list(map(str, verdict.warnings))
+    if not verdict.refused:
+        warnings += [*map(str, verdict.hazards), affected]
+    for warning in filter(None, warnings):
+        pulumi.log.warn(warning, resource)
 
 
-def token_of(old: Settled, new: Settled, effect: "Impact") -> str:
-    from pulumi_gpu_operator.stack.impact import impact
-
-    # Numbered secrets would give each rotation the token of the first.
-    return impact(*comparable(old, new, fingerprint)).token if old.secret or new.secret else effect.token
-
-
-def _deletes_namespace(old: Config, new: Config) -> bool:
-    owned = old.origin == "model" and old["manage.namespace"] == "create" and not old["takeOver"]
-    return owned and new["manage.namespace"] == "skip"
+def _refusal(verdict: Verdict, affected: str, origin: str) -> ConfigError:
+    lines = [*map(str, verdict.hazards), origin, affected]
+    if verdict.diff:
+        lines += ["Settings that change:", *(f"  {line}" for line in verdict.diff)]
+    lines.append(f"To allow this one change, add `{verdict.token}` to `guard.allow`.")
+    return refusal(Finding("guard", "error", (), "\n".join(filter(None, lines))))

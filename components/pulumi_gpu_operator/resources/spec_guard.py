@@ -7,14 +7,16 @@ import pulumi
 
 from pulumi_gpu_operator.cluster.kinds import SPEC_KINDS
 from pulumi_gpu_operator.cluster.takeover import CHART_LABEL_PATHS
+from pulumi_gpu_operator.core.deferred import is_output
 from pulumi_gpu_operator.core.tree import Tree, copied, get, mapped, merge, remove, whole
 from pulumi_gpu_operator.stack import render
+from pulumi_gpu_operator.stack.decision import Live
 
 from .configure import Settled
-from .guard import Guard, announce, token_of
+from .guard import Guard
 from .hooks import hooks, subject, value_of
 from .objects import Adjustment, Draft, immutable
-from .summary import fingerprint
+from .pulumi_internals import registered
 
 
 def guard_specs(guard: Guard) -> Adjustment:
@@ -23,8 +25,9 @@ def guard_specs(guard: Guard) -> Adjustment:
             bound = hooks("guard", lambda args: _judge(guard, draft, args), in_preview=True)
             draft.add(hooks=pulumi.ResourceHookBinding(before_update=bound))
         if draft.kind == "NVIDIADriver" and pulumi.runtime.is_dry_run():
+            # At the top level, where the SDK leaves out a None. In an annotation it would send a null.
             replaced = pulumi.Output.from_input(_unknown_if_replaced(guard, draft))
-            draft.annotate({"pulumi-gpu-operator/awaits-deletion": replaced})
+            draft.manifest = {**draft.manifest, "awaitsDeletion": replaced}
 
     return adjust
 
@@ -32,15 +35,17 @@ def guard_specs(guard: Guard) -> Adjustment:
 async def _unknown_if_replaced(guard: Guard, draft: Draft) -> Any:
     """An unknown input keeps a preview from trying the new driver against the old one, which the server refuses."""
     assert draft.opts.parent
-    await draft.opts.parent.urn.future()
-    recorded = guard.baseline.config["nvidiaDrivers"] if guard.baseline else []
+    await registered(draft.opts.parent)
+    baseline = guard.step.baseline if guard.step else None
+    recorded = baseline.config["nvidiaDrivers"] if baseline else []
     olds = (immutable(spec) for spec in recorded if spec["name"] == draft.name)
     return pulumi.UNKNOWN if any(old != immutable(draft.manifest["spec"]) for old in olds) else None
 
 
 async def _judge(guard: Guard, draft: Draft, args: pulumi.ResourceHookArgs) -> None:
     settled = await guard.settled()
-    specs = await value_of([get(item, "spec") for item in (args.old_inputs, draft.manifest, args.new_inputs)])
+    given = [get(item, "spec") for item in (args.old_inputs, draft.manifest, args.new_inputs)]
+    specs = await value_of(given)
     # A preview that lacks a value leaves this to the update. An import records no spec, and the takeover judged it.
     if settled.unknown or specs is None or specs[0] is None:
         return
@@ -54,19 +59,20 @@ async def _judge(guard: Guard, draft: Draft, args: pulumi.ResourceHookArgs) -> N
     if before == sent:
         return
     start, end = (_with(settled, draft, _patch(rendered, spec)) for spec in (before, sent))
-    effect = announce(start, end, subject(args))
-    # The second try of a failed update has the token that the component gave it.
-    if effect.hazards and not guard.allows(token := token_of(start, end, effect)):
-        cause = f"The {draft.kind} gets this change from a transform, `--target`, a second try or an undone hand edit."
-        # A transform may bring secrets of its own.
-        guard.refuse_unless_allowed(f"change-{fingerprint(token)[:10]}", [*map(str, effect.hazards), cause])
+    # A hook gets a spec that has any secret as one secret Output, which does not tell the secret parts from the rest.
+    live = Live(unmarked_secrets=any(map(is_output, given)))
+    origin = f"The {draft.kind} gets this change from a transform, `--target`, a second try or an undone hand edit."
+    await guard.judge(start, end, live, subject(args), origin)
 
 
 def _judged_spec(guard: Guard, draft: Draft, old: Tree) -> Tree | None:
     """The object's spec as the component's own step took it to be. None where that step did not judge it."""
-    if guard.baseline is None or guard.baseline.config.origin != "model":
-        return old if guard.consulted else None
-    objects = (item for item in render.objects(guard.baseline.config) if item["kind"] == draft.kind)
+    if guard.step is None:
+        return None
+    baseline = guard.step.baseline
+    if baseline is None or baseline.config.origin != "model":
+        return old
+    objects = (item for item in render.objects(baseline.config) if item["kind"] == draft.kind)
     return next((item["spec"] for item in objects if item["metadata"]["name"] == draft.name), None)
 
 

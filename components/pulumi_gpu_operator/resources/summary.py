@@ -2,8 +2,9 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import pulumi
@@ -11,14 +12,14 @@ import pulumi
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.tree import Path, put
 from pulumi_gpu_operator.gpu.releases import shipped_release, shipped_versions
+from pulumi_gpu_operator.stack import stand_ins
+from pulumi_gpu_operator.stack.settings_diff import without_steering
 
 from .configure import Settled
 from .hooks import value_of
 
 FORMAT = 1
 SECRET = "[secret]"
-# They steer an update, and are no part of what is installed.
-_STEERING = ("guard", "wait", "checks", "onDestroy")
 
 
 def summary_of(settled: Settled) -> Any:
@@ -26,7 +27,7 @@ def summary_of(settled: Settled) -> Any:
     if settled.unknown:
         return pulumi.UNKNOWN
     config = settled.replaced(dict.fromkeys(settled.secret, SECRET))
-    given, values = ({k: v for k, v in tree.items() if k not in _STEERING} for tree in (config.given, config.values))
+    given, values = without_steering(config.given), without_steering(config.values)
     return json.dumps(
         {"format": FORMAT, "given": given, "values": values}, sort_keys=True, separators=(",", ":"), default=str
     )
@@ -53,22 +54,31 @@ async def recall(inputs: Mapping[str, Any], like: Config) -> Settled | None:
     return Settled(Config(like.model, release, stored["given"], stored["values"]), tuple(secrets))
 
 
-def fingerprint(secret: str) -> str:
-    """Tells a secret from every other. Slow and salted, since a token that derives from it is public."""
-    salt = f"{pulumi.get_project()}/{pulumi.get_stack()}".encode()
-    return hashlib.scrypt(secret.encode(), salt=salt, n=2**14, r=8, p=1, dklen=8).hex()
-
-
-def comparable(old: Settled, new: Settled, name: Callable[[str], str] | None = None) -> tuple[Config, Config]:
+def comparable(old: Settled, new: Settled) -> tuple[Config, Config]:
     """Both with no secret in them, and differing wherever they did. What is not known yet counts as unchanged."""
-    masks: dict[str, str] = {}
-    for side in (old, new):
-        for path in side.secret:
-            if (key := repr(side.at(path))) not in masks:
-                masks[key] = f"secret-{name(key) if name else len(masks) + 1}"
+    masks = _masks(old, new)
     paths = (*old.secret, *new.secret)
     known = [path for path in paths if path not in new.unknown]
     before = Settled(old.replaced({path: masks[key] for path in paths if (key := repr(old.at(path))) in masks}))
     changes = {path: masks[key] for path in known if (key := repr(new.at(path))) in masks}
-    assumed = {path: value if isinstance(value := before.at(path), str | int) else "unknown" for path in new.unknown}
-    return before.config, new.replaced(changes | assumed)
+    for path in new.unknown:
+        was = before.at(path)
+        changes[path] = was if isinstance(was, str | int) else stand_ins.NOT_KNOWN
+    return before.config, new.replaced(changes)
+
+
+def _masks(old: Settled, new: Settled) -> dict[str, str]:
+    """A stand-in for each secret, by its `repr`."""
+    secrets = [(path, repr(side.at(path))) for side in (old, new) for path in sorted(side.secret, key=str)]
+    # Numbers would give each rotation the token of the first. They do for the rest, and cost nothing.
+    masks = {text: _fingerprint(text) for path, text in secrets if old.at(path) != new.at(path)}
+    unchanged = dict.fromkeys(text for _, text in secrets if text not in masks)
+    masks |= {text: str(number) for number, text in enumerate(unchanged, 1)}
+    return {text: stand_ins.for_secret(digits) for text, digits in masks.items()}
+
+
+@cache
+def _fingerprint(secret: str) -> str:
+    """Tells a secret from every other. Slow and salted, since a token that derives from it is public."""
+    salt = f"{pulumi.get_project()}/{pulumi.get_stack()}".encode()
+    return hashlib.scrypt(secret.encode(), salt=salt, n=2**14, r=8, p=1, dklen=8).hex()
