@@ -8,7 +8,7 @@ from pulumi_gpu_operator.clouds.oke.addon_facts import ADDONS
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import UNKNOWN
 from pulumi_gpu_operator.core.findings import Finding
-from pulumi_gpu_operator.core.release import numbers
+from pulumi_gpu_operator.core.release import closest_version
 from pulumi_gpu_operator.core.tree import Tree, mapped, merge, pick
 from pulumi_gpu_operator.formats.read import Reading
 from pulumi_gpu_operator.formats.read.assemble import assemble
@@ -153,8 +153,8 @@ def _summary(resource: Resource) -> Config | None:
     stored = mapped(json.loads(text), lambda value: UNKNOWN if value == SECRET else value)
     if stored.get("format") != FORMAT:
         return None
-    version, shipped = stored["values"]["version"], shipped_versions()
-    nearest = ([each for each in shipped if numbers(each) <= numbers(version)] or shipped[:1])[-1]
+    version = stored["values"]["version"]
+    nearest = closest_version(shipped_versions(), version)
     return Config(
         GpuOperatorArgs, replace(shipped_release(nearest), version=version), stored["given"], stored["values"]
     )

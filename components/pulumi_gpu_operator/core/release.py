@@ -1,6 +1,7 @@
 """A release of a product: its defaults, its permissions, and how its version compares."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .tree import Tree
@@ -10,6 +11,17 @@ def numbers(version: str) -> tuple[int, ...]:
     """The leading numbers of a version or tag: (1, 17, 8) for `v1.17.8-ubuntu20.04`, () for a digest."""
     match = re.match(r"v?(\d+(?:\.\d+)*)", version)
     return tuple(map(int, match[1].split("."))) if match else ()
+
+
+@dataclass(frozen=True)
+class Behaviour:
+    """Something that holds for a range of releases. Each product declares its own in `behaviours.py`.
+
+    Both ends are included. An end is a whole series (`25.3`) or one patch (`25.3.2`), and None leaves it open.
+    """
+
+    since: str | None = None
+    until: str | None = None
 
 
 @dataclass(frozen=True)
@@ -26,13 +38,24 @@ class Release:
     def series(self) -> tuple[int, ...]:
         return numbers(self.version)[:2]
 
-    def since(self, version: str) -> bool:
-        """Whether this is of that version's series or a later one. `26.3` and `v26.3.3` mean the same."""
-        return self.series >= numbers(version)[:2]
+    def has(self, behaviour: Behaviour) -> bool:
+        return self.since(behaviour.since) and self.until(behaviour.until)
 
-    def until(self, version: str) -> bool:
-        """Whether this is of that version's series or an earlier one."""
-        return self.series <= numbers(version)[:2]
+    def since(self, first: str | None) -> bool:
+        """Whether this is that release or a later one. For bounds held as data; code asks `has`."""
+        return first is None or numbers(self.version) >= numbers(first)
+
+    def until(self, last: str | None) -> bool:
+        """Whether this is that release or an earlier one. A series, such as `26.3`, includes all its patches."""
+        return last is None or numbers(self.version)[: len(numbers(last))] <= numbers(last)
+
+
+def closest_version(versions: Sequence[str], wanted: str) -> str:
+    """The one most like `wanted` among versions listed oldest first: the last up to it, in its own series if any."""
+    target = numbers(wanted)
+    candidates = [version for version in versions if numbers(version)[:2] == target[:2]] or versions
+    earlier = [version for version in candidates if numbers(version)[: len(target)] <= target]
+    return earlier[-1] if earlier else candidates[0]
 
 
 def split_image(reference: str) -> Tree:

@@ -2,10 +2,15 @@
 
 from dataclasses import dataclass, field, replace
 
-from pulumi_gpu_operator.core.release import Release, numbers
+from pulumi_gpu_operator.core.release import Behaviour, Release, numbers
 from pulumi_gpu_operator.core.tree import Tree
 
 NFD = "feature.node.kubernetes.io/"
+
+_MAJOR_TAG_FOR_NEW_SYSTEMS = Behaviour(since="26.3")
+"""The driver's tag has only the major version of Rocky, and of RHEL from 10."""
+_MAJOR_TAG_FOR_RHEL_FAMILY = Behaviour(since="26.7")
+"""The driver's tag has only the major version of Rocky, Oracle Linux and every RHEL."""
 
 
 OS_ID, OS_VERSION, RHCOS = (f"{NFD}system-os_release.{key}" for key in ("ID", "VERSION_ID", "OSTREE_VERSION"))
@@ -51,10 +56,11 @@ class Nodes:
         name, version = self.label(OS_ID), self.label(OS_VERSION)
         if not name or not version:
             return None
-        if release.since("26.7"):
+        if release.has(_MAJOR_TAG_FOR_RHEL_FAMILY):
             short = name in ("rocky", "rhel", "ol")
         else:
-            short = release.since("26.3") and (name == "rocky" or (name == "rhel" and numbers(version) >= (10,)))
+            is_new = name == "rocky" or (name == "rhel" and numbers(version) >= (10,))
+            short = is_new and release.has(_MAJOR_TAG_FOR_NEW_SYSTEMS)
         return name + (version.partition(".")[0] if short else version)
 
     def having(self, labels: Tree) -> "Nodes":

@@ -2,7 +2,7 @@
 
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.kubernetes.tolerations import tolerating
-from pulumi_gpu_operator.core.release import Release, numbers
+from pulumi_gpu_operator.core.release import Release, closest_version, numbers
 from pulumi_gpu_operator.core.tree import Tree, copied, get, merge, put, remove
 from pulumi_gpu_operator.fleet.pools import GPU_TOLERATION
 from pulumi_gpu_operator.gpu.releases import shipped_release, shipped_versions
@@ -23,9 +23,8 @@ def addon_release(given: Tree) -> Release | None:
     if "okeAddons" not in given:
         return None
     version = _gpu_operator_version(given)
-    series = numbers(version)[:2] or numbers(addons.GPU_OPERATOR.versions[-1])[:2]
-    earlier = [shipped for shipped in shipped_versions() if numbers(shipped)[:2] <= series]
-    return shipped_release(earlier[-1] if earlier else shipped_versions()[0])
+    wanted = version if numbers(version) else addons.GPU_OPERATOR.versions[-1]
+    return shipped_release(closest_version(shipped_versions(), wanted))
 
 
 def installed(config: Config) -> list[AddonFacts]:

@@ -6,6 +6,7 @@ from pulumi_gpu_operator.cluster.report import A_WHILE, BRIEFLY, LONG, Cause, hi
 from pulumi_gpu_operator.cluster.snapshot import Snapshot, is_nfd, is_operator
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.tree import Tree, get, leaves
+from pulumi_gpu_operator.gpu import behaviours
 
 from .pods import troubles
 
@@ -66,7 +67,11 @@ def reported(config: Config, resource: Tree, snapshot: Snapshot, *, excused: boo
 
 def _lacks_service_monitors(config: Config, snapshot: Snapshot, kind: str) -> bool:
     asked = kind == "ClusterPolicy" and config.deploys("dcgmExporter") and config["dcgmExporter.serviceMonitor.enabled"]
-    return bool(asked) and config.release.until("26.3") and not snapshot.serves_service_monitors
+    return (
+        bool(asked)
+        and config.release.has(behaviours.MISSING_MONITOR_CRD_BLOCKS)
+        and not snapshot.serves_service_monitors
+    )
 
 
 def _unquoted(message: str, resource: Tree) -> str:

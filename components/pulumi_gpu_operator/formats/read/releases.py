@@ -4,7 +4,7 @@ import re
 
 from pulumi_gpu_operator.clouds.oke.resolve import addon_release
 from pulumi_gpu_operator.core.findings import ConfigError, refusal
-from pulumi_gpu_operator.core.release import Release, numbers
+from pulumi_gpu_operator.core.release import Release, closest_version, numbers
 from pulumi_gpu_operator.core.tree import Tree, filled, pick
 from pulumi_gpu_operator.gpu.releases import DEFAULT_RELEASE, shipped_release, shipped_versions
 
@@ -51,7 +51,7 @@ def _nearest(forms: Forms, source: Source, any_series: bool) -> Release:
             shipped_release(text)
         except ConfigError as error:
             raise refusal(*map(source.place, error.findings)) from None
-    version = (matches or [version for version in shipped if numbers(version) < numbers(text)] or shipped[:1])[-1]
+    version = matches[-1] if matches else closest_version(shipped, text)
     message = f"This is not a release that this library ships, so it is read as {version}, with that release's images."
     fix = "Choose with --release, or name the chart that you pulled with --chart."
     forms.note("nearest-release", "warning", source, message, fix)

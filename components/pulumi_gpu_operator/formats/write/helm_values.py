@@ -38,8 +38,10 @@ from pulumi_gpu_operator.formats.read.helm.switches import (
 )
 from pulumi_gpu_operator.formats.read.reading import Reading
 from pulumi_gpu_operator.formats.read.source import Source, settings_in
+from pulumi_gpu_operator.gpu import behaviours
 from pulumi_gpu_operator.gpu import chart as chart
 from pulumi_gpu_operator.gpu.model.sections import SECTIONS
+from pulumi_gpu_operator.nfd import behaviours as nfd_behaviours
 from pulumi_gpu_operator.stack import render
 
 _STAY = "Leave it out, or apply this library's own objects: `gpuop render` prints them."
@@ -70,7 +72,11 @@ def helm_values(config: Config, keep: Tree | None = None) -> Tree:
 
 def export_findings(config: Config) -> list[Finding]:
     """What the chart will do less well with these values than this library's objects would."""
-    if not (config.release.until("25.3") and config["nfd.enabled"] and config["nfd.imagePullSecrets"]):
+    if not (
+        config.release.has(nfd_behaviours.CHART_PRUNES_WITHOUT_SECRET)
+        and config["nfd.enabled"]
+        and config["nfd.imagePullSecrets"]
+    ):
         return []
     return [Finding("helm-hook", "warning", ("nfd", "imagePullSecrets"), *chart.PRUNE_WITHOUT_SECRET)]
 
@@ -167,7 +173,7 @@ def _refused_root(config: Config) -> Iterator[Finding]:
         yield replace(
             _refusal(("okeAddons",), "OKE installs this, and not Helm."), fix="Leave it out, or use --to oke."
         )
-    if config["policyKind"] != "ClusterPolicy" and config.release.until("26.3"):
+    if config["policyKind"] != "ClusterPolicy" and not config.release.has(behaviours.GPU_CLUSTER):
         yield _refusal(("policyKind",), "Charts before v26.7 always create a ClusterPolicy.")
     if config["policyKind"] == "ClusterPolicy" and config["clusterPolicyName"] != "cluster-policy":
         yield _refusal(("clusterPolicyName",), "The chart always names it cluster-policy.")
@@ -202,7 +208,11 @@ def _with_drivers(config: Config, values: Tree) -> Reading:
         reading = _read_back(config, values | {"driver": {**values["driver"], "nvidiaDriverCRD": switches | own}})
         theirs = reading.resolve().values["nvidiaDrivers"]
         faulty = _faults(config, reading)
-        if theirs and _pod_of(theirs[0]) == _pod_of(ours) and (not faulty or config.release.until("25.10")):
+        if (
+            theirs
+            and _pod_of(theirs[0]) == _pod_of(ours)
+            and (not faulty or config.release.has(behaviours.CHART_DRIVER_FAULTS_TOLERATED))
+        ):
             switches.update(own)
             return reading
     switches["deployDefaultCR"] = False

@@ -2,6 +2,8 @@
 
 from typing import ClassVar, Literal
 
+from pulumi_gpu_operator.gpu import behaviours
+
 from .operand import SandboxOperand
 from .template import Site, Template, daemon_set
 
@@ -18,7 +20,7 @@ class CcManager(SandboxOperand):
     @classmethod
     def templates(cls, site: Site) -> list[Template]:
         pod = daemon_set(site, "nvidia-cc-manager", "cc-manager")
-        if site.release.until("25.10"):
+        if site.release.has(behaviours.CC_MANAGER_NEEDS_CAPABLE_LABEL):
             pod.selector = {"nvidia.com/cc.capable": "true"}
         pod.main("nvidia-cc-manager", cls.key)
         pod.reads("ccManager.defaultMode")

@@ -6,6 +6,7 @@ from pulumi_gpu_operator.core.kubernetes.monitoring import ServiceMonitor
 from pulumi_gpu_operator.core.model.base import Model
 from pulumi_gpu_operator.core.model.field_metadata import ANY_TEXT, LOCAL, Since
 from pulumi_gpu_operator.core.model.scalars import Annotations, HostPath, Text
+from pulumi_gpu_operator.gpu import behaviours
 
 from .dcgm import Monitor
 from .metrics import Metric
@@ -66,7 +67,7 @@ class DcgmExporter(Monitor):
         pod.reads("dcgm.enabled", "hostPaths.kubeletRootDir", *(f"dcgmExporter.{path}" for path in own))
         if pod.has("dcgmExporter.hpcJobMapping.enabled"):
             pod.reads("dcgmExporter.hpcJobMapping.directory", fallback="/var/lib/dcgm-exporter/job-mapping")
-        if site.openshift and site.release.until("25.10"):
+        if site.openshift and site.release.has(behaviours.EXPORTER_INIT_ON_OPENSHIFT):
             pod.runs("init-pod-nvidia-node-status-exporter", "operator.initContainer")
         if site.release.version in ENV_ONLY_ON_OPENSHIFT and not site.openshift:
             del pod.inputs["dcgmExporter.env"]

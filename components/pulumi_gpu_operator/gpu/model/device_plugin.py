@@ -5,6 +5,7 @@ from typing import Annotated, ClassVar
 from pulumi_gpu_operator.core.model.base import Model
 from pulumi_gpu_operator.core.model.field_metadata import Crd
 from pulumi_gpu_operator.core.model.scalars import HostPath, PlainText
+from pulumi_gpu_operator.gpu import behaviours
 
 from .operand import Content, NodeOperand, ParsedFiles
 from .template import Site, Template, daemon_set
@@ -39,7 +40,9 @@ class DevicePlugin(NodeOperand):
         plugin.main("nvidia-device-plugin", cls.key, "validator")
         plugin.sees_driver()
         plugin.uses_cdi_hook()
-        plugin.reads("gds.enabled", *["gdrcopy.enabled"] * site.release.since("25.10"))
+        plugin.reads("gds.enabled")
+        if site.release.has(behaviours.PLUGIN_READS_GDRCOPY):
+            plugin.reads("gdrcopy.enabled")
 
         mps = daemon_set(site, "nvidia-device-plugin-mps-control-daemon", "device-plugin")
         mps.selector = {"nvidia.com/mps.capable": "true"}

@@ -1,5 +1,7 @@
 """The driver's pod, as far as a ClusterPolicy and an NVIDIADriver make it alike."""
 
+from pulumi_gpu_operator.gpu import behaviours
+
 from .template import Template
 
 STARTUP_PROBE = {
@@ -26,7 +28,7 @@ def installs_driver(pod: Template, repositories: str, topology: str, licence: st
     pod.env("driver")
     pod.resources("driver")
     pod.reads("driver.hostNetwork")
-    modules = "kernelModuleType" if pod.site.release.since("25.3") else "useOpenKernelModules"
+    modules = "kernelModuleType" if pod.site.release.has(behaviours.KERNEL_MODULE_TYPE) else "useOpenKernelModules"
     pod.reads(f"driver.{modules}", f"driver.{topology}", "hostPaths.rootFS", installs=True)
     if not pod.site.driver_toolkit:
         pod.reads("driver.args", installs=True)

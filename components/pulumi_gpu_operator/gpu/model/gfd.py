@@ -2,6 +2,8 @@
 
 from typing import ClassVar
 
+from pulumi_gpu_operator.gpu import behaviours
+
 from .device_plugin import follows_plugin_config
 from .operand import NodeOperand
 from .template import Site, Template, daemon_set
@@ -16,7 +18,7 @@ class Gfd(NodeOperand):
     def templates(cls, site: Site) -> list[Template]:
         pod = daemon_set(site, "gpu-feature-discovery", "gpu-feature-discovery")
         pod.main("gpu-feature-discovery", cls.key, "validator")
-        if site.release.series == (24, 9):
+        if site.release.has(behaviours.GFD_IMEX_INIT):
             pod.runs("gpu-feature-discovery-imex-init", cls.key)
             pod.sees_driver()
         follows_plugin_config(pod)

@@ -8,6 +8,7 @@ from pulumi_gpu_operator.core.model.field_metadata import Crd
 from pulumi_gpu_operator.core.model.scalars import HostPath, Labels, Name, Reference, Text
 from pulumi_gpu_operator.core.release import Release
 from pulumi_gpu_operator.core.tree import Tree
+from pulumi_gpu_operator.gpu import behaviours
 
 from .operand import SandboxOperand
 from .template import Site, Template, daemon_set
@@ -53,7 +54,7 @@ class KataManager(SandboxOperand):
 
     @classmethod
     def deployed(cls, values: Tree, release: Release) -> bool:
-        return super().deployed(values, release) and release.until("26.3")
+        return super().deployed(values, release) and release.has(behaviours.KATA_MANAGER)
 
     @classmethod
     def templates(cls, site: Site) -> list[Template]:

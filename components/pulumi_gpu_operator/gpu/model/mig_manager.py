@@ -4,6 +4,7 @@ from typing import Annotated, ClassVar, Literal
 
 from pulumi_gpu_operator.core.model.field_metadata import Crd
 from pulumi_gpu_operator.core.model.scalars import Reference
+from pulumi_gpu_operator.gpu import behaviours
 
 from .operand import Content, NodeOperand, ParsedFiles
 from .template import Site, Template, daemon_set
@@ -38,7 +39,7 @@ class MigManager(NodeOperand):
         pod.gets_gpus()
         pod.sees_driver()
         pod.uses_cdi_hook()
-        # From v26.3, naming the built-in file is not the same as naming none.
-        pod.reads("migManager.config.name", fallback="default-mig-parted-config" * site.release.until("25.10"))
+        built_in = "" if site.release.has(behaviours.MIG_LAYOUTS_GENERATED) else "default-mig-parted-config"
+        pod.reads("migManager.config.name", fallback=built_in)
         pod.reads("migManager.gpuClientsConfig.name", fallback="default-gpu-clients")
         return [pod]

@@ -9,6 +9,7 @@ from pulumi_gpu_operator.core.kubernetes.scheduling import NodeAffinity, Tolerat
 from pulumi_gpu_operator.core.model.field_metadata import LOCAL, Crd, Since, cel
 from pulumi_gpu_operator.core.model.scalars import Annotations, Labels, Name, Reference, Text
 from pulumi_gpu_operator.core.tree import Tree, merge, pick, put
+from pulumi_gpu_operator.gpu import behaviours
 
 from .driver import DriverSettings, Licence, driver_contents
 from .driver_pod import STARTUP_PROBE, installs_driver
@@ -101,7 +102,7 @@ class NvidiaDriverArgs(Section, DriverSettings):
         sidecars = installs_driver(pod, *_CONFIG_MAPS)
         pod.pulls_with("driver", "driver.manager", *sidecars, repeats=True)
         pod.reads("driver.secretEnv", installs=True)
-        if site.release.since("26.3"):
+        if site.release.has(behaviours.DRIVER_CONFIG_DIGEST):
             # The digest takes these as they are written, whether or not the pod uses them.
             for path in ("hostPaths.rootFS", "driver.repoConfig.name", "driver.certConfig.name"):
                 pod.copies(path, installs=True)

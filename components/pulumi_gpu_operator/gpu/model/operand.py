@@ -11,6 +11,7 @@ from pulumi_gpu_operator.core.model.fields import present
 from pulumi_gpu_operator.core.model.scalars import FileName, PlainText, Reference, Text
 from pulumi_gpu_operator.core.release import Release
 from pulumi_gpu_operator.core.tree import Tree, copied, digest, get, is_empty, merge, put, remove
+from pulumi_gpu_operator.gpu import behaviours
 from pulumi_gpu_operator.gpu.releases import DEFAULT_RELEASE, shipped_release
 
 from .template import Site, Template
@@ -142,7 +143,9 @@ class SandboxOperand(NodeOperand):
     @classmethod
     def deployed(cls, values: Tree, release: Release) -> bool:
         sandbox = values["sandboxWorkloads"]
-        in_mode = cls.mode is None or not release.since("26.3") or sandbox.get("mode", "kubevirt") == cls.mode
+        in_mode = (
+            cls.mode is None or not release.has(behaviours.SANDBOX_MODES) or sandbox.get("mode", "kubevirt") == cls.mode
+        )
         return super().deployed(values, release) and bool(sandbox.get("enabled")) and in_mode
 
 

@@ -22,6 +22,7 @@ from pulumi_gpu_operator.core.kubernetes.image import IMAGE_PARTS, image_parts, 
 from pulumi_gpu_operator.core.release import Release
 from pulumi_gpu_operator.core.tree import Tree
 from pulumi_gpu_operator.fleet.pools import GPU_TOLERATION
+from pulumi_gpu_operator.gpu import behaviours
 
 Suffix: TypeAlias = Literal["", "os", "kernel"]
 DEPLOY_LABEL = "nvidia.com/gpu.deploy."
@@ -167,7 +168,7 @@ class Template:
             self.runs(f"{step}-validation", "validator")
             if step in ("driver", "toolkit"):
                 self.env(f"validator.{step}")
-        if self.site.release.since("26.7"):
+        if self.site.release.has(behaviours.VALIDATION_STEPS_HAVE_RESOURCES):
             self.resources("validator")
 
     def common(self, placed: bool = True) -> None:
@@ -186,7 +187,7 @@ class Template:
         release, runtime = self.site.release, self.site.runtime
 
         def runtime_class(name: str, cdi: bool | None) -> str | None:
-            by_hook = runtime == "cri-o" and not cdi if release.since("25.10") else runtime != "containerd"
+            by_hook = runtime == "cri-o" and not cdi if release.has(behaviours.NATIVE_CDI) else runtime != "containerd"
             return None if by_hook else name
 
         if not self.has("cdi.nriPluginEnabled"):
@@ -202,7 +203,7 @@ class Template:
 
 def leftover_secrets(site: Site) -> list[str]:
     """Up to v25.10, two pods with no validation step still get the validator's pull secrets."""
-    return ["validator"] if site.release.until("25.10") else []
+    return ["validator"] if site.release.has(behaviours.LEFTOVER_VALIDATOR_SECRETS) else []
 
 
 def daemon_set(site: Site, name: str, label: str, is_driver: bool = False) -> Template:

@@ -4,6 +4,7 @@ from typing import Annotated, ClassVar
 
 from pulumi_gpu_operator.core.model.field_metadata import Crd
 from pulumi_gpu_operator.core.model.scalars import HostPath
+from pulumi_gpu_operator.gpu import behaviours
 
 from .operand import NodeOperand
 from .template import Site, Template, daemon_set
@@ -24,13 +25,13 @@ class Toolkit(NodeOperand):
         pod.main("nvidia-container-toolkit-ctr", cls.key, "validator", args=False)
         pod.sees_driver()
         pod.reads("toolkit.installDir", "cdi.nriPluginEnabled")
-        if pod.has("cdi.enabled") and site.release.until("25.3"):
+        if pod.has("cdi.enabled") and not site.release.has(behaviours.NATIVE_CDI):
             pod.reads("cdi.default")
         configures_runtime(pod)
         return [pod]
 
 
 def configures_runtime(pod: Template) -> None:
-    by_nri = pod.site.release.since("26.7") and pod.has("cdi.nriPluginEnabled")
+    by_nri = pod.site.release.has(behaviours.NRI_LEAVES_RUNTIME_ALONE) and pod.has("cdi.nriPluginEnabled")
     if pod.site.runtime == "containerd" and not by_nri:
         pod.reads("operator.runtimeClass")

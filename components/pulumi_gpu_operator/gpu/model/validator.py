@@ -6,6 +6,7 @@ from pulumi_gpu_operator.core.kubernetes.pods import EnvVar
 from pulumi_gpu_operator.core.model.base import Model
 from pulumi_gpu_operator.core.release import Release
 from pulumi_gpu_operator.core.tree import Tree
+from pulumi_gpu_operator.gpu import behaviours
 
 from .operand import Operand, Workload
 from .template import Site, Template, daemon_set
@@ -55,9 +56,9 @@ def _for_containers(site: Site) -> Template:
     pod.env("validator.cuda")
     pod.gets_gpus()
     pod.sees_driver()
-    if site.release.until("25.10") and pod.has("gds.enabled"):
+    if site.release.has(behaviours.VALIDATES_GDS) and pod.has("gds.enabled"):
         pod.validates("nvidia-fs")
-    if site.release.series == (25, 10) and pod.has("gdrcopy.enabled"):
+    if site.release.has(behaviours.VALIDATES_GDRCOPY) and pod.has("gdrcopy.enabled"):
         pod.validates("gdrcopy")
     if pod.has("devicePlugin.enabled"):
         pod.validates("plugin")

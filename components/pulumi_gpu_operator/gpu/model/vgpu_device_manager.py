@@ -4,6 +4,7 @@ from typing import Annotated, ClassVar
 
 from pulumi_gpu_operator.core.model.field_metadata import Crd
 from pulumi_gpu_operator.core.model.scalars import PlainText
+from pulumi_gpu_operator.gpu import behaviours
 
 from .operand import Content, ParsedFiles, SandboxOperand
 from .template import Site, Template
@@ -27,11 +28,11 @@ class VgpuDeviceManager(SandboxOperand):
     @classmethod
     def templates(cls, site: Site) -> list[Template]:
         pod = Template(site, "nvidia-vgpu-device-manager", "vgpu-device-manager")
-        pod.common(placed=site.release.since("26.7"))
+        pod.common(placed=site.release.has(behaviours.VGPU_DEVICE_MANAGER_PLACED))
         pod.validates("vgpu-manager")
         pod.main("nvidia-vgpu-device-manager", cls.key, "validator")
         pod.reads("vgpuDeviceManager.config.name", fallback="default-vgpu-devices-config")
         pod.reads("vgpuDeviceManager.config.default", fallback="default")
-        if site.release.since("25.10"):
+        if site.release.has(behaviours.VGPU_DEVICE_MANAGER_SEES_DRIVER):
             pod.sees_driver()
         return [pod]

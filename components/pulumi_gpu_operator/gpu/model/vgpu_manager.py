@@ -5,6 +5,7 @@ from typing import Annotated, ClassVar
 from pulumi_gpu_operator.core.model.field_metadata import Since
 from pulumi_gpu_operator.core.release import Release
 from pulumi_gpu_operator.core.tree import Tree, get
+from pulumi_gpu_operator.gpu import behaviours
 
 from .driver import DriverManager
 from .driver_pod import clears_node
@@ -36,7 +37,7 @@ class VgpuManager(SandboxOperand):
         if site.driver_toolkit:
             # Its toolkit container is set up as the driver's is.
             pod.reads("gds.enabled", "gdrcopy.enabled")
-            if site.release.since("25.10"):
+            if site.release.has(behaviours.VGPU_TOOLKIT_HAS_RESOURCES):
                 pod.resources("driver")
         pod.files("vgpuManager.kernelModuleConfig.name", "vgpuManager.kernelModuleConfig.data")
         pod.reads("hostPaths.rootFS")

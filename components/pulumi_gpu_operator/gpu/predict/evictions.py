@@ -9,6 +9,7 @@ from pulumi_gpu_operator.core.deferred import UNKNOWN
 from pulumi_gpu_operator.core.tree import Path
 from pulumi_gpu_operator.fleet.hazards import Concern, NodeSet, hazard, on_nodes, warning
 from pulumi_gpu_operator.fleet.pools import largest_size
+from pulumi_gpu_operator.gpu import behaviours
 from pulumi_gpu_operator.gpu.resolve.pool_drivers import driver_name
 
 from .changes import Change, identity, is_reinstalled
@@ -58,7 +59,7 @@ def _restart(sides: Sides, change: Change, old: Workload) -> Concern:
         message = f"{by} reaches {where} only as you delete its pods: automatic upgrades do not apply."
         return warning("driver-restart-pending", at, message)
     reinstalls = [cause for cause in change.causes if cause.installs]
-    evicting = reinstalls if sides.new.release.since("26.7") else change.causes
+    evicting = reinstalls if sides.new.release.has(behaviours.DRIVER_RESTARTS_IN_PLACE) else change.causes
     restarts = f"{'restarts' if change.certain else 'may restart'} {where}, {change.pace}"
     if not evicting:
         return warning("driver-restarts", at, f"{by} {restarts}. Each node is cordoned, and keeps its GPU pods.")
@@ -81,7 +82,7 @@ def _removal(sides: Sides, old: Workload, pools: list[str], heirs: list[Workload
     evidence = [identity(old), pools, [[identity(heir), _images(heir)] for heir in heirs]]
     owner = next((spec for spec in sides.new["nvidiaDrivers"] if f"NVIDIADriver/{spec['name']}" == old.owner), None)
     if heirs and bool(old.spec) != bool(heirs[0].spec):
-        if not old.spec and sides.new.release.since("26.7"):
+        if not old.spec and sides.new.release.has(behaviours.GRADUAL_MOVE_TO_NVIDIA_DRIVERS):
             effect = f"replaces the driver on {on_nodes(*pools)}, under the upgrade policy. GPU workloads are evicted."
         message = f"The move {'from' if old.spec else 'to'} NVIDIADrivers {effect}"
         why = _NO_LONGER_NEEDED if old.spec else "Pools with their own OS or driver need them."
@@ -108,7 +109,7 @@ def _undeclared_moves(sides: Sides, old: Workload, new: Workload, created: list[
     undecided = {
         g.name for g, picks in zip(sides.nodes_after, selected(added, sides.nodes_after), strict=True) if picks is None
     }
-    yields = new.spec and sides.new.release.since("26.7") and new.template.setting("driver.default")
+    yields = new.spec and sides.new.release.has(behaviours.FALLBACK_DRIVER) and new.template.setting("driver.default")
     heirs = [other for other in created if other.owner != new.owner and _pools(other).keys() & _pools(old)]
     if pools := [
         pool for pool in _pools(old) if pool in undecided or (yields and any(pool in _pools(h) for h in heirs))

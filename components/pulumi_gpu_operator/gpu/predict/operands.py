@@ -11,6 +11,7 @@ from pulumi_gpu_operator.core.images import Image
 from pulumi_gpu_operator.core.tree import Path, Tree, filled, is_empty, steps
 from pulumi_gpu_operator.fleet import labels
 from pulumi_gpu_operator.fleet.node_groups import KERNEL, OS_ID, OS_VERSION, RHCOS, Nodes
+from pulumi_gpu_operator.gpu import behaviours
 from pulumi_gpu_operator.gpu.model.nvidia_driver import NvidiaDriverArgs
 from pulumi_gpu_operator.gpu.model.sections import OPERANDS
 from pulumi_gpu_operator.gpu.model.template import DEPLOY_LABEL, Site, Template
@@ -92,7 +93,9 @@ def _cannot_start(config: Config, nodes: Sequence[Nodes]) -> bool:
     if config["policyKind"] != "ClusterPolicy":
         return False
     nameless = bool(nodes) and all(group.complete and group.os is None for group in nodes)
-    needed = ("cdi.enabled", "toolkit.enabled") if config.release.since("26.7") else ("cdi.enabled",)
+    needed = (
+        ("cdi.enabled", "toolkit.enabled") if config.release.has(behaviours.NRI_NEEDS_TOOLKIT) else ("cdi.enabled",)
+    )
     return nameless or bool(config["cdi.nriPluginEnabled"] and not all(config[path] for path in needed))
 
 
@@ -115,12 +118,12 @@ def _of_policy(config: Config, site: Site, groups: Sequence[Nodes]) -> Iterator[
 
 def _of_nvidia_drivers(config: Config, site: Site, groups: Sequence[Nodes]) -> Iterator[Workload]:
     # Older releases serve them whatever the ClusterPolicy says.
-    needs_switch = config["policyKind"] == "ClusterPolicy" and config.release.since("26.3")
+    needs_switch = config["policyKind"] == "ClusterPolicy" and config.release.has(behaviours.NVIDIA_DRIVERS_NEED_SWITCH)
     if needs_switch and not config["driver.useNvidiaDriverCRD"]:
         return
     specs = config["nvidiaDrivers"]
     claims = [selected(known(known(spec).get("nodeSelector", {})), groups) for spec in specs]
-    fallbacks = [config.release.since("26.7") and bool(spec.get("default")) for spec in specs]
+    fallbacks = [config.release.has(behaviours.FALLBACK_DRIVER) and bool(spec.get("default")) for spec in specs]
     sure = [
         sum(claim[i] is True for claim, yields in zip(claims, fallbacks, strict=True) if not yields)
         for i in range(len(groups))
@@ -142,7 +145,7 @@ def _of_nvidia_driver(config: Config, site: Site, served: Sequence[Nodes], index
     spec = config[at]
     template, owner = NvidiaDriverArgs.template(site, spec), f"NVIDIADriver/{spec['name']}"
     own = {labels.GPU_PRESENT: "true", **spec.get("nodeSelector", {})}
-    if config.release.since("26.7"):
+    if config.release.has(behaviours.DRIVER_OWNER_LABEL):
         own["nvidia.com/gpu-operator.driver.owner"] = spec["name"]
     apart = KERNEL if _is_precompiled(template) else RHCOS if site.openshift else ""
     for (os, other), alike in _grouped(served, lambda group: (group.os_tag(config.release), group.label(apart))):
@@ -179,7 +182,9 @@ def _lacks_image(config: Config, template: Template, images: dict[str, Image], s
         repository, name, version = (part is not None for part in use.parts)
         in_part = (repository or version) and not (repository and name and version)
         # A ClusterPolicy's precompiled driver is joined without a check.
-        is_refused = in_part and config.release.since("26.7") and (spec or use.suffix != "kernel")
+        is_refused = (
+            in_part and config.release.has(behaviours.PARTIAL_IMAGE_REFUSED) and (spec or use.suffix != "kernel")
+        )
         if is_refused or is_empty(images[container].reference):
             return f"`{use.section}` does not name a whole image"
     return ""
@@ -187,7 +192,7 @@ def _lacks_image(config: Config, template: Template, images: dict[str, Image], s
 
 def _os_selector(config: Config, group: Nodes) -> Tree:
     name, tag = group.label(OS_ID), group.os_tag(config.release)
-    if config.release.since("26.7") and name and tag and tag != group.os:
+    if config.release.has(behaviours.DRIVER_SELECTS_MAJOR_OS) and name and tag and tag != group.os:
         return {OS_ID: name, f"{OS_VERSION}.major": tag.removeprefix(name)}
     return filled({OS_ID: name, OS_VERSION: group.label(OS_VERSION)})
 

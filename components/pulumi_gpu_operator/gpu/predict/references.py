@@ -9,6 +9,7 @@ from pulumi_gpu_operator.core.images import Image
 from pulumi_gpu_operator.core.kubernetes.image import image_parts, joined
 from pulumi_gpu_operator.core.tree import Path, is_empty
 from pulumi_gpu_operator.fleet.node_groups import Nodes
+from pulumi_gpu_operator.gpu import behaviours
 from pulumi_gpu_operator.gpu.model.template import ImageUse
 
 NO_OS, NO_KERNEL = "<os>", "<kernel>"
@@ -51,5 +52,8 @@ def _from_environment(config: Config, section: str) -> Any:
         if isinstance(given := value_at(variable, "name"), str) and given == f"{name}_IMAGE":
             return variable.get("value", UNKNOWN)
     # The two that the operator's Deployment sets.
-    source = {"DRIVER_MANAGER": "driver.manager", "VALIDATOR": "validator" * config.release.since("26.7")}.get(name)
+    sources = {"DRIVER_MANAGER": "driver.manager"}
+    if config.release.has(behaviours.VALIDATOR_IMAGE_VARIABLE):
+        sources["VALIDATOR"] = "validator"
+    source = sources.get(name)
     return joined(image_parts(config.values, source)) if source else ""

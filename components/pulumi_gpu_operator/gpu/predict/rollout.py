@@ -10,6 +10,7 @@ from pulumi_gpu_operator.core.comparison import is_unknown, value_at
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import UNKNOWN
 from pulumi_gpu_operator.core.kubernetes.units import count_or_percent, share_of
+from pulumi_gpu_operator.gpu import behaviours
 
 from .operands import Workload
 
@@ -55,7 +56,7 @@ def upgrade_policy(config: Config, driver: Workload) -> Any:
     """The policy under which the operator replaces a driver's pods, or None where it does not."""
     if driver.template.label != "driver":
         return None
-    if driver.spec and config.release.since("26.7"):
+    if driver.spec and config.release.has(behaviours.UPGRADE_POLICY_PER_DRIVER):
         policy = value_at(config.values, (*driver.spec, "upgradePolicy"))
         return None if value_at(policy, "autoUpgrade") is False else {} if policy is None else policy
     policy = value_at(config.values, "driver.upgradePolicy")

@@ -12,6 +12,7 @@ from pulumi_gpu_operator.core.model.fields import Shape, describe
 from pulumi_gpu_operator.core.model.openapi import schema
 from pulumi_gpu_operator.core.release import Release
 from pulumi_gpu_operator.core.tree import Tree
+from pulumi_gpu_operator.gpu import behaviours
 from pulumi_gpu_operator.gpu.model.compute_domain import ComputeDomainClique, ComputeDomainSpec, ComputeDomainStatus
 from pulumi_gpu_operator.gpu.model.nvidia_driver import NvidiaDriverArgs
 from pulumi_gpu_operator.gpu.model.policy import ClusterPolicySpec, GpuClusterSpec
@@ -52,11 +53,11 @@ def operator_crds(release: Release) -> list[Tree]:
             "nvidiadrivers.nvidia.com/v1alpha1",
             "NVIDIADriver",
             {"spec": part(NvidiaDriverArgs, _FALLBACK_HAS_NO_SELECTOR), "status": part(NvidiaDriverStatus)},
-            columns=[_STATE, _DEFAULT, _AGE] if release.since("26.7") else [_STATE, _AGE],
+            columns=[_STATE, _DEFAULT, _AGE] if release.has(behaviours.FALLBACK_DRIVER) else [_STATE, _AGE],
             short_names=["nvd", "nvdriver", "nvdrivers"],
         ),
     ]
-    if not release.since("26.7"):
+    if not release.has(behaviours.GPU_CLUSTER):
         return crds
     immutable = cel("self == oldSelf", "cannot change: create another ComputeDomain")
     return [

@@ -4,6 +4,7 @@ from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.kubernetes.objects import manifest
 from pulumi_gpu_operator.core.release import Release
 from pulumi_gpu_operator.core.tree import Tree
+from pulumi_gpu_operator.gpu import behaviours
 
 # A loaded kernel module, and the capability that it proves.
 _MODULES = {"gdrdrv": "gdrcopy", "nvidia_fs": "gds", "nvidia_peermem": "peermem"}
@@ -20,7 +21,7 @@ _FAMILY = "nvidia.com/gpu.family"
 
 def feature_rules(release: Release) -> tuple[str, list[Tree]]:
     """The object's name, and its rules."""
-    if release.until("25.10"):
+    if release.has(behaviours.CONFIDENTIAL_FEATURE_RULES):
         return "nvidia-nfd-nodefeaturerules", _confidential_computing()
     return "nvidia-kernel-modules", [
         {

@@ -5,6 +5,7 @@ from pulumi_gpu_operator.core.deferred import later
 from pulumi_gpu_operator.core.kubernetes.image import image_reference
 from pulumi_gpu_operator.core.kubernetes.objects import binding, manifest, pull_secrets, role
 from pulumi_gpu_operator.core.tree import Tree, filled, pick
+from pulumi_gpu_operator.gpu import behaviours
 
 from .labels import operator_labels
 
@@ -15,10 +16,9 @@ def operator_objects(config: Config) -> dict[str, Tree]:
     namespace, labels = config.values["namespace"], operator_labels(config)
     objects = {"account": manifest("v1", "ServiceAccount", NAME, labels, namespace)}
     for kind, key in (("ClusterRole", "cluster-role"), ("Role", "role")):
-        # The oldest charts lend the operator's cluster role to NFD.
-        accounts = (
-            [NAME, "node-feature-discovery"] if kind == "ClusterRole" and config.release.until("24.9") else [NAME]
-        )
+        accounts = [NAME]
+        if kind == "ClusterRole" and config.release.has(behaviours.CLUSTER_ROLE_LENT_TO_NFD):
+            accounts.append("node-feature-discovery")
         objects[key] = role(kind, NAME, config.release.permissions[kind], labels, namespace)
         objects[f"{key}-binding"] = binding(objects[key], accounts, namespace)
     if config["operator.scc"]:
@@ -37,8 +37,7 @@ def _deployment(config: Config) -> Tree:
         "containers": [_container(config)],
         **pick(operator, ("priorityClassName", "nodeSelector", "affinity", "tolerations")),
     }
-    if config.release.until("25.10"):
-        # These releases choose package paths by the OS of the operator's own node.
+    if config.release.has(behaviours.OPERATOR_READS_OWN_OS):
         pod["volumes"] = [{"name": "host-os-release", "hostPath": {"path": "/etc/os-release"}}]
         mount = {"name": "host-os-release", "mountPath": "/host-etc/os-release", "readOnly": True}
         pod["containers"][0]["volumeMounts"] = [mount]
@@ -58,7 +57,7 @@ def _container(config: Config) -> Tree:
         {"name": "OPERATOR_NAMESPACE", "valueFrom": {"fieldRef": {"fieldPath": "metadata.namespace"}}},
         {"name": "DRIVER_MANAGER_IMAGE", "value": image_reference(config["driver.manager"] or {})},
     ]
-    if config.release.since("26.7"):
+    if config.release.has(behaviours.VALIDATOR_IMAGE_VARIABLE):
         env.append({"name": "VALIDATOR_IMAGE", "value": image_reference(config["validator"])})
     return filled(
         {

@@ -6,6 +6,7 @@ from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.findings import Finding, refusal
 from pulumi_gpu_operator.core.product import Part
 from pulumi_gpu_operator.core.tree import Tree, merge
+from pulumi_gpu_operator.gpu import behaviours
 from pulumi_gpu_operator.gpu.model.nvidia_driver import NvidiaDriverArgs
 from pulumi_gpu_operator.gpu.model.sections import OPERANDS
 
@@ -17,7 +18,7 @@ from .policy import nvidia_driver, root_resource
 
 def gpu_parts(config: Config) -> Iterator[Part]:
     values = config.values
-    if config["policyKind"] == "GPUCluster" and not config.release.since("26.7"):
+    if config["policyKind"] == "GPUCluster" and not config.release.has(behaviours.GPU_CLUSTER):
         message = f"{config.release.version} has no GPUCluster."
         raise refusal(Finding("invalid-value", "error", ("policyKind",), message, "Use v26.7.0 or later."))
 

@@ -5,6 +5,7 @@ from pulumi_gpu_operator.core.kubernetes.image import IMAGE_PARTS
 from pulumi_gpu_operator.core.kubernetes.objects import manifest
 from pulumi_gpu_operator.core.model.fields import fields, present
 from pulumi_gpu_operator.core.tree import Tree, get, pick, remove
+from pulumi_gpu_operator.gpu import behaviours
 from pulumi_gpu_operator.gpu.model.nvidia_driver import NvidiaDriverArgs
 from pulumi_gpu_operator.gpu.model.policy import ClusterPolicySpec, GpuClusterSpec
 from pulumi_gpu_operator.gpu.model.sections import SECTIONS
@@ -19,9 +20,13 @@ def root_resource(config: Config) -> Tree:
         remove(spec, "hostPaths.rootFS")
         return manifest("nvidia.com/v1alpha1", "GPUCluster", "gpu-cluster", labels, spec=spec)
     spec = _spec(config, ClusterPolicySpec)
-    if config.release.until("25.3") and not config["gds.enabled"] and not config.gave("gds"):
+    if config.release.has(behaviours.CHART_OMITS_IDLE_GDS) and not config["gds.enabled"] and not config.gave("gds"):
         del spec["gds"]
-    if config.release.since("26.7") and config["driver.useNvidiaDriverCRD"] and config["defaults"] == "chart":
+    if (
+        config.release.has(behaviours.CHART_STRIPS_POLICY_DRIVER)
+        and config["driver.useNvidiaDriverCRD"]
+        and config["defaults"] == "chart"
+    ):
         # The NVIDIADrivers carry the rest.
         spec["driver"] = pick(spec["driver"], ("enabled", "useNvidiaDriverCRD", "upgradePolicy", "hostNetwork"))
     return manifest("nvidia.com/v1", "ClusterPolicy", config["clusterPolicyName"], labels, spec=spec)

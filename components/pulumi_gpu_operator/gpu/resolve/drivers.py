@@ -3,6 +3,7 @@
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.model.fields import fields
 from pulumi_gpu_operator.core.tree import Tree, filled, get, is_empty, merge, pick, put
+from pulumi_gpu_operator.gpu import behaviours
 from pulumi_gpu_operator.gpu.model.nvidia_driver import NvidiaDriverArgs
 
 # The ClusterPolicy's spelling, and the NVIDIADriver's.
@@ -38,7 +39,7 @@ def _complete(config: Config, own: Tree) -> Tree:
     if own.get("inherit") is False:
         return merge({"driverType": "gpu", "image": "nvcr.io/nvidia/driver"}, own)
     inherited = _inherited(config, own)
-    if config.release.since("26.7") and own["name"] == "default" and not own.get("nodeSelector"):
+    if config.release.has(behaviours.FALLBACK_DRIVER) and own["name"] == "default" and not own.get("nodeSelector"):
         inherited["default"] = True
     for sidecar in ("gds", "gdrcopy"):
         # As in the chart, which leaves GDS out until it is on.

@@ -3,6 +3,7 @@
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.tree import Tree, copied, get
 from pulumi_gpu_operator.fleet.pools import selector_of
+from pulumi_gpu_operator.gpu import behaviours
 
 
 def add_pool_drivers(config: Config, everywhere: bool) -> None:
@@ -21,7 +22,7 @@ def add_pool_drivers(config: Config, everywhere: bool) -> None:
             own = served if special else []
         else:
             # The driver named default serves any OS, and stays if it can yield to others.
-            own = served if special and not config.release.since("26.7") else special
+            own = served if special and not config.release.has(behaviours.FALLBACK_DRIVER) else special
             values["nvidiaDrivers"] = [{"name": "default"}]
     else:
         systems = {pool["os"] for pool in values["pools"] if "os" in pool}
@@ -32,7 +33,7 @@ def add_pool_drivers(config: Config, everywhere: bool) -> None:
     values["nvidiaDrivers"] = [_driver(pool) for pool in own]
     if everywhere:
         del values["nvidiaDrivers"][0]["nodeSelector"]
-    elif config.release.since("26.7"):
+    elif config.release.has(behaviours.FALLBACK_DRIVER):
         # For nodes in no pool. In earlier releases a driver without a selector clashes with all the others.
         values["nvidiaDrivers"].insert(0, {"name": "default"})
 

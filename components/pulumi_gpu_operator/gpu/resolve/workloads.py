@@ -4,6 +4,7 @@ from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.tree import Tree, get
 from pulumi_gpu_operator.fleet import labels
 from pulumi_gpu_operator.fleet.pools import require_label
+from pulumi_gpu_operator.gpu import behaviours
 
 from .layout_files import VGPU_FILE, add_layouts
 
@@ -37,7 +38,7 @@ def apply_workloads(config: Config, everywhere: bool) -> None:
 
 
 def _apply_kata(config: Config, pools: list[Tree], everywhere: bool) -> None:
-    if not pools or not config.release.since("26.3"):
+    if not pools or not config.release.has(behaviours.SANDBOX_MODES):
         return
     config.derive("sandboxWorkloads.mode", "kata")
     if get(config.values, "nfd.enabled"):

@@ -7,6 +7,7 @@ from pulumi_gpu_operator.core.deferred import known
 from pulumi_gpu_operator.core.model.fields import fields, present
 from pulumi_gpu_operator.core.release import numbers
 from pulumi_gpu_operator.core.rules import Problem, Problems, changed, rule
+from pulumi_gpu_operator.gpu import behaviours
 from pulumi_gpu_operator.gpu.facts.drivers import older
 from pulumi_gpu_operator.gpu.model.policy import ClusterPolicySpec, GpuClusterSpec
 from pulumi_gpu_operator.gpu.predict.drivers import drivers
@@ -28,7 +29,7 @@ _ALSO_READ = ("driver", "gds", "gdrcopy", "operator")
 
 
 def _is_dra(config: Config) -> bool:
-    return config["policyKind"] == "GPUCluster" and config.release.since("26.7")
+    return config["policyKind"] == "GPUCluster" and config.release.has(behaviours.GPU_CLUSTER)
 
 
 def _gates(config: Config) -> list[str]:
@@ -100,7 +101,7 @@ def dra_alpha_gate(config: Config) -> Problems:
 @rule("warning", fix="Remove it, or change the kind of policy.", source=_GUIDE)
 def setting_of_other_policy(config: Config) -> Problems:
     """The settings are those of the policy in use: a GPUCluster has no toolkit, device plugin or MIG manager."""
-    if has_policy(config) and config.release.since("26.7"):
+    if has_policy(config) and config.release.has(behaviours.GPU_CLUSTER):
         for path in ("draDriver.featureGates", "draDriver.gpus"):
             if changed(config, path):
                 yield Problem(path, "Only a GPUCluster reads this.")

@@ -5,6 +5,7 @@ import re
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.release import numbers
 from pulumi_gpu_operator.core.rules import Problem, Problems, changed, rule, spelt
+from pulumi_gpu_operator.gpu import behaviours
 from pulumi_gpu_operator.gpu.facts.drivers import FIRST_AUTO_MODULES, FIRST_OPEN_ONLY_GDS, older
 from pulumi_gpu_operator.gpu.predict.drivers import DriverInEffect, drivers
 
@@ -21,14 +22,14 @@ _SHORTEST_BUILD_SECONDS = 300
 
 def wrong_modules(driver: DriverInEffect, needed: str, message: str) -> Problem:
     """A problem at the setting that picks the kernel modules in this release."""
-    is_typed = driver.config.release.since("25.3")
+    is_typed = driver.config.release.has(behaviours.KERNEL_MODULE_TYPE)
     path, value = ("kernelModuleType", needed) if is_typed else ("useOpenKernelModules", str(needed == "open").lower())
     return Problem(driver.at(path), message, f"Set `{path}` to {value}.")
 
 
 def modules(driver: DriverInEffect) -> str:
     """`open`, `proprietary` or `auto`, as far as the image can follow the setting."""
-    if not driver.config.release.since("25.3"):
+    if not driver.config.release.has(behaviours.KERNEL_MODULE_TYPE):
         return "open" if driver["useOpenKernelModules"] else "proprietary"
     kind: str = driver["kernelModuleType"] or "auto"
     return "proprietary" if kind == "auto" and older(driver.version, FIRST_AUTO_MODULES) else kind
@@ -109,7 +110,7 @@ def gds_needs_open_modules(config: Config) -> Problems:
 @rule("warning", fix="Set `kernelModuleType` to open or proprietary.", source=docs("getting-started"))
 def auto_modules_need_newer_driver(config: Config) -> Problems:
     """The kernel module type `auto`, the default, comes with driver 570.86.15 or later."""
-    for driver in drivers(config) if config.release.since("25.3") else ():
+    for driver in drivers(config) if config.release.has(behaviours.KERNEL_MODULE_TYPE) else ():
         is_auto = driver["kernelModuleType"] in (None, "auto") and not (driver.hosts_vgpus or driver["usePrecompiled"])
         if is_auto and older(driver.version, FIRST_AUTO_MODULES):
             message = f"Driver images before {spelt(FIRST_AUTO_MODULES)} do not support `auto`, which is the default."

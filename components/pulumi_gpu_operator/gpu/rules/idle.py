@@ -2,6 +2,7 @@
 
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.rules import Problem, Problems, changed, code, rule
+from pulumi_gpu_operator.gpu import behaviours
 from pulumi_gpu_operator.gpu.model.dcgm_exporter import ENV_ONLY_ON_OPENSHIFT
 from pulumi_gpu_operator.gpu.model.operand import SandboxOperand
 from pulumi_gpu_operator.gpu.model.sections import OPERANDS
@@ -43,7 +44,9 @@ def setting_never_read(config: Config) -> Problems:
     for key in ("labels", "annotations") if config.origin == "manifest" else ():
         if config.gave(("operator", key)) and config["operator", key]:
             yield Problem(("operator", key), "These reach no pod.", f"Use `daemonsets.{key}`.")
-    if config["operator.metrics.serviceMonitor.enabled"] is False and config.release.since("26.7"):
+    if config["operator.metrics.serviceMonitor.enabled"] is False and config.release.has(
+        behaviours.OPERATOR_MONITOR_ALWAYS_CREATED
+    ):
         yield Problem("operator.metrics.serviceMonitor.enabled", "The operator creates its ServiceMonitor anyway.")
     for key in ("app", "app.kubernetes.io/part-of"):
         if config["daemonsets", "labels", key] is not None:
@@ -98,7 +101,9 @@ def disabled_operand_has_settings(config: Config) -> Problems:
         if config[key, "enabled"] is False:
             yield Problem((key, settings[0]), f"It has no effect while `{key}.enabled` is off.")
         elif issubclass(operand, SandboxOperand) and has_policy(config) and not config.deploys(key):
-            mode = f", in the mode {operand.mode}" if operand.mode and config.release.since("26.3") else ""
+            mode = (
+                f", in the mode {operand.mode}" if operand.mode and config.release.has(behaviours.SANDBOX_MODES) else ""
+            )
             yield Problem((key, settings[0]), f"This operand is deployed only with `sandboxWorkloads` on{mode}.")
 
 

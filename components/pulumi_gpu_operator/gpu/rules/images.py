@@ -11,6 +11,7 @@ from pulumi_gpu_operator.core.kubernetes.registries import is_public
 from pulumi_gpu_operator.core.release import numbers
 from pulumi_gpu_operator.core.rules import Problem, Problems, installs, rule, spelt
 from pulumi_gpu_operator.core.tree import Path, get, steps
+from pulumi_gpu_operator.gpu import behaviours
 from pulumi_gpu_operator.gpu.facts.drivers import FIRST_DRIVER_MANAGER, older
 from pulumi_gpu_operator.gpu.model.sections import OPERANDS
 from pulumi_gpu_operator.gpu.predict.drivers import DriverInEffect, drivers
@@ -154,7 +155,7 @@ def image_retired(config: Config) -> Problems:
             yield Problem(at, "Before v25.10 this image has no validator: that is gpu-operator-validator.")
         elif name == "gpu-feature-discovery" and tag >= (0, 15) and config[key, "repository"] == "nvcr.io/nvidia":
             yield Problem(at, "From v0.15 there is no such image: GFD is in k8s-device-plugin.")
-        elif (key, name) == ("vfioManager", "cuda") and config.release.since("26.3"):
+        elif (key, name) == ("vfioManager", "cuda") and config.release.has(behaviours.VFIO_MANAGER_IN_DRIVER_MANAGER):
             yield Problem(at, "From v26.3 the pod runs vfio-manage, which is in k8s-driver-manager and not here.")
 
 

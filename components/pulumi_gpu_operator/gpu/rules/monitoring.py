@@ -4,6 +4,7 @@ from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.kubernetes.units import seconds
 from pulumi_gpu_operator.core.rules import Problem, Problems, changed, installs, rule
 from pulumi_gpu_operator.core.tree import steps
+from pulumi_gpu_operator.gpu import behaviours
 
 from .sources import upstream
 from .subjects import deployed, has_policy
@@ -30,7 +31,7 @@ def monitor_needs_prometheus(config: Config) -> Problems:
     """A ServiceMonitor or PodMonitor is asked for only where its CRD exists."""
     path, exists = f"{MONITOR}.enabled", config[_PROMETHEUS]
     if is_scraped(config) and not exists:
-        if config.release.until("26.3"):
+        if config.release.has(behaviours.MISSING_MONITOR_CRD_BLOCKS):
             outcome = "the policy stays not ready and later operands never start."
             if exists is None:
                 yield Problem(path, f"If the cluster lacks the ServiceMonitor CRD, {outcome}", severity="warning")

@@ -3,6 +3,7 @@
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.findings import Severity
 from pulumi_gpu_operator.core.rules import Problem, Problems, rule
+from pulumi_gpu_operator.gpu import behaviours
 from pulumi_gpu_operator.gpu.predict.drivers import driver_objects
 
 from .sources import docs, upstream
@@ -18,7 +19,11 @@ _OWNER = "nvidia.com/gpu-operator.driver.owner"
 def nvidia_drivers_not_enabled(config: Config) -> Problems:
     """With NVIDIADrivers, the ClusterPolicy hands the driver over to them."""
     if config["nvidiaDrivers"] and has_policy(config) and not config[_SWITCH]:
-        outcome = "are marked as disabled" if config.release.since("26.3") else "compete with the policy's own driver"
+        outcome = (
+            "are marked as disabled"
+            if config.release.has(behaviours.NVIDIA_DRIVERS_NEED_SWITCH)
+            else "compete with the policy's own driver"
+        )
         yield Problem(_SWITCH, f"Without this the NVIDIADrivers {outcome}.")
 
 
@@ -44,7 +49,11 @@ def driver_section_unused(config: Config) -> Problems:
 @rule("warning", fix="Add a ClusterPolicy, unless it is applied elsewhere.", source=_CONTROLLER)
 def nvidia_driver_needs_policy(config: Config) -> Problems:
     """Up to v26.3 an NVIDIADriver comes with a ClusterPolicy."""
-    if config["nvidiaDrivers"] and config["policyKind"] == "none" and config.release.until("26.3"):
+    if (
+        config["nvidiaDrivers"]
+        and config["policyKind"] == "none"
+        and config.release.has(behaviours.NVIDIA_DRIVERS_NEED_POLICY)
+    ):
         message = f"There is no ClusterPolicy here, and {config.release.version} installs no driver without one."
         # The policy of a lone manifest is usually in another file.
         yield Problem(("nvidiaDrivers", 0), message, severity="info" if config.origin == "manifest" else None)
@@ -74,7 +83,7 @@ def default_nvidia_driver(config: Config) -> Problems:
 @rule("error", fix="Select by a label of your own.", source=upstream("api/nvidia/v1alpha1/nvidiadriver_types.go"))
 def reserved_node_selector(config: Config) -> Problems:
     """No NVIDIADriver selects by the label with which the operator assigns nodes."""
-    for driver in driver_objects(config) if config.release.since("26.7") else ():
+    for driver in driver_objects(config) if config.release.has(behaviours.DRIVER_OWNER_LABEL) else ():
         if _OWNER in (driver["nodeSelector"] or {}):
             yield Problem(
                 driver.at("nodeSelector"), f"{_OWNER} is reserved, and its use here stops every NVIDIADriver."

@@ -4,6 +4,7 @@ from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.release import numbers
 from pulumi_gpu_operator.core.rules import Problem, Problems, changed, rule, spelt
 from pulumi_gpu_operator.fleet.platforms import PLATFORMS
+from pulumi_gpu_operator.gpu import behaviours
 from pulumi_gpu_operator.gpu.facts.drivers import older
 from pulumi_gpu_operator.gpu.predict.drivers import drivers
 
@@ -52,7 +53,7 @@ def nri_needs_newer_runtime(config: Config) -> Problems:
 @rule("warning", fix="Upgrade the runtime, or set `cdi.enabled` to false.", source=ORACLE, pack="production")
 def cdi_needs_newer_runtime(config: Config) -> Problems:
     """From v25.10, where the runtime itself injects CDI devices, it can read what the toolkit writes."""
-    if config.release.since("25.10") and any(deployed(config, "toolkit")) and config["cdi.enabled"]:
+    if config.release.has(behaviours.NATIVE_CDI) and any(deployed(config, "toolkit")) and config["cdi.enabled"]:
         name, version = runtime(config)
         # From v1.19.1 the toolkit writes CDI 0.7.0, as its release notes say.
         is_recent = not older(numbers(config["toolkit.version"] or ""), (1, 19, 1))
@@ -71,13 +72,21 @@ def toolkit_variable_ignored(config: Config) -> Problems:
         return
     env = config.env("toolkit")
     if config[_NRI]:
-        for name in ("CONTAINERD_CONFIG", "CONTAINERD_SOCKET") if config.release.since("26.7") else ():
+        for name in (
+            ("CONTAINERD_CONFIG", "CONTAINERD_SOCKET")
+            if config.release.has(behaviours.NRI_LEAVES_RUNTIME_ALONE)
+            else ()
+        ):
             if name in env:
                 yield Problem("toolkit.env", f"With the NRI plugin, {name} is not used.")
         if changed(config, "operator.runtimeClass"):
             yield Problem("operator.runtimeClass", "With the NRI plugin there is no runtime class.")
         return
-    if "RUNTIME_SOCKET" in env and "CONTAINERD_SOCKET" not in env and config.release.since("24.9"):
+    if (
+        "RUNTIME_SOCKET" in env
+        and "CONTAINERD_SOCKET" not in env
+        and config.release.has(behaviours.RUNTIME_SOCKET_OVERWRITTEN)
+    ):
         yield Problem("toolkit.env", "The operator overwrites RUNTIME_SOCKET.", "Set CONTAINERD_SOCKET instead.")
     if "CONTAINERD_RUNTIME_CLASS" in env and env["CONTAINERD_RUNTIME_CLASS"] != config["operator.runtimeClass"]:
         fix = "Set `operator.runtimeClass` instead."

@@ -6,6 +6,7 @@ from pulumi_gpu_operator.core.release import numbers
 from pulumi_gpu_operator.core.rules import Problem, Problems, changed, rule
 from pulumi_gpu_operator.fleet.gpus import find_gpu
 from pulumi_gpu_operator.fleet.labels import WORKLOAD
+from pulumi_gpu_operator.gpu import behaviours
 from pulumi_gpu_operator.gpu.predict.drivers import driver_objects
 
 from .runtime import runtime
@@ -77,7 +78,7 @@ def unknown_workload_label(config: Config) -> Problems:
 @rule("error", fix="Add `kataManager.config`, or switch the manager off.", source=upstream(tag="v26.3.3"))
 def kata_manager_panics(config: Config) -> Problems:
     """Up to v26.3 the Kata manager has a `config`."""
-    is_on = has_policy(config) and config.release.until("26.3") and config["kataManager.enabled"]
+    is_on = has_policy(config) and config.release.has(behaviours.KATA_MANAGER) and config["kataManager.enabled"]
     # The chart leaves an empty one out.
     if is_on and config["kataManager.config"] in (None, {} if config.origin == "helm" else None):
         message = "Without `config` the controller panics, and stops updating operands while its status stays ready."

@@ -4,6 +4,7 @@ from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.kubernetes.units import count_or_percent, quantity, seconds, share_of
 from pulumi_gpu_operator.core.rules import Problem, Problems, installs, rule
 from pulumi_gpu_operator.fleet.labels import PLUGIN_CONFIG
+from pulumi_gpu_operator.gpu import behaviours
 from pulumi_gpu_operator.gpu.resolve.sharing import mig_entries, needs_mixed
 
 from .monitoring import MONITOR, is_scraped
@@ -32,7 +33,7 @@ def operand_has_no_owner(config: Config) -> Problems:
 @rule("warning", fix="Set it to true.", source=ORACLE, pack="production")
 def cdi_disabled(config: Config) -> Problems:
     """The operator's toolkit uses CDI, which treats GPUs alike on every runtime."""
-    is_broken = config["platform"] == "rke2" and config.release.until("25.3")
+    is_broken = config["platform"] == "rke2" and not config.release.has(behaviours.NATIVE_CDI)
     if any(deployed(config, "toolkit")) and not config["cdi.enabled"] and not is_broken:
         yield Problem("cdi.enabled", "The older runtime hook varies between nodes, and is harder to troubleshoot.")
 

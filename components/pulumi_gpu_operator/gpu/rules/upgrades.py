@@ -8,6 +8,7 @@ from pulumi_gpu_operator.core.deferred import known
 from pulumi_gpu_operator.core.kubernetes.units import count_or_percent, share_of
 from pulumi_gpu_operator.core.model.scalars import LABEL_KEY, LABEL_VALUE
 from pulumi_gpu_operator.core.rules import Problem, Problems, rule
+from pulumi_gpu_operator.gpu import behaviours
 from pulumi_gpu_operator.gpu.facts.variables import DRAIN_DEFAULTS
 from pulumi_gpu_operator.gpu.predict.drivers import DriverInEffect, drivers
 
@@ -24,7 +25,7 @@ _REQUIREMENT = re.compile(rf"!\s*{LABEL_KEY}|{LABEL_KEY}(?:\s*(?:==?|!=|<|>)\s*{
 
 def _owners(config: Config) -> Iterator[DriverInEffect]:
     """What holds each driver's upgrade policy: before v26.7, always the ClusterPolicy."""
-    if config.release.since("26.7"):
+    if config.release.has(behaviours.UPGRADE_POLICY_PER_DRIVER):
         yield from drivers(config)
     elif has_policy(config) and list(drivers(config)):
         yield DriverInEffect(config)
@@ -43,7 +44,7 @@ def _automatic(config: Config) -> Iterator[DriverInEffect]:
 @rule("error", fix="Add `drain: {enable: false}`.", source=upstream(_CONTROLLER, "v26.3.3"))
 def upgrade_policy_panics(config: Config) -> Problems:
     """Up to v26.3, automatic upgrades come with a `drain` section."""
-    for owner in _automatic(config) if config.release.until("26.3") else ():
+    for owner in _automatic(config) if config.release.has(behaviours.UPGRADES_PANIC_WITHOUT_DRAIN) else ():
         if owner["upgradePolicy.drain"] is None:
             yield Problem(owner.at("upgradePolicy"), "Without `drain` the upgrade controller panics on every pass.")
 
@@ -84,7 +85,9 @@ def drain_variables_ignored(config: Config) -> Problems:
     for driver in drivers(config):
         given = {v["name"]: v.get("value") for v in driver["manager.env"] or [] if v["name"] in DRAIN_DEFAULTS}
         names = [name for name, value in given.items() if value and value != DRAIN_DEFAULTS[name]]
-        if names and _is_automatic(driver if config.release.since("26.7") else DriverInEffect(config)):
+        if names and _is_automatic(
+            driver if config.release.has(behaviours.UPGRADE_POLICY_PER_DRIVER) else DriverInEffect(config)
+        ):
             message = (
                 f"With `autoUpgrade` on, the upgrade policy decides what is evicted, and {names[0]} has no effect."
             )

@@ -8,6 +8,7 @@ from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import known
 from pulumi_gpu_operator.core.rules import Problem, Problems, rule
 from pulumi_gpu_operator.core.tree import Path
+from pulumi_gpu_operator.gpu import behaviours
 from pulumi_gpu_operator.gpu.facts.variables import ACCEPTS, HOST_PATHS, METRICS_FILE, OWNERS, STOCK_METRICS, SYNTAX
 from pulumi_gpu_operator.gpu.model.sections import OPERANDS
 from pulumi_gpu_operator.gpu.predict.drivers import drivers
@@ -54,7 +55,7 @@ def _values(config: Config, container: str, *names: str) -> Iterator[tuple[Path,
 
 def plugin_variables(config: Config) -> dict[str, Any]:
     """The device plugin's environment: the user's, over what the operator sets."""
-    with_cdi = "cdi-annotations,cdi-cri" if config.release.since("25.10") else "envvar,cdi-annotations"
+    with_cdi = "cdi-annotations,cdi-cri" if config.release.has(behaviours.NATIVE_CDI) else "envvar,cdi-annotations"
     listing = {"DEVICE_LIST_STRATEGY": with_cdi} if config["cdi.enabled"] else {}
     stock = {
         "FAIL_ON_INIT_ERROR": "true",
@@ -64,7 +65,7 @@ def plugin_variables(config: Config) -> dict[str, Any]:
         "MPS_ROOT": config["devicePlugin.mps.root"] or "/run/nvidia/mps",
     }
     own = config.env("devicePlugin")
-    return stock | (listing | own if config.release.since("25.3") else own | listing)
+    return stock | (listing | own if config.release.has(behaviours.PLUGIN_VARIABLES_WIN) else own | listing)
 
 
 @rule("error", fix="Correct the value.", source=_PLUGIN)
@@ -74,8 +75,7 @@ def variable_invalid(config: Config) -> Problems:
         if "=" in variable.name:
             yield Problem((*variable.at, "name"), "Kubernetes refuses = in a name.", "Put what follows it in `value`.")
     for container, syntax in SYNTAX.items():
-        # Until then the driver manager is a script, which takes any text.
-        if container != "driver.manager" or config.release.since("25.10"):
+        if container != "driver.manager" or config.release.has(behaviours.DRIVER_MANAGER_CHECKS_VARIABLES):
             for at, name, value in _values(config, container, *syntax):
                 pattern, expected = syntax[name]
                 if not re.fullmatch(pattern, value):
@@ -137,7 +137,9 @@ def exporter_variable_conflict(config: Config) -> Problems:
     for at, _, value in _values(config, "dcgmExporter", "DCGM_EXPORTER_LISTEN"):
         if not value.endswith(":9400"):
             message = "The exporter's Service, and its probes where it has any, stay on port 9400."
-            yield Problem(at, message, severity=None if config.release.since("26.7") else "warning")
+            yield Problem(
+                at, message, severity=None if config.release.has(behaviours.EXPORTER_HAS_PROBES) else "warning"
+            )
     for at, _, value in _values(config, "dcgmExporter", "DCGM_REMOTE_HOSTENGINE_INFO"):
         if value.startswith("nvidia-dcgm:") and not config.deploys("dcgm"):
             yield Problem(at, "This Service exists only with `dcgm.enabled`, so the exporter cannot connect.")

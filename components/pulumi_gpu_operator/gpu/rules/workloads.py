@@ -9,6 +9,7 @@ from pulumi_gpu_operator.core.deferred import UNKNOWN, NotKnown, known
 from pulumi_gpu_operator.core.kubernetes.taints import untolerated
 from pulumi_gpu_operator.core.rules import Problem, Problems, rule
 from pulumi_gpu_operator.core.tree import Path, Tree, get
+from pulumi_gpu_operator.gpu import behaviours
 from pulumi_gpu_operator.gpu.predict import node_setup
 from pulumi_gpu_operator.gpu.predict.capacity import capacities
 from pulumi_gpu_operator.gpu.resolve.sharing import GPU_RESOURCE
@@ -114,7 +115,9 @@ def _one_share_only(config: Config, pool: Tree, resource: str) -> bool:
 def runtime_class_gone_under_nri(config: Config) -> Problems:
     """With the NRI plugin on, no pod in the stack names the operator's RuntimeClass."""
     for at, pod in _pods(config):
-        is_gone = "runtimeClassName" in pod and config["cdi.nriPluginEnabled"] and config.release.since("26.3")
+        is_gone = (
+            "runtimeClassName" in pod and config["cdi.nriPluginEnabled"] and config.release.has(behaviours.NRI_PLUGIN)
+        )
         if is_gone and inside(pod, "runtimeClassName") == runtime_class(config):
             yield Problem((*at, "runtimeClassName"), "The operator deletes this class, so the pod is refused.")
 

@@ -11,6 +11,7 @@ from pulumi_gpu_operator.core.model.fields import present
 from pulumi_gpu_operator.core.release import Release
 from pulumi_gpu_operator.core.tree import Tree, copied, get, is_empty, remove
 from pulumi_gpu_operator.core.yaml_text import dump_yaml
+from pulumi_gpu_operator.nfd import behaviours
 from pulumi_gpu_operator.nfd.model.args import NodeFeatureDiscoveryArgs
 
 _CHART = "node-feature-discovery"
@@ -61,7 +62,7 @@ class Install:
     def over_grpc(self) -> bool:
         """Whether workers call the master, which only the oldest releases can."""
         gates = self.values.get("featureGates", {})
-        return self.release.until("24.9") and not (
+        return self.release.has(behaviours.GRPC) and not (
             self.values.get("enableNodeFeatureApi") and gates.get("NodeFeatureAPI")
         )
 

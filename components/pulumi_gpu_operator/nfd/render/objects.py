@@ -6,6 +6,7 @@ from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.kubernetes.objects import binding, manifest, role
 from pulumi_gpu_operator.core.product import Part
 from pulumi_gpu_operator.core.tree import Tree, filled, get, merge
+from pulumi_gpu_operator.nfd import behaviours
 
 from .crds import topology_crd
 from .daemon import Daemon, Install
@@ -72,7 +73,7 @@ def _support(daemon: Daemon) -> Iterator[tuple[str, Tree]]:
 def _pod_monitor(nfd: Install, config: Config) -> Tree:
     settings = nfd.values["prometheus"]
     endpoint = {
-        "port": "http" if nfd.release.since("25.10") else "metrics",
+        "port": "http" if nfd.release.has(behaviours.ONE_HTTP_PORT) else "metrics",
         "scheme": "http",
         "path": "/metrics",
         "interval": settings.get("scrapeInterval"),

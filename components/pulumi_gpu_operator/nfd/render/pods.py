@@ -6,6 +6,7 @@ from pulumi_gpu_operator.core.deferred import later
 from pulumi_gpu_operator.core.kubernetes.image import image_reference
 from pulumi_gpu_operator.core.kubernetes.objects import pull_secrets
 from pulumi_gpu_operator.core.tree import Tree, copied, filled, is_empty, merge, pick
+from pulumi_gpu_operator.nfd import behaviours
 
 from .daemon import Daemon, setting
 
@@ -34,7 +35,7 @@ def workload(daemon: Daemon) -> Tree:
     values = daemon.values
     kind = "Deployment" if daemon.key in ("master", "gc") else "DaemonSet"
     annotations = values.get("annotations", {})
-    if daemon.config_file and daemon.nfd.release.since("25.3"):
+    if daemon.config_file and daemon.nfd.release.has(behaviours.CONFIG_CHECKSUM):
         annotations = {"checksum/config": daemon.checksum(), **annotations}
     metadata = filled({"labels": {**values.get("labels", {}), **daemon.selector}, "annotations": annotations})
     spec = {
@@ -65,7 +66,9 @@ def _pod(daemon: Daemon) -> Tree:
         "securityContext": copied(_GC_SECURITY) if daemon.key == "gc" else values.get("securityContext"),
         "volumeMounts": mounts,
     }
-    fixed_dns = "ClusterFirstWithHostNet" if daemon.nfd.release.until("25.3") and not is_master else None
+    fixed_dns = (
+        "ClusterFirstWithHostNet" if daemon.nfd.release.has(behaviours.FIXED_DNS_POLICY) and not is_master else None
+    )
     pod = {
         "serviceAccountName": daemon.account,
         "priorityClassName": setting(values, "priorityClassName", nfd.get("priorityClassName")),
@@ -82,25 +85,29 @@ def _pod(daemon: Daemon) -> Tree:
 
 def _ports(daemon: Daemon) -> dict[str, int]:
     values, release = daemon.values, daemon.nfd.release
-    if release.since("25.10"):
+    if release.has(behaviours.ONE_HTTP_PORT):
         return {"http": values.get("port", 8080)}
-    grpc = GRPC_PORT if daemon.key == "master" and release.until("24.9") else None
+    grpc = GRPC_PORT if daemon.key == "master" and release.has(behaviours.GRPC) else None
     return filled({"grpc": grpc, "metrics": values.get("metricsPort", 8081), "health": values.get("healthPort")})
 
 
 def _probes(daemon: Daemon) -> Tree:
     values, release = daemon.values, daemon.nfd.release
-    if release.since("25.10"):
+    if release.has(behaviours.ONE_HTTP_PORT):
         check: Tree = {"httpGet": {"path": "/healthz", "port": "http"}}
     elif daemon.key == "gc":
         return {}
     else:
         check = {"grpc": {"port": values.get("healthPort", 8082)}}
     names = ["livenessProbe", "readinessProbe"]
-    if daemon.key == "master" and release.since("25.3"):
+    if daemon.key == "master" and release.has(behaviours.FULL_PROBES):
         names.append("startupProbe")
-    timings = _PROBES_OF_24_6 if release.until("24.6") else values
-    return {name: merge(check, timings.get(name, {})) for name in names if name in timings or release.since("25.3")}
+    timings = _PROBES_OF_24_6 if release.has(behaviours.FIXED_PROBE_TIMINGS) else values
+    return {
+        name: merge(check, timings.get(name, {}))
+        for name in names
+        if name in timings or release.has(behaviours.FULL_PROBES)
+    }
 
 
 def _arguments(daemon: Daemon) -> list[Any]:
@@ -112,7 +119,11 @@ def _arguments(daemon: Daemon) -> list[Any]:
         return _flags(_master_flags(daemon)) + gates + serving
     if daemon.key == "worker":
         server = _flags({"server": f"{nfd.name}-master:{GRPC_PORT}" if nfd.over_grpc else None})
-        owners = [f"-owner-refs={','.join(values.get('ownerRefs', []))}"] if nfd.release.since("26.7") else []
+        owners = (
+            [f"-owner-refs={','.join(values.get('ownerRefs', []))}"]
+            if nfd.release.has(behaviours.OWNER_REFS_FLAG)
+            else []
+        )
         return server + gates + owners + serving
     if daemon.key == "gc":
         # The chart declares gc's port but does not pass it on, so any other than the default fails the probes.
@@ -130,7 +141,7 @@ def _arguments(daemon: Daemon) -> list[Any]:
 
 def _master_flags(daemon: Daemon) -> Tree:
     values, nfd = daemon.values, daemon.nfd
-    always_elects = nfd.release.since("25.3") and nfd.release.until("26.3")
+    always_elects = nfd.release.has(behaviours.ALWAYS_ELECTS_LEADER)
     return {
         "instance": values.get("instance"),
         "port": GRPC_PORT if nfd.over_grpc else None,
@@ -138,7 +149,7 @@ def _master_flags(daemon: Daemon) -> Tree:
         "extra-label-ns": later(",".join, values.get("extraLabelNs", [])),
         "deny-label-ns": later(",".join, values.get("denyLabelNs", [])),
         "enable-taints": values.get("enableTaints"),
-        "crd-controller": str(not values.get("instance")).lower() if nfd.release.until("24.9") else None,
+        "crd-controller": str(not values.get("instance")).lower() if nfd.release.has(behaviours.GRPC) else None,
         "resync-period": values.get("resyncPeriod"),
         "nfd-api-parallelism": values.get("nfdApiParallelism") or None,
     }
@@ -174,7 +185,7 @@ def _host_mounts(daemon: Daemon) -> list[tuple[str, Any, str, bool]]:
     values = daemon.values
     if daemon.key == "worker":
         paths = [*_HOST_PATHS, *(["usr/src"] if values.get("mountUsrSrc") else [])]
-        hooks = ["source", "features"] if daemon.nfd.release.until("24.9") else ["features"]
+        hooks = ["source", "features"] if daemon.nfd.release.has(behaviours.SOURCE_HOOKS) else ["features"]
         return [
             *((f"host-{p.removeprefix('etc/').replace('/', '-')}", f"/{p}", f"/host-{p}", True) for p in paths),
             *((f"{hook}-d", f"{_ETC}/{hook}.d/", f"{_ETC}/{hook}.d/", True) for hook in hooks),

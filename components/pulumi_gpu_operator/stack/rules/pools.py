@@ -11,6 +11,7 @@ from pulumi_gpu_operator.fleet import labels
 from pulumi_gpu_operator.fleet.gpus import GPUS
 from pulumi_gpu_operator.fleet.pools import is_labelled_for_user
 from pulumi_gpu_operator.fleet.shapes import SHAPES, find_shape
+from pulumi_gpu_operator.gpu import behaviours
 from pulumi_gpu_operator.gpu.predict import node_setup
 from pulumi_gpu_operator.gpu.resolve.layout_files import MIG_FILE, VGPU_FILE, layouts_in
 from pulumi_gpu_operator.gpu.resolve.platform import platform_of
@@ -90,7 +91,7 @@ def pool_workload_conflict(config: Config) -> Problems:
         for key, workloads in uses.items():
             if key in pool and workload not in workloads:
                 yield Problem((*at, key), f"This has no effect on nodes whose workload is {workload}.")
-        if workload in KATA and not config.release.since("26.3"):
+        if workload in KATA and not config.release.has(behaviours.SANDBOX_MODES):
             yield Problem((*at, "workload"), "The sandbox mode for Kata came with v26.3.", "Use a later release.")
 
     return each_pool(config, judge)
@@ -115,9 +116,9 @@ def _needs(config: Config, pool: Tree) -> Iterator[tuple[str, str, Any]]:
         yield from (("sharing", f"{operand}.enabled", True) for operand in ("migManager", "gfd"))
     if workload != "container":
         yield "workload", "sandboxWorkloads.enabled", True
-        if config.release.since("26.3"):
+        if config.release.has(behaviours.SANDBOX_MODES):
             yield "workload", "sandboxWorkloads.mode", "kata" if workload in KATA else "kubevirt"
-    if workload == "confidential" and config.release.since("26.3"):
+    if workload == "confidential" and config.release.has(behaviours.SANDBOX_MODES):
         yield "workload", "ccManager.enabled", True
     if "vgpuTypes" in pool:
         yield "vgpuTypes", "vgpuDeviceManager.enabled", True

@@ -4,6 +4,7 @@ from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.model.fields import present
 from pulumi_gpu_operator.core.rules import Problem, Problems, rule
 from pulumi_gpu_operator.core.tree import Path, get, leaves
+from pulumi_gpu_operator.gpu import behaviours
 from pulumi_gpu_operator.gpu.facts.drivers import DEPRECATED_SINCE, SUPPORTED_SINCE
 from pulumi_gpu_operator.gpu.predict.drivers import drivers
 from pulumi_gpu_operator.gpu.releases import DEFAULT_RELEASE, shipped_release
@@ -17,7 +18,7 @@ _TYPES = upstream("api/nvidia/v1/clusterpolicy_types.go")
 @rule("error", fix="Move to that release, or remove the field.", source=_TYPES)
 def field_newer_than_release(config: Config) -> Problems:
     """Every field that is set, and the kind of policy, exists in the release."""
-    if config["policyKind"] == "GPUCluster" and not config.release.since("26.7"):
+    if config["policyKind"] == "GPUCluster" and not config.release.has(behaviours.GPU_CLUSTER):
         message = f"{config.release.version} has no GPUCluster; v26.7.0 is the first that does."
         yield Problem("policyKind", message, "Use v26.7.0 or later, or a ClusterPolicy.")
     if config.release.crds:
@@ -38,15 +39,18 @@ def field_newer_than_release(config: Config) -> Problems:
 @rule("warning", fix="Remove it.", source=_TYPES)
 def deprecated_field(config: Config) -> Problems:
     """No field is set that the release accepts and no longer reads, or reads for the last time."""
-    if config.release.series == (26, 3) and has_policy(config) and config["kataManager.enabled"]:
+    if config.release.has(behaviours.KATA_MANAGER_DEPRECATED) and has_policy(config) and config["kataManager.enabled"]:
         message = "It is deprecated, and v26.7 deletes the runtime classes that it made."
         yield Problem("kataManager.enabled", message, "Install Kata with kata-deploy, and switch this off.")
     for path, field, value in present(GpuOperatorArgs, config.given):
         if not (until := field.until) or (until.release and config.release.until(until.release)):
             continue
         is_on = value.get("enabled", any(value.values())) if isinstance(value, dict) else value
-        # Up to v25.10 the CRD requires defaultRuntime, so the API server writes it into every policy.
-        is_required = config.origin == "manifest" and field.alias == "defaultRuntime" and config.release.until("25.10")
+        is_required = (
+            config.origin == "manifest"
+            and field.alias == "defaultRuntime"
+            and config.release.has(behaviours.DEFAULT_RUNTIME_REQUIRED)
+        )
         if is_on and not is_required and value != get(config.release.defaults, path):
             when = f"after {until.release}" if until.release else "in any release that this library ships"
             fix = f"Remove it, and use `{until.instead}`." if until.instead else ""
@@ -58,7 +62,7 @@ def deprecated_field(config: Config) -> Problems:
 )
 def licence_in_config_map(config: Config) -> Problems:
     """From v25.10 the vGPU licence is in a Secret."""
-    for driver in drivers(config) if config.release.since("25.10") else ():
+    for driver in drivers(config) if config.release.has(behaviours.LICENCE_IN_SECRET) else ():
         if driver["licensingConfig.configMapName"]:
             at = driver.at("licensingConfig.configMapName")
             if driver["licensingConfig.secretName"]:

@@ -7,6 +7,7 @@ from pulumi_gpu_operator.core.model.fields import present
 from pulumi_gpu_operator.core.tree import Path, Tree, dotted, get, is_empty, put, remove
 from pulumi_gpu_operator.formats.read.reading import Reading
 from pulumi_gpu_operator.formats.read.source import Source, settings_in
+from pulumi_gpu_operator.gpu import behaviours
 from pulumi_gpu_operator.gpu import chart as chart
 from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
 
@@ -37,7 +38,11 @@ def settle_blanks(reading: Reading, tree: Tree, nulls: list[Path]) -> None:
                 reading.report("chart-changes-value", "info", path, message)
     for path in nulls:
         _remove_default(reading, tree, path)
-    if reading.release.until("25.3") and not get(tree, "gds.enabled") and ("gds", "enabled") not in reading.unknown:
+    if (
+        reading.release.has(behaviours.CHART_OMITS_IDLE_GDS)
+        and not get(tree, "gds.enabled")
+        and ("gds", "enabled") not in reading.unknown
+    ):
         dropped = remove(tree, "gds")
         if isinstance(dropped, dict) and any(value != get(defaults, ("gds", key)) for key, value in dropped.items()):
             reading.report("ignored-key", "info", "gds", "The chart leaves these settings out while GDS is off.")

@@ -9,7 +9,7 @@ import yaml
 
 from pulumi_gpu_operator.core.findings import ConfigError, Finding, refusal
 from pulumi_gpu_operator.core.kubernetes.image import IMAGE_PARTS
-from pulumi_gpu_operator.core.release import Release, numbers, split_image
+from pulumi_gpu_operator.core.release import Release, closest_version, numbers, split_image
 from pulumi_gpu_operator.core.tree import Tree, filled, get, leaves, merge, pick, put
 from pulumi_gpu_operator.gpu.releases import DEFAULT_RELEASE, shipped_release, shipped_versions
 
@@ -91,11 +91,10 @@ def _app_version(chart: Path) -> str:
 
 def _nearest(version: str) -> Release:
     """The shipped release of the same series, or else the last one before it."""
-    older = [shipped for shipped in shipped_versions() if numbers(shipped)[:2] <= numbers(version)[:2]]
-    if not older:
+    if numbers(version)[:2] < numbers(shipped_versions()[0])[:2]:
         message = f"The chart is {version}, whose objects differ from those of the oldest release that we can render."
         raise _refuse(message, f"Use {shipped_versions()[0]} or later.")
-    return shipped_release(older[-1])
+    return shipped_release(closest_version(shipped_versions(), version))
 
 
 def _images(values: Tree, nearest: Release, tag: str) -> Tree:

@@ -7,7 +7,9 @@ from typing import NamedTuple
 from pulumi_gpu_operator.core.findings import Severity
 from pulumi_gpu_operator.core.release import Release
 from pulumi_gpu_operator.core.tree import Tree, dotted, get, merge, remove, steps
+from pulumi_gpu_operator.gpu import behaviours
 from pulumi_gpu_operator.gpu import chart as chart
+from pulumi_gpu_operator.nfd import behaviours as nfd_behaviours
 
 from .blanks import report_null
 from .spelling import chart_reads, to_helm
@@ -44,10 +46,12 @@ def report_faults(values: Values) -> None:
         needed += ("gds", *(f"driver.{key}" for key in _DRIVER_FILES))
     if get(effective, "nfd.enabled"):
         faults += _in_digest(effective, "nfd")
-        needed += ("nfd.tls", "nfd.featureGates") if release.until("24.9") else ()
+        needed += ("nfd.tls", "nfd.featureGates") if release.has(nfd_behaviours.GRPC) else ()
         for key in (key for key in _DAEMONS if get(effective, f"nfd.{key}.enable")):
             faults += _in_daemon(release, key, effective["nfd"][key])
-            needed += (f"nfd.{key}.{part}" for part in _DAEMON_PARTS if release.since("25.3"))
+            needed += (
+                f"nfd.{key}.{part}" for part in _DAEMON_PARTS if release.has(nfd_behaviours.CHART_NEEDS_DAEMON_PARTS)
+            )
     for path, message, fix, severity, rule in faults:
         reading.report(rule, severity, path, message, fix, corrected=True)
     _restore(values, needed)
@@ -75,7 +79,7 @@ def _in_digest(effective: Tree, section: str) -> Iterator[_Fault]:
 
 def _in_policy(release: Release, effective: Tree) -> Iterator[_Fault]:
     yield from _in_digest(effective, "operator")
-    if release.until("25.3") and get(effective, "migManager.config.default") == "":
+    if release.has(behaviours.CHART_NULLS_EMPTY_MIG_DEFAULT) and get(effective, "migManager.config.default") == "":
         message = "This chart renders an empty name as null, so all-disabled applies and undoes the nodes' MIG layouts."
         yield _Fault("migManager.config.default", message, "Use v25.10 or later, or this library's objects.")
     for step in ("waitForCompletion", "drain"):
@@ -85,7 +89,9 @@ def _in_policy(release: Release, effective: Tree) -> Iterator[_Fault]:
 
 
 def _in_driver(release: Release, effective: Tree) -> Iterator[_Fault]:
-    if release.until("26.3") and re.fullmatch(r"\d+(\.\d+)?", str(get(effective, "driver.version"))):
+    if release.has(behaviours.CHART_UNQUOTES_DRIVER_VERSION) and re.fullmatch(
+        r"\d+(\.\d+)?", str(get(effective, "driver.version"))
+    ):
         message = "This chart writes it into the NVIDIADriver as a number, even from quotes, and that is refused."
         yield _Fault("driver.version", message, "Use v26.7 or later, or write the NVIDIADriver yourself.")
     licence = get(effective, "driver.licensingConfig", {})
@@ -100,20 +106,24 @@ def _in_driver(release: Release, effective: Tree) -> Iterator[_Fault]:
 
 def _in_daemon(release: Release, key: str, daemon: Tree) -> Iterator[_Fault]:
     at = f"nfd.{key}"
-    if release.since("26.7") and key in ("master", "worker") and isinstance(daemon.get("config"), str):
+    if (
+        release.has(nfd_behaviours.CHART_HAS_SCHEMA)
+        and key in ("master", "worker")
+        and isinstance(daemon.get("config"), str)
+    ):
         message, fix = "This chart's schema wants a map here, so Helm stops.", "Delete the `|` after the colon."
         yield _Fault(f"{at}.config", message, fix, rule="chart-refuses-values")
     budget = daemon.get("podDisruptionBudget", {})
     if budget.get("enable") and budget.keys() >= {"minAvailable", "maxUnavailable"}:
         message = "The chart keeps `minAvailable` beside this, and Kubernetes refuses a budget with both."
         yield _Fault(f"{at}.podDisruptionBudget.maxUnavailable", message, "Set `minAvailable: null`.")
-    if key == "master" and daemon.get("extraEnvs") and release.until("25.3"):
+    if key == "master" and daemon.get("extraEnvs") and release.has(nfd_behaviours.CHART_BREAKS_MASTER_VARIABLES):
         message = "This chart renders each variable as a container, which is refused."
         yield _Fault(f"{at}.extraEnvs", message, "Use v25.10 or later, or this library's objects.")
     for port, usual in (("port", 8080), ("metricsPort", 8081)) if key == "gc" else ():
         if daemon.get(port, usual) != usual:
             message = f"The chart declares this port, and leaves gc listening on {usual}."
             yield _Fault(f"{at}.{port}", message, "Delete it.", "warning")
-    if release.until("24.9") and daemon.get("healthPort", 8082) != 8082:
+    if release.has(nfd_behaviours.CHART_FIXES_PROBE_PORT) and daemon.get("healthPort", 8082) != 8082:
         message = "This chart does not move the probes with the port, as this library does."
         yield _Fault(f"{at}.healthPort", message, "Set `grpc.port` in each probe too.", "warning")

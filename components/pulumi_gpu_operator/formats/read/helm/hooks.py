@@ -3,6 +3,7 @@
 from pulumi_gpu_operator.core.deferred import UNKNOWN
 from pulumi_gpu_operator.core.tree import get, put
 from pulumi_gpu_operator.formats.read.conform import plain
+from pulumi_gpu_operator.gpu import behaviours
 from pulumi_gpu_operator.gpu import chart as chart
 
 from .values import Values
@@ -11,7 +12,7 @@ from .values import Values
 def read_hooks(values: Values) -> None:
     release = values.reading.release
     upgrade_key, cleanup_key, prune_key = chart.HOOK_KEYS
-    usual = {upgrade_key: release.since("24.9"), cleanup_key: False, prune_key: True}
+    usual = {upgrade_key: release.has(behaviours.CHART_UPGRADES_CRDS), cleanup_key: False, prune_key: True}
     chosen = {key: values.switch(key, default) for key, default in usual.items()}
     for key, value in chosen.items():
         if value is not UNKNOWN and value != usual[key]:
@@ -24,14 +25,14 @@ def read_hooks(values: Values) -> None:
         values.report("helm-hook", "info", upgrade_key, f"{here} they include the CRDs, which need no Job.")
     if chosen[cleanup_key] is True:
         deleted = "the CRDs of ClusterPolicy, NVIDIADriver and NFD, with every object of those kinds, whoever made it"
-        if release.until("24.9"):
+        if release.has(behaviours.CHART_CLEANS_ONLY_POLICY_CRD):
             deleted = "the ClusterPolicy's CRD. Those of NVIDIADriver and NFD stay"
-        deleted += ". GPUCluster's goes too, and ComputeDomain's stay" if release.since("26.7") else ""
+        deleted += ". GPUCluster's goes too, and ComputeDomain's stay" if release.has(behaviours.GPU_CLUSTER) else ""
         message = f"`helm uninstall` deletes {deleted}. {here} see `onDestroy`."
         values.report("helm-hook", "warning", cleanup_key, message)
     if chosen[prune_key] is False:
         values.report("helm-hook", "info", prune_key, f"{here} see `onDestroy`.")
     selects = plain(get(values.settings, ("operator", "nodeSelector", "kubernetes.io/os")))
-    if selects and release.until("26.3") and chosen[upgrade_key] is True:
+    if selects and release.has(behaviours.CHART_UPGRADE_HOOK_RUNS_ANYWHERE) and chosen[upgrade_key] is True:
         message = "This chart does not give it to the Job that upgrades the CRDs, which hangs on a Windows node."
         values.report("helm-hook", "warning", "operator.nodeSelector", message, "Taint those nodes, or use v26.7.")

@@ -9,6 +9,7 @@ from pulumi_gpu_operator.formats.read.conform import Conformer, plain, validated
 from pulumi_gpu_operator.formats.read.quoting import settle_quotes
 from pulumi_gpu_operator.formats.read.reading import Reading
 from pulumi_gpu_operator.formats.read.source import Source, layered, layered_all
+from pulumi_gpu_operator.gpu import behaviours
 from pulumi_gpu_operator.gpu import chart as chart
 from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
 from pulumi_gpu_operator.stack.resolve import resolve
@@ -100,4 +101,4 @@ def _is_idle(value: Any) -> bool:
 
 def _is_needed(values: Values, key: Path) -> bool:
     since_dra = key[0] in ("clusterPolicy", "gpuCluster")
-    return key[-1] != "global" and (not since_dra or values.reading.release.since("26.7"))
+    return key[-1] != "global" and (not since_dra or values.reading.release.has(behaviours.GPU_CLUSTER))

@@ -11,7 +11,9 @@ from pulumi_gpu_operator.core.yaml_text import dump_yaml
 from pulumi_gpu_operator.formats.read.conform import plain
 from pulumi_gpu_operator.formats.read.documents import Budget
 from pulumi_gpu_operator.formats.read.wrappers import is_our_chart
+from pulumi_gpu_operator.gpu import behaviours
 from pulumi_gpu_operator.gpu import chart as chart
+from pulumi_gpu_operator.nfd import behaviours as nfd_behaviours
 
 from .hooks import read_hooks
 from .values import Values
@@ -87,7 +89,7 @@ def _default_driver(values: Values) -> None:
         values.reading.unknown.add(("nvidiaDrivers",))
     elif in_use and not wanted:
         values.settings["nvidiaDrivers"] = []
-    elif in_use and (values.reading.release.until("25.3") if driver_off else own):
+    elif in_use and (values.reading.release.has(behaviours.CHART_IGNORES_DRIVER_SWITCH) if driver_off else own):
         # The older charts render it even with the driver off.
         values.settings["nvidiaDrivers"] = [{"name": "default", **own}]
         return
@@ -106,7 +108,7 @@ def _config_map(values: Values, section: str) -> None:
     elif create and not data:
         message = "With no `data`, the chart creates no ConfigMap"
         message += ", and the pods wait for the one that `name` gives." if named else "."
-        refused = section == "devicePlugin" and values.reading.release.since("26.7")
+        refused = section == "devicePlugin" and values.reading.release.has(behaviours.CHART_REFUSES_EMPTY_PLUGIN_CONFIG)
         fix = "Give `data`, or set `create: false` if the ConfigMap comes from elsewhere."
         values.report("config-not-created", "error" if named or refused else "warning", f"{key}.create", message, fix)
     elif data and not create:
@@ -186,7 +188,7 @@ def _nfd_pull_secrets(values: Values) -> None:
             values.report("invalid-value", "error", key, message, "Write each as `- name: ...`.", corrected=True)
         secrets = [item.get("name", item) if isinstance(item, dict) else item for item in secrets]
     _set(values, "nfd.imagePullSecrets", secrets)
-    if values.reading.release.until("25.3") and in_use:
+    if values.reading.release.has(nfd_behaviours.CHART_PRUNES_WITHOUT_SECRET) and in_use:
         values.report("helm-hook", "warning", key, *chart.PRUNE_WITHOUT_SECRET)
     if key == keys[1]:
         message = "Only NFD reads this. The operator and each operand have an `imagePullSecrets` of their own."
