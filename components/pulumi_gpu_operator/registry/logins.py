@@ -8,7 +8,7 @@ from typing import NoReturn
 
 from pydantic import Base64Str, BaseModel, Field, ValidationError
 
-from .core.findings import Finding, refusal
+from pulumi_gpu_operator.core.findings import Finding, refusal
 
 _DOCKER_HUB_KEY = "https://index.docker.io/v1/"
 _PROGRAM_SECONDS = 120

@@ -7,10 +7,11 @@ from urllib.request import parse_http_list
 
 import httpx2
 
-from .core.kubernetes.registries import split_host
-from .core.tree import filled, get
-from .fleet.mirror import name_and_version
-from .registry_logins import Login, Logins, refuse
+from pulumi_gpu_operator.core.kubernetes.registries import split_host
+from pulumi_gpu_operator.core.tree import filled, get
+from pulumi_gpu_operator.fleet.mirror import name_and_version
+
+from .logins import Login, Logins, refuse
 
 _TIMEOUT_SECONDS = 15
 # A registry may answer 404 for a manifest of a type that was not asked for.
