@@ -9,7 +9,7 @@ from pulumi_gpu_operator.core.product import Part
 from pulumi_gpu_operator.core.tree import Tree, get
 from pulumi_gpu_operator.stack.products import INSTALL_ORDER, PRODUCTS
 
-from .nodes import node_patches
+from .nodes import never_pruned, node_patches
 from .support import namespace, support_objects
 
 
@@ -17,6 +17,10 @@ def parts(config: Config) -> list[Part]:
     """Everything but the CRDs, in the order of creation."""
     found = list(_parts(config))
     _override(config, [part.objects for part in found])
+    for part in found:
+        for key, item in part.objects.items():
+            if item.get("kind") == "Node":
+                part.objects[key] = never_pruned(item)
     return found
 
 
