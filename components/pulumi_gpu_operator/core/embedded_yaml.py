@@ -37,6 +37,25 @@ def parse(text: str) -> Parsed:
         return Parsed(None, "is not valid YAML" + (f" (line {mark.line + 1} of it)" if mark else ""))
 
 
+def first_repeated_key(text: str) -> tuple[int, int] | None:
+    """The two lines on which one map has the same key. None too for a file that cannot be parsed."""
+    if parse(text).fault:
+        return None
+    waiting = [next(yaml.compose_all(text, yaml.CSafeLoader), None)]
+    for node in waiting:
+        if isinstance(node, yaml.SequenceNode):
+            waiting += node.value
+        elif isinstance(node, yaml.MappingNode):
+            lines: dict[str, int] = {}
+            for key, value in node.value:
+                line = key.start_mark.line + 1
+                if key.value in lines and key.value != "<<":
+                    return lines[key.value], line
+                lines[key.value] = line
+                waiting.append(value)
+    return None
+
+
 def _is_modest(text: str) -> bool:
     """Measures the document with its aliases expanded, before anything recurses into it."""
     open_nodes: list[list[Any]] = [[None, 0, 0]]  # Anchor, nodes inside, levels inside.

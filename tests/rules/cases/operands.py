@@ -34,6 +34,12 @@ def width(value):
     return {"daemonsets": {"rollingUpdate": {"maxUnavailable": value}}}
 
 
+def driverless(**driver):
+    return on("v26.7.0", driver={"enabled": False, **driver})
+
+
+# The release's own default.
+PINNED = on("v26.7.0", driver={"version": "595.91.07"})
 NRI = {"cdi": {"nriPluginEnabled": True}}
 LICENCE = {"licensingConfig": {"configMapName": "licence"}}
 PLUGIN = {"config": {"name": "sharing"}, "imagePullSecrets": ["private"]}
@@ -90,6 +96,9 @@ CASES = [
         one_driver(driverType="vgpu-host-manager"),
         SANDBOX | one_driver(driverType="vgpu-host-manager"),
     ),
+    ("driver-choice-unused", {"platform": "eks", **PINNED}, {"platform": "rke2", **PINNED}),
+    ("driver-choice-unused", driverless(usePrecompiled=True), driverless(usePrecompiled=False)),
+    ("driver-choice-unused", driverless(version="580.126.20"), driverless(**PINNED["driver"]), HELM),
     ("disabled-operand-has-settings", {"dcgm": env("A")}, {"dcgm": {"enabled": True, **env("A")}}),
     (
         "kubelet-root-not-followed",

@@ -13,6 +13,9 @@ TWO_SYSTEMS = pools({"os": "ubuntu22.04"}, {"os": "ubuntu24.04"})
 SYSTEM = {"infrastructure": {"nodeSelector": {"role": "system"}}}
 FOREIGN = {"origin": "helm"}
 
+RDMA = {"shape": "BM.GPU.H100.8"}
+SRIOV = {"okeAddons": {"networkOperator": {"sriov": {"enabled": True, "pools": ["a"]}}}}
+
 CASES = [
     ("pools-overlap", pools({}, {"name": "a"}), pools({}, {})),
     (
@@ -69,6 +72,8 @@ CASES = [
     ("pool-nodes-need-labels", pools(SPLIT), pools(SPLIT | {"nodeNames": ["n"]})),
     ("pool-nodes-need-labels", pools(SPLIT), pools(SPLIT | {"labels": {"nvidia.com/mig.config": "a"}})),
     ("pool-nodes-need-labels", TWO_SYSTEMS, pools({"os": "ubuntu22.04"}, {"os": "ubuntu22.04"})),
+    ("pool-nodes-need-labels", pools(RDMA, **SRIOV), pools(RDMA | {"labels": {"gpuop/sriov": "true"}}, **SRIOV)),
+    ("pool-nodes-need-labels", pools(RDMA, **SRIOV), pools(RDMA | {"nodeSelector": {"rdma": "yes"}}, **SRIOV)),
     ("infrastructure-overruled", SYSTEM | {"operator": {"nodeSelector": {"role": "other"}}}, SYSTEM),
     ("one-driver-for-several-systems", TWO_SYSTEMS | {"driver": {"useNvidiaDriverCRD": False}}, TWO_SYSTEMS),
     ("one-driver-for-several-systems", TWO_SYSTEMS, pools({"os": "rocky9.4"}, {"os": "rocky9.5"}), FOREIGN),

@@ -12,7 +12,6 @@ from pulumi_gpu_operator.core.model.scalars import (
     Count,
     Labels,
     Name,
-    PlainText,
     ShortName,
     Syntax,
 )
@@ -22,6 +21,14 @@ from .sharing import MOST_GPUS, AnySharing
 Taint: TypeAlias = Annotated[
     str,
     Syntax(f"{LABEL_KEY}(=({LABEL_VALUE})?)?:(NoSchedule|PreferNoSchedule|NoExecute)", "like sku=gpu:NoSchedule"),
+]
+GpuName: TypeAlias = Annotated[
+    str,
+    Syntax(r"[A-Za-z0-9][-A-Za-z0-9_. ]*", "a GPU's name, such as A100-40GB or NVIDIA H100 80GB HBM3"),
+]
+ShapeName: TypeAlias = Annotated[str, Syntax(r"[A-Za-z0-9][-A-Za-z0-9_.]*", "a machine shape such as g6.xlarge")]
+Kernel: TypeAlias = Annotated[
+    str, Syntax(r"[0-9][-A-Za-z0-9_.+~]*", "a kernel release as `uname -r` prints it, such as 6.8.0-51-generic")
 ]
 NodeOs: TypeAlias = Annotated[
     str, Syntax(r"[a-z][-a-z]*(v?\d[\w.]*)?", "the ID and VERSION_ID of os-release, such as ubuntu24.04 or rocky9.5")
@@ -44,9 +51,9 @@ class BasePool(Model):
 
     name: ShortName
     """Names the pool in node labels and in the objects made for it."""
-    gpu: PlainText | None = None
+    gpu: GpuName | None = None
     """The GPU model, such as L4 or A100-40GB."""
-    shape: PlainText | None = None
+    shape: ShapeName | None = None
     """A cloud's machine shape, which gives the GPU model and count."""
     gpus_per_node: Annotated[int, Ge(1), Le(MOST_GPUS)] | None = None
     """How many GPUs each node has."""
@@ -54,7 +61,7 @@ class BasePool(Model):
     """How many nodes there are."""
     os: NodeOs | None = None
     """The nodes' operating system, such as ubuntu24.04."""
-    kernel: PlainText | None = None
+    kernel: Kernel | None = None
     """The nodes' kernel as `uname -r` prints it. A precompiled driver's tag includes it."""
     taints: list[Taint] | None = None
     """The nodes' taints, each as key=value:Effect."""

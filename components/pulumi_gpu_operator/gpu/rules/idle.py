@@ -23,7 +23,9 @@ _SWITCHES = {
     "vgpuManager.enabled": "sandboxWorkloads.enabled",
     "kataManager.enabled": "sandboxWorkloads.enabled",
 }
+_CHOOSES_THE_DRIVER = ("driver.version", "driver.usePrecompiled", "driver.kernelModuleType")
 _OF_THE_DRIVER = (
+    "driver.kernelModuleConfig",
     "gds.enabled",
     "gdrcopy.enabled",
     "driver.rdma.enabled",
@@ -89,6 +91,18 @@ def setting_needs_switch(config: Config) -> Problems:
         message = "The operator installs no driver here, so it neither builds nor licenses anything for it."
         fix = "Set that up on the nodes, or let the operator install the driver."
         yield from (Problem(path, message, fix) for path in _OF_THE_DRIVER if changed(config, path))
+
+
+@rule("warning", fix="Change the driver in the node image, and remove this.", source=_STATES)
+def driver_choice_unused(config: Config) -> Problems:
+    """A driver's version or kind is chosen only where the operator installs the driver."""
+    if not has_policy(config) or config["driver.enabled"] or config["driver.useNvidiaDriverCRD"]:
+        return
+    for path in _CHOOSES_THE_DRIVER:
+        # Copied Helm values are full of defaults. In the model, even the default version is a choice.
+        is_pinned = path == "driver.version" and config.origin == "model" and config.gave(path)
+        if is_pinned or changed(config, path):
+            yield Problem(path, "The driver comes with the nodes and not from the operator, so this does nothing.")
 
 
 @rule("info", fix="Remove the settings, or switch the operand on.", source=_STATES)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from pulumi_gpu_operator.clouds.oke.resolve import SRIOV_LABEL
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import known
 from pulumi_gpu_operator.core.rules import Problem, Problems, did_you_mean, rule
@@ -196,8 +197,11 @@ def pool_nodes_need_labels(config: Config) -> Problems:
     def judge(at: Path, pool: Tree) -> Problems:
         if is_labelled_for_user(pool):
             return
+        # Which labels are missing cannot be told without the selector.
+        known(pool.get("nodeSelector"))
         missing = node_setup.labels_to_add(config, pool)
         acting = [key for key, value in _own_labels(config, pool) if key != labels.POOL or value in selected]
+        acting += SRIOV_LABEL
         if needed := [key for key in acting if key in missing and not config.gave((*at, "labels", key))]:
             pairs = " ".join(f"{key}={value}" for key, value in missing.items() if key in (labels.POOL, *needed))
             fix = "Name them in `nodeNames`, or label them yourself and then list the labels in the pool's `labels`."
