@@ -13,4 +13,4 @@ context = pulumi.get_stack()
 (own,) = (wave[context] for wave in fleet["waves"] if context in wave)
 
 opts = pulumi.ResourceOptions(providers=[k8s.Provider("cluster", context=context)])
-pulumi.export("gpuOperator", gpu.GpuOperator("gpu", fleet["standard"] | own, opts).outputs)
+pulumi.export("gpuOperator", gpu.GpuOperator("gpu", gpu.merge(fleet["standard"], own), opts).outputs)

@@ -1,4 +1,4 @@
-# What every cluster has, unless it sets that key itself.
+# What every cluster has, under its own settings. Sections merge key by key, and a list replaces.
 standard:
   version: v26.3.3
   platform: rke2

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from pulumi_gpu_operator.core.deferred import UNKNOWN
-from pulumi_gpu_operator.formats.read.source import Source, layered
+from pulumi_gpu_operator.core.model.layers import layered
+from pulumi_gpu_operator.formats.read.source import Source
 
 from .clusters import WORKLOADS
 from .resource import Resource

@@ -12,11 +12,12 @@ from chart import comparable
 from pulumi_gpu_operator.core.deferred import UNKNOWN
 from pulumi_gpu_operator.core.findings import ConfigError
 from pulumi_gpu_operator.core.model.fields import walk
+from pulumi_gpu_operator.core.model.layers import layered
 from pulumi_gpu_operator.core.tree import put, steps
 from pulumi_gpu_operator.core.yaml_text import dump_yaml
 from pulumi_gpu_operator.formats.read import read_objects, read_values
 from pulumi_gpu_operator.formats.read.documents import parse
-from pulumi_gpu_operator.formats.read.source import bare, layered
+from pulumi_gpu_operator.formats.read.source import bare
 from pulumi_gpu_operator.formats.write.helm_values import helm_values
 from pulumi_gpu_operator.formats.write.python import program
 from pulumi_gpu_operator.gpu.chart import OWN_KEYS, RENAMED

@@ -4,8 +4,11 @@ from collections import Counter
 
 from pulumi_gpu_operator.clouds.oke.resolve import addon_release
 from pulumi_gpu_operator.core.findings import Finding, refusal
+from pulumi_gpu_operator.core.model.fields import Shape
+from pulumi_gpu_operator.core.model.layers import layered_all
 from pulumi_gpu_operator.core.tree import Tree, get, merge, pick
 from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
+from pulumi_gpu_operator.stack.model.merging import FILE_HEADER
 
 from .conform import Conformer, validated, without_secrets
 from .contents import read_contents
@@ -14,7 +17,7 @@ from .helm.reader import read_helm
 from .manifests import read_drivers, read_policies
 from .reading import Reading
 from .releases import choose_release
-from .source import Source, layered_all
+from .source import Source
 
 MAX_DOCUMENTS = 500
 # What the readers of the forms need to know before they start.
@@ -69,9 +72,9 @@ def _read_model(reading: Reading, layers: list[Source]) -> None:
     for layer in layers:
         if not (layer.tree is None or isinstance(layer.tree, dict)):
             raise layer.unreadable("Must be a map of settings.")
-    tree = layered_all(layer.tree or {} for layer in layers)
+    tree = layered_all([layer.tree or {} for layer in layers], Shape("object", GpuOperatorArgs))
     conformer = Conformer(reading, python_names=True)
-    settings = without_secrets({key: value for key, value in tree.items() if key not in ("kind", "apiVersion")})
+    settings = without_secrets({key: value for key, value in tree.items() if key not in FILE_HEADER})
     reading.tree = validated(reading, conformer.settings(GpuOperatorArgs, settings))
     conformer.report_strays()
     for path in conformer.nulls:

@@ -7,6 +7,7 @@ from pulumi_gpu_operator.core.deferred import UNKNOWN
 from pulumi_gpu_operator.core.model.base import Model
 from pulumi_gpu_operator.core.model.field_metadata import Crd
 from pulumi_gpu_operator.core.model.fields import fields, present
+from pulumi_gpu_operator.core.model.layers import layered_all
 from pulumi_gpu_operator.core.tree import Path, Tree, dotted, get, merge, put, remove, steps
 from pulumi_gpu_operator.gpu.model.nvidia_driver import NvidiaDriverArgs
 from pulumi_gpu_operator.gpu.model.policy import ClusterPolicySpec, GpuClusterSpec
@@ -19,7 +20,7 @@ from .helm.spelling import field_at, to_model
 from .misplaced_keys import Home, home_of, matters
 from .quoting import report_quoted, report_refused_type
 from .reading import Reading
-from .source import Source, layered_all
+from .source import Source
 
 ROOTS: dict[str, type[Model]] = {"ClusterPolicy": ClusterPolicySpec, "GPUCluster": GpuClusterSpec}
 # Written by the tools that apply an object, or by this library.

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from pulumi_gpu_operator.core.config import Config, Origin
 from pulumi_gpu_operator.core.findings import ConfigError, Finding, Severity, refusal
+from pulumi_gpu_operator.core.model.layers import layered
 from pulumi_gpu_operator.core.release import Release
 from pulumi_gpu_operator.core.tree import Path, Tree, copied, leaves, steps
 from pulumi_gpu_operator.stack.reading_rules import READING_RULES
@@ -13,7 +14,7 @@ from pulumi_gpu_operator.stack.resolve import resolve
 
 from .documents import embedded
 from .helm.spelling import in_helms_words
-from .source import Source, layered, topmost
+from .source import Source, topmost
 
 MAX_FINDINGS = 1000
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import reduce
 from typing import Any
 
 from pulumi_gpu_operator.core.findings import ConfigError, Finding, refusal
@@ -82,17 +81,6 @@ def bare(tree: Any) -> Any:
     if isinstance(tree, list):
         return [bare(value) for value in tree]
     return tree.value if isinstance(tree, Scalar) else str(tree) if isinstance(tree, Block) else tree
-
-
-def layered(below: Any, above: Any) -> Any:
-    """Layers as Helm does with values files: maps merge, and a null stays, to remove a default later."""
-    if not (isinstance(below, dict) and isinstance(above, dict)):
-        return above
-    return {**below, **{key: layered(below.get(key), value) for key, value in above.items()}}
-
-
-def layered_all(trees: Iterable[Any]) -> Any:
-    return reduce(layered, trees, {})
 
 
 def settings_in(tree: Tree, above: Path = ()) -> Iterator[tuple[Path, Any]]:

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from pulumi_gpu_operator.core.model.fields import Shape, fields
+from pulumi_gpu_operator.core.model.layers import layered
 from pulumi_gpu_operator.core.tree import Path, Tree, get
 from pulumi_gpu_operator.formats.read.conform import choice_for
-from pulumi_gpu_operator.formats.read.source import layered
 from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
 
 # Ruff's default. What is spread over lines ends in a comma, and so stays spread at any greater width.

@@ -119,6 +119,7 @@ from pulumi_gpu_operator.nfd.model.daemons import (
 from .args import GpuOperatorArgs
 from .checks import Checks, Waiver
 from .lifecycle import Guard, Manage, OnDestroy, Wait
+from .merging import merge
 from .node_pool import GpuNodePoolArgs
 from .pool import Pool
 from .standalone import StandaloneDriverArgs, StandaloneNfdArgs
@@ -266,4 +267,5 @@ __all__ = [
     "WaitForCompletion",
     "Waiver",
     "WindowsOptions",
+    "merge",
 ]
