@@ -9,9 +9,8 @@ from pulumi_gpu_operator.core.tree import Path, Tree, dotted, get, is_empty, mer
 from pulumi_gpu_operator.formats.read.conform import Conformer, plain, validated
 from pulumi_gpu_operator.formats.read.quoting import settle_quotes
 from pulumi_gpu_operator.formats.read.reading import Reading
-from pulumi_gpu_operator.formats.read.source import Source, layered, layered_all
-from pulumi_gpu_operator.gpu import behaviours
 from pulumi_gpu_operator.formats.read.source import Source
+from pulumi_gpu_operator.gpu import behaviours
 from pulumi_gpu_operator.gpu import chart as chart
 from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
 from pulumi_gpu_operator.stack.resolve import resolve
