@@ -2,11 +2,13 @@
 
 import pytest
 
+from pulumi_gpu_operator.cluster.causes.pools import advertised
 from pulumi_gpu_operator.cluster.judge import judge
 from pulumi_gpu_operator.cluster.nodes import group_nodes
 from pulumi_gpu_operator.cluster.snapshot import Controller, Snapshot
+from pulumi_gpu_operator.core.tree import filled
 from pulumi_gpu_operator.stack.resolve import resolve
-from standin import DEPLOY, NFD, UPGRADE
+from standin import DEPLOY, NFD, SKIP, UPGRADE
 
 CPU = {f"{NFD}system-os_release.ID": "ubuntu", f"{NFD}system-os_release.VERSION_ID": "24.04"}
 GPU = {**CPU, f"{NFD}pci-10de.present": "true"}
@@ -44,7 +46,8 @@ def found(nodes, pools=()):
         ([node(CPU), node(GPU, ready="False")], ["error node-not-ready"]),
         ([node(GPU, cordoned=True)], ["warning node-cordoned"]),
         ([node(GPU | {UPGRADE: "drain-required"}, cordoned=True)], ["error driver-upgrading"]),
-        ([node(GPU | {UPGRADE: "upgrade-required", "nvidia.com/gpu-driver-upgrade.skip": "true"})], []),
+        ([node(GPU | {UPGRADE: "upgrade-required", SKIP: "true"})], []),
+        ([node(GPU | {UPGRADE: "pod-deletion-required", SKIP: "true"})], ["error driver-upgrading"]),
         ([node(GPU | {f"{DEPLOY}device-plugin": "paused-for-mig-change"})], ["error operands-paused"]),
         ([node(MIG | {"nvidia.com/mig.config.state": "pending"})], ["error layout-changing"]),
         ([node(MIG | {"nvidia.com/mig.config.state": "failed"})], ["error layout-failed"]),
@@ -68,3 +71,44 @@ def test_nodes(nodes, expected):
 )
 def test_pool_sizes(labels, pools, expected):
     assert found([node(labels)], pools) == expected
+
+
+def split(profiles, **pool):
+    return {"name": "a", "gpu": "H100-80GB", "gpusPerNode": 1, "sharing": {"mig": {"profiles": profiles}}, **pool}
+
+
+SPLIT = MIG | {"nvidia.com/mig.config": "a", "nvidia.com/mig.config.state": "success"}
+UNSPLIT = SPLIT | {"nvidia.com/mig.config": "all-disabled"}
+WHOLE = {"name": "a", "gpusPerNode": 1}
+SLICED = WHOLE | {"sharing": {"timeSlicing": {"replicas": 2}}}
+SLICED_NODE = GPU | {"nvidia.com/device-plugin.config": "a"}
+PRODUCT, COUNT = "nvidia.com/gpu.product", "nvidia.com/gpu.count"
+NOT_APPLIED, UNPLANNED = [("sharing-not-applied", True)], [("gpus-unplanned", False)]
+
+
+@pytest.mark.parametrize(
+    ("pool", "labels", "resources", "expected"),
+    [
+        (split({"2g.20gb": 3}), SPLIT, {"gpu": 7}, NOT_APPLIED),
+        (split({"2g.20gb": 3}), SPLIT | {PRODUCT: "H100-MIG-1g.20gb"}, {"gpu": 3}, NOT_APPLIED),
+        (split({"2g.20gb": 3}), SPLIT | {PRODUCT: "H100-MIG-2g.20gb"}, {"gpu": 3, "mig-1g.10gb": 0}, []),
+        (split({"1g.10gb+me": 1}), SPLIT | {PRODUCT: "H100-MIG-1g.10gb.me"}, {"gpu": 1}, []),
+        (
+            split({"1g.10gb": 1, "2g.20gb": 1}),
+            SPLIT,
+            {"mig-1g.10gb": 1, "mig-2g.20gb": 1, "mig-3g.40gb": 1},
+            NOT_APPLIED,
+        ),
+        (split({"2g.20gb": 3}, gpusPerNode=None), SPLIT, {"gpu": 24}, [("layout-unverified", False)]),
+        (WHOLE, UNSPLIT | {PRODUCT: "H100-MIG-7g.80gb"}, {"gpu": 1}, NOT_APPLIED),
+        (WHOLE, UNSPLIT | {PRODUCT: "H100", COUNT: "8"}, {"gpu": 8}, UNPLANNED),
+        (WHOLE, MIG | {PRODUCT: "H100-MIG-1g.10gb"}, {"gpu": 7}, UNPLANNED),
+        (SLICED, SLICED_NODE | {COUNT: "1"}, {"gpu": 4}, NOT_APPLIED),
+        (SLICED, SLICED_NODE | {COUNT: "2"}, {"gpu": 4}, UNPLANNED),
+    ],
+)
+def test_what_is_left_of_earlier_sharing_blocks_and_more_gpus_than_declared_do_not(pool, labels, resources, expected):
+    status = {"allocatable": {f"nvidia.com/{name}": str(count) for name, count in resources.items()}}
+    groups = group_nodes([{"metadata": {"name": "n", "labels": labels}, "status": status}])
+    causes = advertised(resolve({"pools": [filled(pool)]}), groups)
+    assert [(cause.id, cause.blocks) for cause in causes] == expected

@@ -9,7 +9,7 @@ from pulumi_gpu_operator.core.overrides import overridden
 from pulumi_gpu_operator.core.tree import Tree
 from pulumi_gpu_operator.gpu.render.policy import nvidia_driver, root_resource
 
-from .causes import nodes, pools, resources
+from .causes import nodes, pools, resources, upgrades
 from .causes.controller import stalled
 from .causes.drift import drift
 from .causes.operands import operands
@@ -40,7 +40,9 @@ def judge(config: Config, snapshot: Snapshot, *, compare: bool = True) -> Report
     comparable = not any(cause.blocks and cause.id != "pool-short" for cause in causes)
     seen = list(operands(config, snapshot, live)) if comparable else []
     causes += [item for item in seen if isinstance(item, Cause)]
-    causes += [*nodes.work_in_progress(snapshot), *nodes.nfd_labels(config, snapshot), *nodes.down(snapshot)]
+    causes += upgrades.upgrade_causes(snapshot)
+    causes = upgrades.with_blocking_taints(causes, snapshot)
+    causes += [*nodes.layouts(snapshot), *nodes.nfd_labels(config, snapshot), *nodes.down(snapshot)]
 
     confirmed = all(resources.is_answered(resource, snapshot) for resource in live.values())
     causes += resources.own_pods(config, snapshot, confirmed=confirmed)

@@ -14,6 +14,10 @@ from pulumi_gpu_operator.fleet.shapes import find_shape
 from pulumi_gpu_operator.gpu.model.template import DEPLOY_LABEL
 
 GPU_COUNT = "nvidia.com/gpu.count"
+GPU_PRODUCT = "nvidia.com/gpu.product"
+DRIVER_OWNER = "nvidia.com/gpu-operator.driver.owner"
+UPGRADE_STATE = "nvidia.com/gpu-driver-upgrade-state"
+SKIP_UPGRADE = "nvidia.com/gpu-driver-upgrade.skip"
 _CARDS = tuple(f"{NFD}pci-{device}10de.present" for device in ("", "0300_", "0302_"))
 # Left out are the labels that differ from node to node, such as GFD's timestamp.
 _KEPT = re.compile(
@@ -31,6 +35,7 @@ class NodeGroup:
     labels: dict[str, str]
     taints: tuple[str, ...]
     """Without those that Kubernetes and autoscalers set for a while."""
+    passing_taints: tuple[str, ...]
     capacity: dict[str, int]
     allocatable: dict[str, int]
     """Like `capacity`, only NVIDIA's resources."""
@@ -57,6 +62,19 @@ class NodeGroup:
     @property
     def os(self) -> str | None:
         return Nodes(labels=self.labels).os
+
+    @property
+    def upgrade_state(self) -> str:
+        return self.labels.get(UPGRADE_STATE, "")
+
+    @property
+    def is_mid_upgrade(self) -> bool:
+        return self.upgrade_state not in ("", "upgrade-done", "upgrade-required")
+
+    @property
+    def skips_upgrade(self) -> bool:
+        """The operator ignores the skip label on a node whose upgrade has begun."""
+        return self.labels.get(SKIP_UPGRADE) == "true" and not self.is_mid_upgrade
 
     def number(self, key: str) -> int:
         """A label's value, or 0 where it is not a number."""
@@ -90,6 +108,7 @@ def _alone(node: Tree, selected: Collection[str]) -> NodeGroup:
     return NodeGroup(
         labels={key: value for key, value in labels.items() if key in selected or key in _ALWAYS or _KEPT.match(key)},
         taints=tuple(sorted(str(taint) for taint in taints if taint.key not in PASSING_TAINTS)),
+        passing_taints=tuple(sorted(str(taint) for taint in taints if taint.key in PASSING_TAINTS)),
         capacity=_gpus(get(node, "status.capacity", {})),
         allocatable=_gpus(get(node, "status.allocatable", {})),
         info=pick(get(node, "status.nodeInfo", {}), _INFO),

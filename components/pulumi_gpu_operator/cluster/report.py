@@ -23,6 +23,8 @@ class Cause:
     """False for what is worth knowing, but keeps no GPU from working."""
     patience: float | None = None
     """None for what may heal by itself at any time."""
+    explains_others: bool = False
+    """True for what other causes tend to follow from, which is listed ahead of them."""
 
     def finding(self) -> Finding:
         where = f" Node{'s' * (len(self.nodes) > 1)}: {some(self.nodes)}." if self.nodes else ""
@@ -83,7 +85,9 @@ def gathered(causes: Iterable[Cause]) -> list[Cause]:
     for cause in causes:
         nodes.setdefault(replace(cause, nodes=()), []).extend(cause.nodes)
     merged = (replace(cause, nodes=sorted(set(names))) for cause, names in nodes.items())
-    return sorted(merged, key=lambda cause: (not cause.blocks, cause.patience is None, not cause.fix))
+    return sorted(
+        merged, key=lambda cause: (not cause.blocks, cause.patience is None, not cause.explains_others, not cause.fix)
+    )
 
 
 def hidden(text: str, secrets: Iterable[str]) -> str:

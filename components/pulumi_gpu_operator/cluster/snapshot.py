@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.tree import Tree, get
+from pulumi_gpu_operator.gpu.model.template import DEPLOY_LABEL
 
 from .connection import Connection
 from .kinds import CRD_KIND, DRIVER_KIND, POLICY_KINDS
@@ -14,6 +15,8 @@ from .nodes import NodeGroup, group_nodes
 API_VERSIONS = {**POLICY_KINDS, DRIVER_KIND[1]: DRIVER_KIND[0]}
 _REVISION = "controller-revision-hash"
 _LEASE = "53822513.nvidia.com"
+NOT_READY = "NotReady"
+"""Our own reason, for a driver container that runs and is not ready."""
 _STARTING = ("ContainerCreating", "PodInitializing")
 
 
@@ -24,6 +27,7 @@ class Trouble(NamedTuple):
     container: str = ""
     image: str = ""
     detail: str = ""
+    pod: str = ""
 
 
 class Pod(NamedTuple):
@@ -74,6 +78,10 @@ class Controller:
     @property
     def on_delete(self) -> bool:
         return bool(get(self.manifest, "spec.updateStrategy.type") == "OnDelete")
+
+    @property
+    def is_driver(self) -> bool:
+        return DEPLOY_LABEL + "driver" in self.pod.get("nodeSelector", {})
 
     def is_current(self, pod: Pod) -> bool:
         return self.revision in ("", pod.revision)
@@ -163,25 +171,32 @@ def _with_pods(connection: Connection, controller: Controller) -> Controller:
     revisions = filter(is_own, connection.list("apps/v1", "ControllerRevision", metadata["namespace"], labels=labels))
     latest = max(revisions, key=lambda revision: revision["revision"], default=None)
     pods = filter(is_own, connection.list("v1", "Pod", metadata["namespace"], labels=labels))
-    return replace(controller, pods=list(map(_pod, pods)), revision=get(latest, ("metadata", "labels", _REVISION), ""))
+    is_driver, revision = controller.is_driver, get(latest, ("metadata", "labels", _REVISION), "")
+    return replace(controller, pods=[_pod(pod, is_driver) for pod in pods], revision=revision)
 
 
-def _pod(pod: Tree) -> Pod:
+def _pod(pod: Tree, is_driver: bool) -> Pod:
     conditions = {condition["type"]: condition for condition in get(pod, "status.conditions", [])}
     # Until it is scheduled, a DaemonSet's pod names its node in an affinity.
     required = get(pod, "spec.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution")
     node = get(pod, "spec.nodeName") or get(required, ("nodeSelectorTerms", 0, "matchFields", 0, "values", 0), "")
     ready = get(conditions, "Ready.status") == "True" and not get(pod, "metadata.deletionTimestamp")
     revision = get(pod, ("metadata", "labels", _REVISION), "")
-    return Pod(sys.intern(node), sys.intern(revision), ready, None if ready else _trouble(pod, conditions))
+    return Pod(sys.intern(node), sys.intern(revision), ready, None if ready else _trouble(pod, conditions, is_driver))
 
 
-def _trouble(pod: Tree, conditions: Tree) -> Trouble | None:
+def _trouble(pod: Tree, conditions: Tree, is_driver: bool) -> Trouble | None:
     if get(conditions, "PodScheduled.reason") == "Unschedulable":
         return Trouble("Unschedulable", detail=sys.intern(get(conditions, "PodScheduled.message", "")))
-    for status in (*get(pod, "status.initContainerStatuses", []), *get(pod, "status.containerStatuses", [])):
+    statuses = [*get(pod, "status.initContainerStatuses", []), *get(pod, "status.containerStatuses", [])]
+    for status in statuses:
         if (reason := get(status, "state.waiting.reason")) and reason not in _STARTING:
             # A back-off's message names the pod, and so would differ on every node.
             detail = "" if reason == "CrashLoopBackOff" else get(status, "state.waiting.message", "")
-            return Trouble(*map(sys.intern, (reason, status["name"], status.get("image", ""), detail)))
+            shared = map(sys.intern, (reason, status["name"], status.get("image", ""), detail))
+            return Trouble(*shared)._replace(pod=pod["metadata"]["name"])
+    # Other operands run unready as a matter of course, until the driver works.
+    for status in statuses if is_driver else []:
+        if "running" in status.get("state", {}) and not status["ready"]:
+            return Trouble(NOT_READY, sys.intern(status["name"]), pod=pod["metadata"]["name"])
     return None

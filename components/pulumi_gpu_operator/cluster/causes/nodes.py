@@ -13,16 +13,6 @@ from pulumi_gpu_operator.gpu.model.template import DEPLOY_LABEL
 
 from .pools import pool_of
 
-UPGRADE_STATE = "nvidia.com/gpu-driver-upgrade-state"
-SKIPS_UPGRADES = "nvidia.com/gpu-driver-upgrade.skip"
-_RECOVER = "docs/readiness.md says how to recover the node."
-_HELD_UP_BY = {
-    "upgrade-required": "Its turn comes when fewer nodes than `maxUnavailable` are cordoned or down.",
-    "wait-for-jobs-required": "It waits for the pods that `waitForCompletion` selects.",
-    "pod-deletion-required": "It waits for GPU pods to be evicted, which a disruption budget can prevent.",
-    "drain-required": "It waits for the node to drain, which a disruption budget can prevent.",
-}
-
 
 def nfd_labels(config: Config, snapshot: Snapshot) -> Iterator[Cause]:
     worker = next((item for item in snapshot.daemon_sets if is_nfd(item.manifest)), None)
@@ -70,32 +60,11 @@ def down(snapshot: Snapshot) -> Iterator[Cause]:
         yield Cause("node-not-ready", message, nodes=names, blocks=blocks or not any(g.up for g in counted))
 
 
-def work_in_progress(snapshot: Snapshot) -> Iterator[Cause]:
+def layouts(snapshot: Snapshot) -> Iterator[Cause]:
     """Operands are taken off a node while its driver or its layout changes, so the DaemonSets then look complete."""
-    drivers = (item for item in snapshot.daemon_sets if item.on_delete)
-    outdated = {pod.node for item in drivers for pod in item.pods or [] if not item.is_current(pod)}
     for group in snapshot.nodes:
         if group.has_gpu:
-            yield from _upgrade(group, outdated)
             yield from _layout(group)
-
-
-def _upgrade(group: NodeGroup, outdated: set[str]) -> Iterator[Cause]:
-    state, names = group.labels.get(UPGRADE_STATE, ""), group.names
-    if state == "upgrade-failed":
-        message = "The driver upgrade failed, which leaves a node cordoned and holds up the others."
-        fix = f"Usually a GPU pod could not be evicted, or the new driver did not start. {_RECOVER}"
-        # The operator takes the mark off once a current driver pod is ready, but replaces no pod there itself.
-        patience = A_WHILE if outdated.intersection(names) else None
-        yield Cause("driver-upgrade-stalled", message, fix, names, blocks=group.up, patience=patience)
-    elif state not in ("", "upgrade-done") and group.labels.get(SKIPS_UPGRADES) != "true":
-        fix = _HELD_UP_BY.get(state, "")
-        # A node that reboots in its upgrade is down, and still counts.
-        blocks = group.up or state != "upgrade-required"
-        yield Cause("driver-upgrading", f"The driver upgrade is at `{state}`.", fix, names, blocks=blocks)
-    elif group.up and group.cordoned:
-        fix = f"If a driver upgrade left it so, {_RECOVER}"
-        yield Cause("node-cordoned", "GPU nodes are cordoned, and take no new workloads.", fix, names, blocks=False)
 
 
 def _layout(group: NodeGroup) -> Iterator[Cause]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from pulumi_gpu_operator.cluster.nodes import NodeGroup, names_of
+from pulumi_gpu_operator.cluster.nodes import DRIVER_OWNER, NodeGroup, names_of
 from pulumi_gpu_operator.cluster.report import A_WHILE, BRIEFLY, Cause, Rollout
 from pulumi_gpu_operator.cluster.snapshot import Controller, Snapshot
 from pulumi_gpu_operator.core.config import Config
@@ -34,19 +34,28 @@ def operands(config: Config, snapshot: Snapshot, live: dict[str, Tree]) -> Itera
         reached = (gpus[int(group.name)] for group in workload.nodes)
         groups = [group for group in reached if group.takes(workload.template.label)]
         with_driver.update(groups if workload.is_driver else ())
+        misassigned = [group for group in groups if _has_other_owner(workload, group)]
+        assigned = [group for group in groups if group not in misassigned]
+        for group in misassigned:
+            if _yields_to_outside_driver(config, workload, group, snapshot, live):
+                groups.remove(group)
+            else:
+                yield _wrong_owner(workload, group)
+        # The operator makes a DaemonSet only for an NVIDIADriver that owns a node.
+        is_expected = bool(assigned) or not misassigned
         found, progress = _take(workload, owned.get(workload.owner, [])), rollouts.Progress()
         if workload.refusal:
             message = f"The operator cannot deploy {workload.name}: {workload.refusal}."
             yield Cause("operand-refused", message, "`gpuop check` says more.", patience=BRIEFLY)
-        elif found is None:
+        elif found is None and is_expected:
             message = f"The operator has not created {workload.kind} {workload.name} for {workload.owner}."
             yield Cause("operand-missing", message)
-        else:
+        elif found:
             # An encrypted value of a stack file cannot be compared.
             with suppress(NotKnown):
                 yield from templates.differences(workload, found, live[workload.owner], answered[workload.owner])
             if workload.kind == "DaemonSet":
-                progress = rollouts.progress(config, workload, found, groups)
+                progress = rollouts.progress(config, workload, found, assigned)
         yield from progress.causes
         references = (i.reference for i in sorted(workload.images.values(), key=lambda i: not _is_own(workload, i)))
         images = list(dict.fromkeys(text if isinstance(text, str) else "(encrypted)" for text in references))
@@ -59,6 +68,31 @@ def operands(config: Config, snapshot: Snapshot, live: dict[str, Tree]) -> Itera
     if config["driver.useNvidiaDriverCRD"] and config["driver.enabled"]:
         needing = (gpus[int(group.name)] for group in alike if deploys_on(config, group, "driver"))
         yield from _without_driver(snapshot, (group for group in needing if group not in with_driver))
+
+
+def _has_other_owner(workload: Workload, group: NodeGroup) -> bool:
+    wanted, found = workload.node_selector.get(DRIVER_OWNER), group.labels.get(DRIVER_OWNER)
+    return bool(wanted and found and wanted != found)
+
+
+def _yields_to_outside_driver(
+    config: Config, workload: Workload, group: NodeGroup, snapshot: Snapshot, live: dict[str, Tree]
+) -> bool:
+    """The default NVIDIADriver rightly leaves a node to any other that selects it, even one of another stack."""
+    owner = snapshot.resource("NVIDIADriver", group.labels[DRIVER_OWNER])
+    if owner is None or owner in live.values() or not config[*workload.spec, "default"]:
+        return False
+    return group.matches(owner["spec"].get("nodeSelector", {}))
+
+
+def _wrong_owner(workload: Workload, group: NodeGroup) -> Cause:
+    wanted, found = workload.node_selector[DRIVER_OWNER], group.labels[DRIVER_OWNER]
+    message = f"Nodes that NVIDIADriver {wanted} selects still run the driver of NVIDIADriver {found}."
+    fix = (
+        "The operator does not notice a node's new label. Drain the node, since its driver will be replaced at once,"
+        f" and run `kubectl label node NODE {DRIVER_OWNER}-`."
+    )
+    return Cause("wrong-driver-owner", message, fix, group.names, patience=A_WHILE, explains_others=True)
 
 
 def _is_own(workload: Workload, image: Image) -> bool:

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from pulumi_gpu_operator.cluster.report import A_WHILE, BRIEFLY, Cause
-from pulumi_gpu_operator.cluster.snapshot import Controller, Pod, Trouble
+from pulumi_gpu_operator.cluster.snapshot import NOT_READY, Controller, Pod, Trouble
 
 _PULLING = ("ErrImagePull", "ImagePullBackOff", "RegistryUnavailable")
 _NEVER_PULLED = ("InvalidImageName", "ErrImageNeverPull")
@@ -13,15 +14,16 @@ _REFUSED = re.compile(r"not found|manifest unknown|unauthorized|denied|forbidden
 
 def troubles(controller: Controller, pods: Iterable[Pod]) -> Iterator[Cause]:
     nodes: dict[Trouble, list[str]] = {}
-    details: dict[Trouble, str] = {}
-    for pod in pods:
+    examples: dict[Trouble, Trouble] = {}
+    for pod in sorted(pods, key=lambda pod: pod.node):
         if trouble := pod.trouble:
             # The kubelet alternates between two reasons for one failed pull, and its text differs from node to node.
-            kind = trouble._replace(reason="ErrImagePull" if trouble.reason in _PULLING else trouble.reason, detail="")
+            reason = "ErrImagePull" if trouble.reason in _PULLING else trouble.reason
+            kind = Trouble(reason, trouble.container, trouble.image)
             nodes.setdefault(kind, []).extend([pod.node] if pod.node else [])
-            details[kind] = max(details.get(kind, ""), trouble.detail, key=len)
+            examples[kind] = max(examples.get(kind, trouble), trouble, key=lambda each: len(each.detail))
     for kind, names in nodes.items():
-        yield _cause(controller, kind._replace(detail=details[kind]), names)
+        yield replace(_cause(controller, examples[kind], names), explains_others=controller.is_driver)
 
 
 def _cause(controller: Controller, trouble: Trouble, nodes: list[str]) -> Cause:
@@ -35,6 +37,10 @@ def _cause(controller: Controller, trouble: Trouble, nodes: list[str]) -> Cause:
     if trouble.reason == "Unschedulable":
         fix = "Make room on the nodes, or change the pod's resources, selector or tolerations."
         return Cause("pod-unschedulable", f"Pods of {name} cannot be scheduled.", fix, nodes, detail=said)
+    log = f"`kubectl -n {namespace} logs {trouble.pod} -c {trouble.container}`"
+    if trouble.reason == NOT_READY:
+        message = f"The driver in {name} runs, but is not ready."
+        return Cause("driver-not-ready", message, f"Building it takes a few minutes. If this lasts, see {log}.", nodes)
     # Operands crash until the driver and the toolkit are there, so this may well heal.
-    fix = f"See `kubectl -n {namespace} describe pod`, and the container's log."
+    fix = f"See {log} and `kubectl -n {namespace} describe pod {trouble.pod}`."
     return Cause("pod-failing", f"Container {trouble.container} of {name} does not start.", fix, nodes, detail=said)

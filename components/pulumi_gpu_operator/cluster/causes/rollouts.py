@@ -11,8 +11,8 @@ from pulumi_gpu_operator.core.kubernetes.taints import untolerated
 from pulumi_gpu_operator.gpu.predict.operands import Workload
 from pulumi_gpu_operator.gpu.predict.rollout import upgrade_policy
 
-from .nodes import SKIPS_UPGRADES
 from .pods import troubles
+from .upgrades import UPGRADING
 
 
 @dataclass
@@ -29,13 +29,13 @@ def progress(config: Config, workload: Workload, live: Controller, groups: list[
         return Progress(min(ready, len(names)), [Cause("rollout-incomplete", waiting)] * short)
     # During a surge a node has two pods, and the better one counts.
     pods = {pod.node: pod for pod in sorted(live.pods, key=lambda pod: (live.is_current(pod), pod.ready))}
-    result = Progress()
+    result, starting = Progress(), []
     for group in groups:
         lacking = [name for name in group.names if not (p := pods.get(name)) or not (p.ready and live.is_current(p))]
         result.ready += len(group.names) - len(lacking)
         old = [pod for name in lacking if (pod := pods.get(name)) and not live.is_current(pod)]
         new = [pod for name in lacking if (pod := pods.get(name)) and live.is_current(pod)]
-        result.causes += troubles(live, new)
+        starting += new
         explained = {pod.node for pod in new if pod.trouble}
         if taints := untolerated(group.taints, live.pod.get("tolerations")):
             if barred := sorted(set(lacking) - {pod.node for pod in new}):
@@ -46,14 +46,21 @@ def progress(config: Config, workload: Workload, live: Controller, groups: list[
         elif not _is_replaced(config, workload, live, group):
             result.causes += _kept(live, old)
             explained.update(pod.node for pod in old)
+        elif old and live.is_driver:
+            explained.update(pod.node for pod in old)
+            # In any other state, the node's label says what it waits for.
+            if group.upgrade_state in ("", "upgrade-done"):
+                message = "The operator has not yet queued the driver upgrade."
+                result.causes.append(Cause(UPGRADING, message, nodes=[pod.node for pod in old]))
         if rest := [name for name in lacking if name not in explained]:
             result.causes.append(Cause("rollout-incomplete", waiting, nodes=rest))
+    result.causes += troubles(live, starting)
     return result
 
 
 def _is_replaced(config: Config, workload: Workload, live: Controller, group: NodeGroup) -> bool:
     """Whether anything replaces an outdated pod on those nodes."""
-    upgraded = upgrade_policy(config, workload) is not None and group.labels.get(SKIPS_UPGRADES) != "true"
+    upgraded = upgrade_policy(config, workload) is not None and not group.skips_upgrade
     return upgraded or not live.on_delete
 
 
