@@ -70,7 +70,7 @@ def named(name, *nodes, **more):
 
 
 LABELLED = {"gpuop/pool": "a", "nvidia.com/device-plugin.config": "a"}
-LOSES_LAYOUT = ("mig-layout-changes", "capacity-shrinks", True)
+LOSES_LAYOUT = ("mig-layout-changes", "capacity-shrinks", False)
 STALE = ("plugin-config-removed", "", False)
 EDITS = {
     "MIG pool dropped, and its labels with it": (pools(A, named("b", "m", sharing=HALVES)), pools(A), LOSES_LAYOUT),
@@ -88,7 +88,7 @@ EDITS = {
     "node added to a MIG pool": (
         pools(A, named("b", "m", sharing=HALVES)),
         pools(A, named("b", "m", "n", sharing=HALVES)),
-        ("", "nodes-join-pool", True),
+        ("nodes-join-pool", "", False),
     ),
     "named pool renamed": (
         pools(A, named("b", "m", sharing=HALVES)),
@@ -116,7 +116,7 @@ EDITS = {
     "MPS pool restarted by another's sharing": (
         pools(named("a", "m", sharing={"mps": {"replicas": 2}}), B),
         pools(named("a", "m", sharing={"mps": {"replicas": 2}}), pool("b", sharing=SLICED)),
-        ("", "mps-restarts", True),
+        ("mps-restarts", "", True),
     ),
 }
 

@@ -8,9 +8,9 @@ from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import known
 from pulumi_gpu_operator.core.tree import Tree
 from pulumi_gpu_operator.fleet.clouds import cloud_of
-from pulumi_gpu_operator.fleet.hazards import Concern, hazard, on_nodes, warning
+from pulumi_gpu_operator.fleet.hazards import Concern, hazard, warning
 from pulumi_gpu_operator.fleet.pools import largest_size
-from pulumi_gpu_operator.gpu.predict.existing_nodes import pools_of
+from pulumi_gpu_operator.gpu.predict.existing_nodes import nodes_of, pools_of
 
 from .in_place_changes import IN_PLACE, OKE_REPLACES
 from .resolve import aks_name, clouds_driver, disk_size, node_image, oke_cluster_id, shape_name
@@ -23,14 +23,18 @@ def machine_concerns(old: Config, new: Config) -> Iterator[Concern]:
     for name, before in pools_of(old).items():
         if (cloud := cloud_of(before)) is None or largest_size(before) == 0:
             continue
-        if cloud_of(after := pools.get(name, {})) != cloud:
-            message = f"This deletes {on_nodes(name)}, as renaming the pool does too. Their workloads are evicted."
-            yield hazard("nodes-removed", "pools", message, name, _SCALE_DOWN, evicts=True)
+        after, nodes = pools.get(name, {}), nodes_of(old, before)
+        if cloud_of(after) != cloud:
+            message = (
+                f"This deletes the nodes of pool `{name}`, as renaming the pool does too. Their workloads are evicted."
+            )
+            yield hazard("nodes-removed", "pools", message, name, _SCALE_DOWN, evicts=True).on(nodes)
             continue
-        yield from _edits(name, cloud, machine(old, before), machine(new, after))
+        for concern in _edits(name, cloud, machine(old, before), machine(new, after)):
+            yield concern.on(nodes)
         if (largest_size(after) or 0) < (largest_size(before) or 0):
             message = f"Pool `{name}` shrinks, and the cloud chooses which of its nodes to delete."
-            yield warning("pool-shrinks", "pools", message, evicts=None)
+            yield warning("pool-shrinks", "pools", message, evicts=None).on(nodes)
 
 
 def machine(config: Config, pool: Tree) -> Tree:
@@ -66,7 +70,9 @@ def _edits(name: str, cloud: str, before: Tree, after: Tree) -> Iterator[Concern
     if replacing := [key for key in changed if cloud != "oke" or key in OKE_REPLACES]:
         certain = any(verdicts[key] for key in replacing)
         replaces = "replaces" if certain else "may replace"
-        message = f"The change to {_listed(replacing)} {replaces} {on_nodes(name)}, and so evicts their workloads."
+        message = (
+            f"The change to {_listed(replacing)} {replaces} the nodes of pool `{name}`, and so evicts their workloads."
+        )
         evidence = [name, [[key, before.get(key), after.get(key)] for key in replacing]]
         yield hazard("nodes-replaced", "pools", message, evidence, _SCALE_DOWN, evicts=certain or None)
     elif changed:
@@ -75,7 +81,7 @@ def _edits(name: str, cloud: str, before: Tree, after: Tree) -> Iterator[Concern
     taints = [set(known(side["taints"]) or ()) for side in (before, after)]
     evicting = sorted(taint for taint in taints[1] - taints[0] if taint.endswith(":NoExecute"))
     if evicting and "taints" in IN_PLACE[cloud]:
-        message = f"A new NoExecute taint evicts every pod that does not tolerate it from {on_nodes(name)}."
+        message = f"A new NoExecute taint evicts every pod that does not tolerate it from the nodes of pool `{name}`."
         yield hazard("taint-evicts", "pools", message, [name, evicting], evicts=None)
 
 

@@ -25,6 +25,15 @@ class NodeSet:
             return name in self.names
         return name in self.names or self.selector.items() <= labels.items()
 
+    def includes(self, other: "NodeSet") -> bool:
+        """Whether it has all the other's nodes, whatever the cluster."""
+        if not self.names and not self.selector:
+            return True
+        has_names = set(other.names) <= set(self.names)
+        if other.names and not other.selector:
+            return has_names
+        return has_names and bool(self.selector) and self.selector.items() <= other.selector.items()
+
 
 ALL_NODES = NodeSet()
 
@@ -34,7 +43,7 @@ class Concern:
     finding: Finding
     """An error is a hazard, which the guard stops."""
     evicts: bool | None = False
-    """Whether GPU workloads are evicted or lose their GPUs. None where they may."""
+    """Whether GPU workloads are evicted or lose their driver. None where they may."""
     evidence: Any = field(default=None, repr=False)
     """What tells this change from another of its kind. It may hold secrets, so it is only ever hashed."""
     nodes: tuple[NodeSet, ...] | None = None
@@ -56,21 +65,6 @@ def warning(rule: str, at: str | Path, message: str, fix: str = "", evicts: bool
     return Concern(Finding(rule, "warning", steps(at), message, fix), evicts)
 
 
-def moving(source: str, target: str) -> str:
-    """Names the nodes that go from one pool to another, or to none. No pool's own name has this character."""
-    return f"{source}>{target}"
-
-
-def on_nodes(*groups: str) -> str:
-    if not groups or "" in groups:
-        return "the GPU nodes"
-    pools = {
-        "of": [name for name in groups if ">" not in name],
-        "that leave": [name.partition(">")[0] for name in groups if ">" in name],
-    }
-    return " and ".join(f"the nodes {how} {_pools(names)}" for how, names in pools.items() if names)
-
-
-def _pools(names: list[str]) -> str:
+def pools_text(names: Iterable[str]) -> str:
     quoted = [f"`{name}`" for name in dict.fromkeys(names)]
-    return f"pool{'s' * (len(quoted) > 1)} {', '.join(quoted)}"
+    return f"{'pools' if len(quoted) > 1 else 'pool'} {', '.join(quoted)}"

@@ -1,6 +1,7 @@
 """What going from one configuration to another does to the operands, and to the workloads on the GPUs."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 from pulumi_gpu_operator.clouds.oke.predict import network_addon_concerns
 from pulumi_gpu_operator.clouds.predict import machine_concerns
@@ -11,9 +12,11 @@ from pulumi_gpu_operator.core.tree import Tree, digest
 from pulumi_gpu_operator.fleet.hazards import Concern, hazard
 from pulumi_gpu_operator.gpu.predict.changes import Change, changes
 from pulumi_gpu_operator.gpu.predict.evictions import driver_concerns
-from pulumi_gpu_operator.gpu.predict.existing_nodes import Sides
+from pulumi_gpu_operator.gpu.predict.existing_nodes import Comparison, compare_declared_nodes, compare_possible_nodes
 from pulumi_gpu_operator.gpu.predict.install_changes import install_concerns
-from pulumi_gpu_operator.gpu.predict.resource_changes import stranding_concerns
+from pulumi_gpu_operator.gpu.predict.resource_changes import node_concerns
+from pulumi_gpu_operator.gpu.predict.rollout import Pace, nodes_at_a_time
+from pulumi_gpu_operator.gpu.predict.written import with_supplied_files
 
 _RECORDED = "v26.3.3"
 _ON_THE_GPUS = ("mig-layout-changes", "gpu-mode-changes", "nodes-join-pool", "mps-restarts")
@@ -44,15 +47,13 @@ class Impact:
 
     @property
     def evicts_gpu_workloads(self) -> bool:
-        """Also true where they only may be, and where they lose their driver or their MIG instances."""
+        """Also true where they only may be, and where they lose their driver."""
         return any(concern.evicts is not False for concern in self.concerns)
 
     @property
     def nodes_at_a_time(self) -> int | None:
-        """The most nodes on which a restarted driver is replaced at once, where that is a known number."""
-        paces = [change.pace for change in self.changes if change.pace and change.workload.is_driver]
-        counts = [pace.nodes for pace in paces if pace.automatic]
-        return max(filter(None, counts), default=None) if None not in counts else None
+        """On how many nodes at once the upgrade policies let drivers be replaced, where that is a known number."""
+        return nodes_at_a_time(self._driver_paces)
 
     @property
     def hazards(self) -> list[Finding]:
@@ -75,6 +76,8 @@ class Impact:
             self.changes, key=lambda change: (not change.workload.is_driver, change.action, change.workload.name)
         )
         lines = [_line(change) for change in ordered]
+        if self._driver_paces:
+            lines.append(self._pace_line())
         if self.evicts_gpu_workloads:
             surely = any(each.evicts for each in self.concerns)
             lines.append(f"GPU workloads {'are' if surely else 'may be'} evicted.")
@@ -83,6 +86,20 @@ class Impact:
         if lines and self.inferred:
             lines.append(f"Inferred from the operator's source, not recorded: {'; '.join(self.inferred)}.")
         return lines
+
+    @property
+    def _driver_paces(self) -> list[Pace]:
+        """Of the drivers that the operator starts to replace."""
+        restarts = [change for change in self.changes if change.workload.is_driver and change.workload.nodes]
+        return [change.pace for change in restarts if change.pace and change.pace.automatic and change.pace.nodes != 0]
+
+    def _pace_line(self) -> str:
+        # Source: BuildState in k8s-operator-libs leaves a node out of its count while the node's pod is unscheduled.
+        line = "The operator can exceed its pace while a new driver pod waits to be scheduled."
+        if len({pace.policy for pace in self._driver_paces}) == 1:
+            return line
+        total = f", {self.nodes_at_a_time} nodes at a time in all" if self.nodes_at_a_time else ""
+        return f"The NVIDIADrivers roll out together{total}. {line}"
 
     def _names(self, action: str) -> list[str]:
         picked = (change.workload for change in self.changes if change.action == action)
@@ -94,25 +111,49 @@ class Impact:
 
 def impact(old: Config, new: Config) -> Impact:
     """Outputs and unknown paths count as values that may have changed."""
-    sides = Sides(old.plain(), new.plain())
+    old, new = old.plain(), new.plain()
     try:
-        found = tuple(changes(sides))
-        concerns = (
-            *machine_concerns(sides.old, sides.new),
-            *driver_concerns(sides, found),
-            *network_addon_concerns(sides.old, sides.new),
-            *stranding_concerns(sides, found),
-            *install_concerns(sides, found),
-        )
+        return _predict(with_supplied_files(old), with_supplied_files(new))
     except NotKnown as missing:
         message = f"What this change does cannot be told without {missing.what}. It may evict GPU workloads."
-        evidence = [{**side.values, "guard": None} for side in (sides.old, sides.new)]
+        evidence = [{**config.values, "guard": None} for config in (old, new)]
         return Impact(concerns=(hazard("impact-unknown", (), message, evidence, evicts=None),))
-    return Impact(found, concerns, _inferred(sides, found, concerns))
 
 
-def _inferred(sides: Sides, found: tuple[Change, ...], concerns: tuple[Concern, ...]) -> tuple[str, ...]:
-    before, after = sides.old.release.version, sides.new.release.version
+def _predict(old: Config, new: Config) -> Impact:
+    declared = compare_declared_nodes(old, new)
+    found = tuple(changes(declared))
+    concerns = [
+        *machine_concerns(old, new),
+        *driver_concerns(declared, found),
+        *network_addon_concerns(old, new),
+        *node_concerns(declared, found),
+        *install_concerns(declared, found),
+    ]
+    for concern in _possible_concerns(old, new):
+        if not any(_says_as_much(other, concern) for other in concerns):
+            concerns.append(concern)
+    return Impact(found, tuple(concerns), _inferred(declared, found, tuple(concerns)))
+
+
+def _possible_concerns(old: Config, new: Config) -> Iterator[Concern]:
+    """What would stop jobs on nodes that the old pools do not describe. Only the cluster knows if there are any."""
+    possible = compare_possible_nodes(old, new)
+    found = tuple(changes(possible))
+    for concern in (*driver_concerns(possible, found), *node_concerns(possible, found)):
+        if concern.finding.severity == "error" or concern.evicts is not False:
+            yield replace(concern, only_if_busy=True)
+
+
+def _says_as_much(first: Concern, second: Concern) -> bool:
+    """Whether the first is of the second's kind, and reaches all of its nodes."""
+    if (first.finding.rule, first.finding.severity) != (second.finding.rule, second.finding.severity):
+        return False
+    return all(any(wide.includes(nodes) for wide in first.nodes or ()) for nodes in second.nodes or ())
+
+
+def _inferred(comparison: Comparison, found: tuple[Change, ...], concerns: tuple[Concern, ...]) -> tuple[str, ...]:
+    before, after = comparison.old.release.version, comparison.new.release.version
     touched = [change.workload for change in found]
     unrecorded = {
         "a change of release": before != after,
@@ -120,7 +161,7 @@ def _inferred(sides: Sides, found: tuple[Change, ...], concerns: tuple[Concern, 
         "changes to NVIDIADrivers": any(workload.spec for workload in touched),
         "a GPUCluster's operands": any(workload.owner.startswith("GPUCluster/") for workload in touched),
         "OpenShift": any(workload.template.site.openshift for workload in touched),
-        "OKE's add-ons": "okeAddons" in sides.new.values,
+        "OKE's add-ons": "okeAddons" in comparison.new.values,
         "what happens on the GPUs": any(each.finding.rule in _ON_THE_GPUS for each in concerns),
     }
     return tuple(what for what, applies in unrecorded.items() if applies)

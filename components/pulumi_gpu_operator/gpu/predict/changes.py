@@ -5,19 +5,21 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from pulumi_gpu_operator.core.comparison import differs
-from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.tree import Path, dotted
 from pulumi_gpu_operator.fleet.node_groups import KERNEL, RHCOS
-from pulumi_gpu_operator.gpu.model.template import Input
 
-from .existing_nodes import Sides
+from .existing_nodes import Comparison
 from .operands import Workload
 from .rollout import Pace, pace_of
+from .written import written_at
 
 
 @dataclass(frozen=True)
 class Cause:
     at: Path
+    """The setting, in the effective configuration."""
+    written: Path
+    """Where the user wrote it."""
     certain: bool
     installs: bool
     """It changes the driver that is installed, and not only its pod."""
@@ -40,7 +42,7 @@ class Change:
 
     @property
     def paths(self) -> list[str]:
-        return list(dict.fromkeys(dotted(cause.at) for cause in self.causes))
+        return list(dict.fromkeys(dotted(cause.written) for cause in self.causes))
 
 
 def identity(workload: Workload) -> tuple[Any, ...]:
@@ -55,52 +57,55 @@ def identity(workload: Workload) -> tuple[Any, ...]:
     )
 
 
-def is_reinstalled(sides: Sides) -> bool:
+def is_reinstalled(comparison: Comparison) -> bool:
     """Whether nothing of the old install is updated in place."""
-    old, new = sides.old.values, sides.new.values
+    old, new = comparison.old.values, comparison.new.values
     return differs(old["namespace"], new["namespace"]) is True or ("okeAddons" in old) != ("okeAddons" in new)
 
 
-def changes(sides: Sides) -> Iterator[Change]:
-    before = {identity(workload): workload for workload in sides.before}
-    after = {identity(workload): workload for workload in sides.after}
-    kept = set() if is_reinstalled(sides) else before.keys() & after.keys()
+def changes(comparison: Comparison) -> Iterator[Change]:
+    before = {identity(workload): workload for workload in comparison.workloads_before}
+    after = {identity(workload): workload for workload in comparison.workloads_after}
+    kept = set() if is_reinstalled(comparison) else before.keys() & after.keys()
     yield from (Change("delete", workload) for key, workload in before.items() if key not in kept)
     for key, workload in after.items():
         if workload.refusal:
             continue
         if key not in kept:
             yield Change("create", workload)
-        elif causes := tuple(_causes(sides, before[key], workload)):
-            yield Change("restart", workload, causes, pace_of(sides.new, workload), before[key])
+        elif causes := tuple(_causes(comparison, before[key], workload)):
+            pace = pace_of(comparison.new, workload, comparison.workloads_after)
+            yield Change("restart", workload, causes, pace, before[key])
 
 
-def _causes(sides: Sides, old: Workload, new: Workload) -> Iterator[Cause]:
-    # An input on one side alone hangs on a switch or a release, which is then the cause.
+def _causes(comparison: Comparison, old: Workload, new: Workload) -> Iterator[Cause]:
     for what, after in new.template.inputs.items():
-        if (before := old.template.inputs.get(what)) is not None:
-            yield from _changed_sources(new, before, after)
-    releases = (_assets(sides.old, sides.new), _assets(sides.new, sides.old))
+        # An input that only one side has depends on a switch or a release, which is then the cause.
+        before = old.template.inputs.get(what)
+        if before is None or (changed := differs(before.value, after.value)) is False:
+            continue
+        for path, value in after.sources.items():
+            values = (before.sources.get(path), value)
+            if (source_changed := differs(*values)) is not False:
+                written = _written(comparison, old.locate(path), new.locate(path))
+                certain = bool(changed and source_changed)
+                yield Cause(new.locate(path), written, certain, after.installs or before.installs, values)
+    old_release, new_release = comparison.old.release, comparison.new.release
+    # Each series has manifests of its own, and Helm labels every pod with the chart's version.
+    by_helm = comparison.old.origin == comparison.new.origin == "helm"
+    releases = (old_release.version, new_release.version) if by_helm else (old_release.series, new_release.series)
     if releases[0] != releases[1]:
-        yield Cause(("version",), True, sides.old.release.series != sides.new.release.series, releases)
+        yield Cause(("version",), ("version",), True, old_release.series != new_release.series, releases)
     systems = (_systems(old), _systems(new))
     if systems[0] and len(systems[1]) > len(systems[0]):
-        yield Cause(("pools",), True, True, systems)
+        yield Cause(("pools",), ("pools",), True, True, systems)
 
 
-def _changed_sources(workload: Workload, before: Input, after: Input) -> Iterator[Cause]:
-    if (changed := differs(before.value, after.value)) is False:
-        return
-    for path, value in after.sources.items():
-        if (own := differs(before.sources.get(path), value)) is not False:
-            values = (before.sources.get(path), value)
-            yield Cause(workload.locate(path), bool(changed and own), after.installs or before.installs, values)
-
-
-def _assets(config: Config, other: Config) -> Any:
-    """Each series has manifests of its own, and Helm labels every pod with the chart's version."""
-    by_helm = config.origin == other.origin == "helm"
-    return config.release.version if by_helm else config.release.series
+def _written(comparison: Comparison, old_path: Path, new_path: Path) -> Path:
+    """Where the user made the edit. For a setting that was taken out, that is where it used to be."""
+    before, after = written_at(comparison.old, old_path), written_at(comparison.new, new_path)
+    was_taken_out = comparison.old.gave(before) and not comparison.new.gave(before)
+    return before if was_taken_out and (before[0] in ("pools", "nvidiaDrivers")) else after
 
 
 def _systems(workload: Workload) -> list[str]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from pulumi_gpu_operator.core.comparison import differs, value_at
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import NotKnown, known
 from pulumi_gpu_operator.core.kubernetes.selectors import Selectors
@@ -20,6 +21,9 @@ from pulumi_gpu_operator.gpu.resolve.pool_drivers import driver_name
 from pulumi_gpu_operator.gpu.resolve.workloads import node_workload
 
 from . import node_setup
+
+# A pool's driver takes these from the pool's own fields.
+_FROM_POOL = {"nodeSelector": "nodeSelector", "tolerations": "taints"}
 
 
 @dataclass
@@ -86,19 +90,40 @@ class DriverInEffect:
             repository = get(self.config.given, self.at("repository"), "nvcr.io/nvidia")
         return f"{repository}/{image}".lstrip("/") == "nvcr.io/nvidia/driver"
 
+    @property
+    def origin(self) -> Path:
+        """What the user wrote to get it: an entry of `nvidiaDrivers`, a pool's `driver`, or `driver`."""
+        if self.index is None:
+            return ("driver",)
+        if self.config.gave(("nvidiaDrivers", self.index)):
+            return ("nvidiaDrivers", self.index)
+        name = self.config["nvidiaDrivers", self.index, "name"]
+        pool = (self.fleet or _Fleet(self.config)).made_for.get(name)
+        return ("driver",) if pool is None else ("pools", pool, "driver")
+
     def at(self, path: str) -> Path:
         """Where the user can edit a setting: in the NVIDIADriver, its pool, or the section that it inherits from."""
-        own = self._effective(path)
-        if self.index is None or self.config.gave(own) or self.config[(*own[:2], "inherit")] is False:
+        effective = self._effective(path)
+        if self.index is None:
+            return effective
+        origin = self.origin
+        own = (*origin, *effective[2:])
+        inherits = self.config["nvidiaDrivers", self.index, "inherit"] is not False
+        if origin != ("driver",) and (self.config.gave(own) or not inherits):
             return own
-        in_pool = self._pool_path(own)
-        if in_pool and self.config.gave(in_pool):
-            return in_pool
-        shared = ("vgpuManager", *steps(path)) if self.hosts_vgpus else None
-        for source in filter(None, (shared, _in_policy(path))):
-            if shape_at(self.config.model, source) and self.config[source] == self.config[own]:
+        if path == "labels":
+            # They are inherited before the operator's own label is added, so the values differ.
+            return _in_policy(path)
+        shared = [_in_policy(path)]
+        if self.hosts_vgpus:
+            shared.insert(0, ("vgpuManager", *steps(path)))
+        value = value_at(self.config.values, effective)
+        for source in shared:
+            if shape_at(self.config.model, source) and not differs(value_at(self.config.values, source), value):
                 return source
-        return in_pool or own
+        if origin[0] == "pools" and path in _FROM_POOL:
+            return (*origin[:2], _FROM_POOL[path])
+        return _in_policy(path) if origin == ("driver",) else own
 
     def gave(self, path: str) -> bool:
         return self.config.gave(self.at(path))
@@ -121,12 +146,6 @@ class DriverInEffect:
         if self.index is None:
             return _in_policy(path)
         return ("nvidiaDrivers", self.index, *steps(RESPELT.get(path, path)))
-
-    def _pool_path(self, own: Path) -> Path | None:
-        if self.fleet is None or self.config.gave(own[:2]):
-            return None
-        index = self.fleet.made_for.get(self.config[(*own[:2], "name")])
-        return None if index is None else ("pools", index, "driver", *own[2:])
 
 
 def _in_policy(path: str) -> Path:

@@ -7,16 +7,16 @@ from pulumi_gpu_operator.core.comparison import differs, value_at
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import UNKNOWN
 from pulumi_gpu_operator.core.tree import Path
-from pulumi_gpu_operator.fleet.hazards import Concern, NodeSet, hazard, on_nodes, warning
+from pulumi_gpu_operator.fleet.hazards import Concern, NodeSet, hazard, warning
 from pulumi_gpu_operator.fleet.pools import largest_size
 from pulumi_gpu_operator.gpu import behaviours
 from pulumi_gpu_operator.gpu.resolve.pool_drivers import driver_name
 
 from .changes import Change, identity, is_reinstalled
-from .existing_nodes import Sides
-from .nodes import selected
+from .existing_nodes import Comparison, NodeGroup, describe
 from .operands import Workload
-from .rollout import upgrade_policy
+from .rollout import is_paused_by_user, policy_path, rolls_out, upgrade_policy
+from .written import written_at
 
 _IMMUTABLE = ("driverType", "usePrecompiled")
 _NO_LONGER_NEEDED = "The pools no longer need them. To keep them, give a pool an empty `driver`."
@@ -24,114 +24,174 @@ _NEW_RELEASE = (
     "Pinning `driver.version` keeps the driver's version, but not its pods."
     " To choose when they restart, set the upgrade policy's `autoUpgrade` to false."
 )
+_LATE_PAUSE = "The operator may see this change before the setting that pauses upgrades. Apply that one first, alone."
+_MOVE_SLOWLY = "To choose the pace, empty and move a few nodes in each update."
 
 
-def driver_concerns(sides: Sides, changes: Sequence[Change]) -> Iterator[Concern]:
+def driver_concerns(comparison: Comparison, changes: Sequence[Change]) -> Iterator[Concern]:
     for change in changes:
-        if change.previous and change.workload.is_driver and change.previous.nodes and change.workload.nodes:
-            yield _restart(sides, change, change.previous).on(_served(change.previous))
-    drivers = [workload for workload in sides.after if workload.is_driver]
-    kept = {} if is_reinstalled(sides) else {identity(workload): workload for workload in drivers}
-    empty = {nodes.name for nodes in sides.existing if largest_size(nodes.before) == 0}
-    were = {identity(workload) for workload in sides.before}
-    for old in (workload for workload in sides.before if workload.is_driver):
+        if change.previous and change.workload.is_driver:
+            yield from _restart(comparison, change, change.previous)
+    drivers = [workload for workload in comparison.workloads_after if workload.is_driver]
+    kept = {} if is_reinstalled(comparison) else {identity(workload): workload for workload in drivers}
+    for old in comparison.workloads_before:
         new = kept.get(identity(old))
-        if new and new.refusal:
+        if not old.is_driver or (new and new.refusal):
             continue
-        pools = _pools(old)
-        if lost := [pool for pool in pools if pool not in empty and (not new or pool not in _pools(new))]:
-            heirs = [other for other in drivers if _pools(other).keys() & lost]
-            yield _removal(sides, old, lost, heirs, True).on(_served(old))
-        elif new:
-            yield from _undeclared_moves(sides, old, new, [w for w in drivers if identity(w) not in were])
-            if pools and upgrade_policy(sides.old, old) is None and upgrade_policy(sides.new, new) is not None:
-                message = (
-                    f"Automatic upgrades start for {_the(new)}: any pod that missed an earlier change is replaced."
-                )
-                yield warning("driver-upgrades-start", _at(new, "upgradePolicy"), message)
+        staying = _staying(comparison, old, new) if new else {}
+        lost = [
+            group
+            for key, group in comparison.groups_under(old).items()
+            if key not in staying and largest_size(group.before) != 0
+        ]
+        if comparison.hypothetical:
+            yield from (_removal(comparison, old, [group], drivers) for group in lost)
+        elif lost:
+            yield _removal(comparison, old, lost, drivers)
+        if new and staying:
+            yield from _resumption(comparison, old, new)
 
 
-def _restart(sides: Sides, change: Change, old: Workload) -> Concern:
-    driver, at = change.workload, change.causes[0].at
-    by = f"The change to {', '.join(f'`{path}`' for path in change.paths)}" if len(change.paths) > 1 else "This"
-    where = f"{_the(driver)} on {on_nodes(*_pools(old))}"
-    if upgrade_policy(sides.new, driver) is None:
-        message = f"{by} reaches {where} only as you delete its pods: automatic upgrades do not apply."
+def _restart(comparison: Comparison, change: Change, old: Workload) -> Iterator[Concern]:
+    if groups := list(_staying(comparison, old, change.workload).values()):
+        where = f"{_title(old)} on {describe(groups[:1] if comparison.hypothetical else groups)}"
+        yield _judge_restart(comparison, change, old, where).on([_selected_nodes(old)])
+
+
+def _judge_restart(comparison: Comparison, change: Change, old: Workload, where: str) -> Concern:
+    config, driver, at = comparison.new, change.workload, change.causes[0].written
+    paths = ", ".join(f"`{path}`" for path in change.paths)
+    subject = f"The change to {paths}" if len(change.paths) > 1 else "This"
+    late_pause = _may_pause_late(comparison, old, driver)
+    if rolls_out(config, driver) is False and not late_pause:
+        if upgrade_policy(config, driver) is None:
+            message = f"{subject} reaches {where} only as you delete its pods: automatic upgrades do not apply."
+        else:
+            message = f"{subject} waits to reach {where}: `maxUnavailable` is zero. A cordoned node starts even so."
         return warning("driver-restart-pending", at, message)
-    reinstalls = [cause for cause in change.causes if cause.installs]
-    evicting = reinstalls if sides.new.release.has(behaviours.DRIVER_RESTARTS_IN_PLACE) else change.causes
-    restarts = f"{'restarts' if change.certain else 'may restart'} {where}, {change.pace}"
+
+    is_sure = not late_pause and not comparison.hypothetical
+    restarts = f"{'restarts' if change.certain and is_sure else 'may restart'} {where}"
+    if not late_pause:
+        restarts += f", {change.pace}"
+    in_place = config.release.has(behaviours.DRIVER_RESTARTS_IN_PLACE)
+    evicting = [cause for cause in change.causes if cause.installs or not in_place]
     if not evicting:
-        return warning("driver-restarts", at, f"{by} {restarts}. Each node is cordoned, and keeps its GPU pods.")
-    certain = any(cause.certain for cause in evicting)
-    evicted = f"GPU workloads {'are' if certain else 'may be'} evicted."
+        return warning("driver-restarts", at, f"{subject} {restarts}. Each node is cordoned, and keeps its GPU pods.")
+
+    evicts = True if is_sure and any(cause.certain for cause in evicting) else None
+    evicted = f"GPU workloads {'are' if evicts else 'may be'} evicted."
     # A version that is not known yet may turn out the same, and so excuses nothing else.
-    chosen = _chosen_version(sides.new, old, driver)
-    if chosen or (chosen is None and all(cause.at == _at(driver, "version") for cause in evicting)):
-        return warning(
-            "driver-upgrade", _at(driver, "version"), f"The new version {restarts}. {evicted}", evicts=certain or None
-        )
-    fix = _NEW_RELEASE if sides.old.release.version != sides.new.release.version else ""
+    chosen = _is_chosen_version(config, old, driver)
+    only_version = all(cause.at == _path(driver, "version") for cause in evicting)
+    if not late_pause and (chosen or (chosen is None and only_version)):
+        at = written_at(config, _path(driver, "version"))
+        return warning("driver-upgrade", at, f"The new version {restarts}. {evicted}", evicts=evicts)
+    fix = ""
+    if late_pause:
+        fix = _LATE_PAUSE
+    elif comparison.old.release.version != config.release.version:
+        fix = _NEW_RELEASE
     evidence = [identity(driver), [[cause.at, cause.values] for cause in change.causes]]
-    return hazard("driver-evicts", evicting[0].at, f"{by} {restarts}. {evicted}", evidence, fix, evicts=certain or None)
+    return hazard("driver-evicts", evicting[0].written, f"{subject} {restarts}. {evicted}", evidence, fix, evicts)
 
 
-def _removal(sides: Sides, old: Workload, pools: list[str], heirs: list[Workload], certain: bool) -> Concern:
-    loses = f"{'removes' if certain else 'may remove'} {_the(old)} from {on_nodes(*pools)}"
-    effect = f"{loses}, all at once and outside the upgrade policy. Their GPU workloads stop."
-    evidence = [identity(old), pools, [[identity(heir), _images(heir)] for heir in heirs]]
-    owner = next((spec for spec in sides.new["nvidiaDrivers"] if f"NVIDIADriver/{spec['name']}" == old.owner), None)
-    if heirs and bool(old.spec) != bool(heirs[0].spec):
-        if not old.spec and sides.new.release.has(behaviours.GRADUAL_MOVE_TO_NVIDIA_DRIVERS):
-            effect = f"replaces the driver on {on_nodes(*pools)}, under the upgrade policy. GPU workloads are evicted."
+def _may_pause_late(comparison: Comparison, old: Workload, new: Workload) -> bool:
+    """Whether this change pauses upgrades, and the operator may act on the rest of it before it sees the pause."""
+    before, after = comparison.old, comparison.new
+    if rolls_out(before, old) is False or rolls_out(after, new) is not False:
+        return False
+    is_one_object = not new.spec or after.release.has(behaviours.UPGRADE_POLICY_PER_DRIVER)
+    if is_one_object and before.release.version == after.release.version:
+        return False
+    # The component writes a paused upgrade policy before anything else. Helm and kubectl do not.
+    return not (after.origin == "model" and is_paused_by_user(after, new))
+
+
+def _resumption(comparison: Comparison, old: Workload, new: Workload) -> Iterator[Concern]:
+    """Nothing records whether a change was held back during the pause, so one may have been."""
+    if rolls_out(comparison.old, old) or rolls_out(comparison.new, new) is False:
+        return
+    message = (
+        f"Automatic upgrades start for {_title(new)}. Each pod that missed an earlier change is replaced,"
+        " and GPU workloads on its node may be evicted."
+    )
+    nodes = [_selected_nodes(old)]
+    if is_paused_by_user(comparison.old, old) is not False:
+        at = written_at(comparison.new, policy_path(comparison.new, new))
+        yield warning("driver-upgrades-start", at, message, evicts=None).on(nodes)
+    else:
+        fix = "Sandbox workloads kept them off. To choose when they start, set `autoUpgrade` to false."
+        concern = hazard("driver-upgrades-start", "sandboxWorkloads", message, [identity(new)], fix, evicts=None)
+        yield concern.on(nodes, only_if_busy=True)
+
+
+def _removal(comparison: Comparison, old: Workload, lost: list[NodeGroup], drivers: list[Workload]) -> Concern:
+    """The driver's pods are deleted from those nodes, whether or not another driver takes them over."""
+    keys = [group.key for group in lost]
+    successors = [driver for driver in drivers if any(nodes.name in keys for nodes in driver.nodes)]
+    evidence = [identity(old), keys, [[identity(driver), _images(driver)] for driver in successors]]
+    evidence += [group.names for group in lost if group.names]
+    rule, at, message, fix = _explain_removal(comparison, old, describe(lost), successors)
+    concern = hazard(rule, at, message, evidence, fix, evicts=None if comparison.hypothetical else True)
+    if old.spec:
+        is_deleted = all(spec["name"] != old.driver_name for spec in comparison.new["nvidiaDrivers"])
+    else:
+        is_deleted = all(identity(driver) != identity(old) for driver in drivers)
+    if is_deleted or is_reinstalled(comparison):
+        return concern.on([_selected_nodes(old)])
+    return concern.on(nodes for group in lost for nodes in group.live)
+
+
+def _explain_removal(
+    comparison: Comparison, old: Workload, nodes: str, successors: list[Workload]
+) -> tuple[str, Path, str, str]:
+    """The rule, the path, the message and the fix."""
+    config = comparison.new
+    removes = "may remove" if comparison.hypothetical else "removes"
+    effect = f"{removes} {_title(old)} from {nodes}, all at once and outside the upgrade policy."
+    effect += " Their GPU workloads stop."
+    if successors and bool(old.spec) != bool(successors[0].spec):
+        if not old.spec and config.release.has(behaviours.GRADUAL_MOVE_TO_NVIDIA_DRIVERS):
+            effect = f"replaces the driver on {nodes}, under the upgrade policy. GPU workloads are evicted."
         message = f"The move {'from' if old.spec else 'to'} NVIDIADrivers {effect}"
         why = _NO_LONGER_NEEDED if old.spec else "Pools with their own OS or driver need them."
-        fix = "" if sides.new.gave("driver.useNvidiaDriverCRD") else why
-        return hazard(
-            "driver-mode-changes", "driver.useNvidiaDriverCRD", message, evidence, fix, evicts=certain or None
-        )
-    for key in _IMMUTABLE if owner else ():
-        if differs(old.template.setting(f"driver.{key}"), value_at(owner, key) or None) is not False:
-            message = f"`{key}` is immutable, so the object is deleted and made again. That {effect}"
-            return hazard("driver-replaced", _at(old, key), message, evidence, evicts=certain or None)
-    others = [heir for heir in heirs if heir.owner != old.owner]
-    if owner and heirs == others and heirs and all(_chosen_version(sides.new, old, heir) for heir in heirs):
-        return warning(
-            "driver-upgrade", _at(heirs[0], "version"), f"A driver of their own {effect}", evicts=certain or None
-        )
-    return hazard("driver-removed", old.spec or old.operand, f"This {effect}", evidence, evicts=certain or None)
+        fix = "" if config.gave("driver.useNvidiaDriverCRD") else why
+        return "driver-mode-changes", ("driver", "useNvidiaDriverCRD"), message, fix
+
+    for index, spec in enumerate(config["nvidiaDrivers"]):
+        if spec["name"] != old.driver_name:
+            continue
+        for key in _IMMUTABLE:
+            if differs(old.template.setting(f"driver.{key}"), value_at(spec, key) or None) is not False:
+                message = f"`{key}` is immutable, so the object is deleted and made again. That {effect}"
+                return "driver-replaced", written_at(config, ("nvidiaDrivers", index, key)), message, ""
+
+    if others := [driver for driver in successors if driver.owner != old.owner]:
+        message = f"The move to {' and '.join(dict.fromkeys(map(_title, others)))} {effect}"
+        return "driver-removed", written_at(config, others[0].spec or (others[0].operand,)), message, _MOVE_SLOWLY
+    return "driver-removed", written_at(comparison.old, old.spec or (old.operand,)), f"This {effect}", ""
 
 
-def _undeclared_moves(sides: Sides, old: Workload, new: Workload, created: list[Workload]) -> Iterator[Concern]:
-    """Where selectors go by labels that no pool declares, which nodes change drivers cannot be told."""
-    was, now = (workload.template.setting("driver.nodeSelector") or {} for workload in (old, new))
-    added = {key: value for key, value in now.items() if differs(was.get(key), value) is not False}
-    undecided = {
-        g.name for g, picks in zip(sides.nodes_after, selected(added, sides.nodes_after), strict=True) if picks is None
-    }
-    yields = new.spec and sides.new.release.has(behaviours.FALLBACK_DRIVER) and new.template.setting("driver.default")
-    heirs = [other for other in created if other.owner != new.owner and _pools(other).keys() & _pools(old)]
-    if pools := [
-        pool for pool in _pools(old) if pool in undecided or (yields and any(pool in _pools(h) for h in heirs))
-    ]:
-        yield _removal(sides, old, pools, heirs, False).on(_served(old))
-
-
-def _chosen_version(config: Config, old: Workload, new: Workload) -> bool | None:
+def _is_chosen_version(config: Config, old: Workload, new: Workload) -> bool | None:
     """Whether the driver's version changes to one that the user wrote. None where it is not known yet."""
-    before, after = _version(old), _version(new)
-    name, given = new.owner.partition("/")[2], config.given
-    places = [given.get("driver"), given.get("vgpuManager")]
-    places += (driver for driver in given.get("nvidiaDrivers", []) if driver["name"] == name)
-    places += (pool.get("driver") for pool in given.get("pools", []) if driver_name(pool) == name)
-    written = (version for place in places if (version := value_at(place, "version")) is not None)
-    if not any(differs(value, after) is not True for value in written):
+    given = config.given
+    sections = [given.get("driver"), given.get("vgpuManager")]
+    sections += [driver for driver in given.get("nvidiaDrivers", []) if driver["name"] == new.driver_name]
+    sections += [pool.get("driver") for pool in given.get("pools", []) if driver_name(pool) == new.driver_name]
+    written = [value_at(section, "version") for section in sections]
+    if all(version is None or differs(version, _version(new)) for version in written):
         return False
-    return differs(before, after)
+    return differs(_version(old), _version(new))
 
 
-def _served(driver: Workload) -> list[NodeSet]:
-    return [NodeSet.labelled(driver.template.setting("driver.nodeSelector") or {})]
+def _staying(comparison: Comparison, old: Workload, new: Workload) -> dict[str, NodeGroup]:
+    after = comparison.groups_under(new)
+    return {key: group for key, group in comparison.groups_under(old).items() if key in after}
+
+
+def _selected_nodes(driver: Workload) -> NodeSet:
+    return NodeSet.labelled(driver.template.setting("driver.nodeSelector") or {})
 
 
 def _version(driver: Workload) -> Any:
@@ -142,15 +202,11 @@ def _images(driver: Workload) -> list[Any]:
     return [image.reference for image in driver.images.values() if image.reference is not UNKNOWN]
 
 
-def _pools(workload: Workload) -> dict[str, None]:
-    return dict.fromkeys(group.name for group in workload.nodes)
-
-
-def _at(driver: Workload, key: str) -> Path:
+def _path(driver: Workload, key: str) -> Path:
     return (*(driver.spec or (driver.operand,)), key)
 
 
-def _the(driver: Workload) -> str:
+def _title(driver: Workload) -> str:
     if driver.spec:
-        return f"NVIDIADriver `{driver.owner.partition('/')[2]}`"
+        return f"NVIDIADriver `{driver.driver_name}`"
     return "the vGPU manager" if driver.operand == "vgpuManager" else "the driver"

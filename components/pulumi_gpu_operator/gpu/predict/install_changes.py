@@ -5,25 +5,31 @@ from collections.abc import Iterator, Sequence
 from pulumi_gpu_operator.core.comparison import differs, value_at
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.release import numbers
-from pulumi_gpu_operator.core.tree import steps
+from pulumi_gpu_operator.core.tree import Tree, filled, steps
 from pulumi_gpu_operator.fleet.hazards import Concern, hazard, warning
 from pulumi_gpu_operator.gpu.model.sections import OPERANDS
 from pulumi_gpu_operator.gpu.releases import shipped_versions
 
 from .changes import Change
-from .existing_nodes import Sides
+from .existing_nodes import Comparison
+from .written import written_at
 
 _ALL_GO = "which removes every operand and makes it again"
 
 
-def install_concerns(sides: Sides, changes: Sequence[Change]) -> Iterator[Concern]:
-    yield from _release(sides.old, sides.new)
-    yield from _root(sides.old, sides.new)
-    refused = {(workload.name, workload.refusal): workload for workload in sides.after if workload.refusal}
+def install_concerns(comparison: Comparison, changes: Sequence[Change]) -> Iterator[Concern]:
+    yield from _release(comparison.old, comparison.new)
+    yield from _root(comparison.old, comparison.new)
+    yield from _unmodelled(comparison.old, comparison.new)
+    refused = {
+        (workload.name, workload.refusal): workload for workload in comparison.workloads_after if workload.refusal
+    }
     for (name, reason), workload in refused.items():
         message = f"The operator will not create or update {name}: {reason}."
-        yield warning("operand-refused", workload.spec or workload.operand, message)
-    yield from _unread_files(sides, {"driver" if each.workload.spec else each.workload.operand for each in changes})
+        yield warning("operand-refused", written_at(comparison.new, workload.spec or (workload.operand,)), message)
+    yield from _unread_files(
+        comparison, {"driver" if each.workload.spec else each.workload.operand for each in changes}
+    )
 
 
 def _release(old: Config, new: Config) -> Iterator[Concern]:
@@ -61,12 +67,34 @@ def _root(old: Config, new: Config) -> Iterator[Concern]:
         yield hazard("delivery-changes", "okeAddons", message, by_addons)
 
 
-def _unread_files(sides: Sides, touched: set[str]) -> Iterator[Concern]:
+def _unmodelled(old: Config, new: Config) -> Iterator[Concern]:
+    """Objects that decide what runs on a node, but are written where the prediction does not follow them."""
+    for key, read in (("extraObjects", _extra_resources), ("overrides", _node_label_patches)):
+        evidence = [read(config) for config in (old, new)]
+        if differs(*evidence) is not False:
+            message = "This changes a Node's labels or one of the operator's resources. It may evict GPU workloads."
+            yield hazard("impact-unknown", key, message, evidence, "Use `pools` or `nvidiaDrivers`.", evicts=None)
+
+
+def _extra_resources(config: Config) -> list[Tree]:
+    extras = config["extraObjects"] or []
+    return [
+        item for item in extras if value_at(item, "kind") in ("Node", "NVIDIADriver", "ClusterPolicy", "GPUCluster")
+    ]
+
+
+def _node_label_patches(config: Config) -> Tree:
+    patches = {key: patch for key, patch in (config["overrides"] or {}).items() if key.partition("/")[0] == "Node"}
+    return filled({key: value_at(patch, "metadata.labels") for key, patch in patches.items()})
+
+
+def _unread_files(comparison: Comparison, touched: set[str]) -> Iterator[Concern]:
     """Edits under a name that stays, which restart nothing."""
     for key, operand in OPERANDS.items():
-        if key in touched or not sides.new.deploys(key):
+        if key in touched or not comparison.new.deploys(key):
             continue
         for path in dict.fromkeys((key, *steps(content.data)) for content in operand.contents):
-            before, after = (value_at(config.values, path) for config in (sides.old, sides.new))
+            before, after = (value_at(config.values, path) for config in (comparison.old, comparison.new))
             if before is not None and after is not None and differs(before, after):
-                yield warning("edit-not-applied", path, "Running pods take up this edit only when they next restart.")
+                message = "Running pods take up this edit only when they next restart."
+                yield warning("edit-not-applied", written_at(comparison.new, path), message)

@@ -19,6 +19,8 @@ from pulumi_gpu_operator.gpu.model.template import DEPLOY_LABEL, Site, Template
 from .nodes import declared_nodes, deploys_on, selected
 from .references import NO_KERNEL, NO_OS, image_on
 
+DRIVERS_OVERLAP = "two NVIDIADrivers select the same nodes"
+
 
 @dataclass(frozen=True)
 class Workload:
@@ -48,6 +50,11 @@ class Workload:
     @property
     def is_driver(self) -> bool:
         return self.template.is_driver
+
+    @property
+    def driver_name(self) -> str:
+        """The name of its NVIDIADriver, if it has one."""
+        return self.owner.partition("/")[2] if self.spec else ""
 
     def matches(self, live_name: str) -> bool:
         """The name alone cannot tell apart two NVIDIADrivers on one OS: compare `owner` or `node_selector` too."""
@@ -128,7 +135,7 @@ def _of_nvidia_drivers(config: Config, site: Site, groups: Sequence[Nodes]) -> I
         sum(claim[i] is True for claim, yields in zip(claims, fallbacks, strict=True) if not yields)
         for i in range(len(groups))
     ]
-    clash = "two NVIDIADrivers select the same nodes" if max(sure) > 1 or sum(fallbacks) > 1 else ""
+    clash = DRIVERS_OVERLAP if max(sure) > 1 or sum(fallbacks) > 1 else ""
     for index, spec in enumerate(specs):
         served = [
             group.having(spec.get("nodeSelector", {}))
