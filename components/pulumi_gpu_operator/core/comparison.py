@@ -23,12 +23,12 @@ def is_unknown(value: Any) -> bool:
 
 
 def derived(compute: Callable[..., Any], *arguments: Any) -> Any:
-    """`later`, for arguments that may also hold UNKNOWN."""
+    """Calls `compute` once its arguments have resolved. The result is UNKNOWN if any part of them is."""
     return UNKNOWN if is_unknown(list(arguments)) else later(compute, *arguments)
 
 
 def differs(old: Any, new: Any) -> bool | None:
-    """None where only unknown parts could differ."""
+    """Whether two values differ. The answer is None where only their unknown parts could."""
     if old is UNKNOWN or new is UNKNOWN:
         return None
     if isinstance(old, dict) and isinstance(new, dict) and old.keys() == new.keys():
@@ -37,16 +37,18 @@ def differs(old: Any, new: Any) -> bool | None:
         parts = {differs(*pair) for pair in zip(old, new, strict=True)}
     else:
         return isinstance(old, dict | list) or isinstance(new, dict | list) or bool(old != new)
-    return True if True in parts else None if None in parts else False
+    if True in parts:
+        return True
+    return None if None in parts else False
 
 
 def as_written(value: Any) -> Any:
-    """None for what is off or empty. Inside it, an empty label or argument still counts."""
+    """The value, or None where it is false or empty. Empty text inside a list or a map is kept."""
     return None if value is False or is_empty(value) else value
 
 
 def without_blanks(value: Any) -> Any:
-    """For a Go struct, in which an empty field is an absent one."""
+    """The value without empty fields at any depth, since a Go struct does not tell them from absent ones."""
     if isinstance(value, list):
         return [without_blanks(item) for item in value] or None
     if isinstance(value, dict):
@@ -75,7 +77,7 @@ def variables(env: Any) -> Any:
 
 
 def variables_by_name(env: Any) -> Any:
-    """The same in no order, as the driver's digest takes it."""
+    """An `env` list as names and values, sorted by name, as the driver's digest takes it."""
     pairs = variables(env)
     if not isinstance(pairs, list) or not all(isinstance(name, str) for name, _ in pairs):
         return pairs

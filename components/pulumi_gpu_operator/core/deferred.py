@@ -64,7 +64,7 @@ UNKNOWN: Any = Unknown()
 
 
 def known(value: Any) -> Any:
-    """The value, for code that `Unknown` cannot interrupt, such as a regular expression."""
+    """Returns the value, or raises NotKnown. Call it before C code, such as a regular expression, gets the value."""
     if value is UNKNOWN or is_output(value):
         raise NotKnown
     return value

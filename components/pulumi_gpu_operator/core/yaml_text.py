@@ -12,9 +12,13 @@ class _Dumper(yaml.CSafeDumper):
 
 
 def _text(dumper: _Dumper, value: str) -> yaml.ScalarNode:
-    # Go's parsers, which Kubernetes and Helm use, read more words as booleans and numbers than PyYAML does.
-    ambiguous = re.fullmatch(r"[yYnN]|[-+]?(0[oOxXbB]\w+|[\d._]+([eE][-+]?\d+)?)", value)
-    return dumper.represent_scalar("tag:yaml.org,2002:str", value, "|" if "\n" in value else '"' if ambiguous else None)
+    style = None
+    if "\n" in value:
+        style = "|"
+    elif re.fullmatch(r"[yYnN]|[-+]?(0[oOxXbB]\w+|[\d._]+([eE][-+]?\d+)?)", value):
+        # Go's parsers, which Kubernetes and Helm use, read more words as booleans and numbers than PyYAML does.
+        style = '"'
+    return dumper.represent_scalar("tag:yaml.org,2002:str", value, style)
 
 
 _Dumper.add_representer(str, _text)

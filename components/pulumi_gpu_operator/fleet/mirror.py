@@ -43,21 +43,32 @@ def name_and_version(reference: str) -> tuple[str, str]:
 
 
 def target_of(mirror: Tree, reference: str) -> str:
+    """Where an image is in the mirror. An image that the mirror does not cover stays where it is."""
     name, version = name_and_version(reference)
-    if pinned := mirror.get("digests", {}).get(reference):
-        version = f"@{pinned}"
-    if whole := mirror.get("images", {}).get(name):
-        name, own_version = name_and_version(whole)
-        return name + (version if pinned else own_version or version)
+    digest = mirror.get("digests", {}).get(reference)
+    if digest:
+        version = f"@{digest}"
+    if own_target := mirror.get("images", {}).get(name):
+        name, own_version = name_and_version(own_target)
+        return name + (own_version if own_version and not digest else version)
+    return _name_in_mirror(mirror, name) + version
+
+
+def _name_in_mirror(mirror: Tree, name: str) -> str:
     host, path = split_host(name)
+    source = f"{host}/{path}"
     targets = {host: mirror["registry"]} if "registry" in mirror and is_public(name) else {}
     targets |= {prefix.strip("/"): target for prefix, target in mirror.get("sources", {}).items()}
-    prefix = max((p for p in targets if f"{host}/{path}".startswith(f"{p}/")), key=len, default=None)
+    prefixes = [prefix for prefix in targets if source.startswith(f"{prefix}/")]
+    if not prefixes:
+        return name
+    prefix = max(prefixes, key=len)
+    target = targets[prefix].rstrip("/")
     # An image that is already in the mirror stays, even when the mirror is on a public host.
-    if prefix is None or f"{name}/".startswith(f"{targets[prefix].rstrip('/')}/"):
-        return name + version
-    rest = path.rpartition("/")[2] if mirror.get("flat") else f"{host}/{path}".removeprefix(f"{prefix}/")
-    return f"{targets[prefix].rstrip('/')}/{rest}{version}"
+    if f"{name}/".startswith(f"{target}/"):
+        return name
+    rest = path.rpartition("/")[2] if mirror.get("flat") else source.removeprefix(f"{prefix}/")
+    return f"{target}/{rest}"
 
 
 def _images(config: Config) -> list[tuple[Path, Tree]]:
@@ -90,13 +101,16 @@ def _move(mapping: Tree, image: Tree) -> list[Any]:
 
 
 def _moved(mirror: Tree, image: Tree) -> Tree:
+    """The image's repository, name and version in the mirror."""
     if not image.get("repository"):
         return {"image": target_of(mirror, image["image"])}
-    name, version = name_and_version(target_of(mirror, image_reference(image).removesuffix(":")))
+    source = image_reference(image).removesuffix(":")
+    target = target_of(mirror, source)
     # The user's own split survives where it can, as in `image: gpu-operator@sha256`.
-    kept = (name + version).removesuffix(image_reference({**image, "repository": "-"})[1:].removesuffix(":"))
-    if kept != name + version:
-        return {**image, "repository": kept}
+    after_repository = source.removeprefix(image["repository"])
+    if target.endswith(after_repository):
+        return {**image, "repository": target.removesuffix(after_repository)}
+    name, version = name_and_version(target)
     repository, _, last = name.rpartition("/")
     return filled({"repository": repository, "image": last, "version": version[1:]})
 

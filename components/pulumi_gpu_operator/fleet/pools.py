@@ -34,7 +34,7 @@ def covers_cluster(config: Config) -> bool:
 
 
 def require_label(pool: Tree, key: str, value: str) -> None:
-    """The user's own value stays, and a rule reports it."""
+    """Gives the pool a label. Another value that the user gave it stays, and a rule reports the clash."""
     pool["labels"].setdefault(key, value)
 
 

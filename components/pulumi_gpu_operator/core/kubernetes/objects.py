@@ -13,13 +13,14 @@ def manifest(api_version: str, kind: str, name: Any, labels: Tree, namespace: An
 
 
 def role(kind: str, name: str, permissions: Tree, labels: Tree, namespace: Any) -> Tree:
-    """A Role or ClusterRole from the catalog's `group/resource resource... =name...: verbs` entries."""
+    """A Role or ClusterRole. `permissions` maps `group/resource resource... =name...` to verbs."""
     rules = []
     for subject, verbs in permissions.items():
-        group, _, resources = subject.partition("/")
-        words = resources.split()
-        kinds, names = [w for w in words if w[0] != "="], [w[1:] for w in words if w[0] == "="]
-        rules.append(filled({"apiGroups": [group], "resources": kinds, "resourceNames": names, "verbs": verbs.split()}))
+        group, _, words = subject.partition("/")
+        resources = [word for word in words.split() if not word.startswith("=")]
+        names = [word.removeprefix("=") for word in words.split() if word.startswith("=")]
+        rule = {"apiGroups": [group], "resources": resources, "resourceNames": names, "verbs": verbs.split()}
+        rules.append(filled(rule))
     return manifest(f"{RBAC}/v1", kind, name, labels, namespace if kind == "Role" else None, rules=rules)
 
 

@@ -11,9 +11,11 @@ class Selectors:
     def __init__(self, selectors: dict[int, Tree]) -> None:
         self._selectors = {index: _plain(selector) for index, selector in selectors.items()}
         uses = Counter(label for selector in self._selectors.values() for label in selector.items())
+        # Each selector is filed under its rarest label, and an empty one under None.
         self._by_rarest: dict[tuple[str, str] | None, list[int]] = {}
         for index, selector in self._selectors.items():
-            self._by_rarest.setdefault(min(selector.items(), key=uses.__getitem__, default=None), []).append(index)
+            rarest = min(selector.items(), key=lambda label: uses[label], default=None)
+            self._by_rarest.setdefault(rarest, []).append(index)
 
     def matching(self, labels: Tree) -> list[int]:
         """Those that surely pick a node with these labels."""
@@ -22,9 +24,13 @@ class Selectors:
         return sorted(index for index in candidates if self._selectors[index].items() <= carried)
 
     def possible(self, labels: Tree) -> list[int]:
-        """Those that may, if the node has more labels than these."""
+        """The selectors that may pick the node, if it has more labels than these."""
         carried = _plain(labels)
-        return [i for i, own in self._selectors.items() if all(carried.get(key, v) == v for key, v in own.items())]
+        return [
+            index
+            for index, selector in self._selectors.items()
+            if all(carried.get(key, value) == value for key, value in selector.items())
+        ]
 
 
 def _plain(labels: Tree) -> dict[str, str]:

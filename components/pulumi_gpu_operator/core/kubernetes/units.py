@@ -1,5 +1,6 @@
 """Quantities, durations and shares as numbers. Each raises NotKnown for a value that is unknown or malformed."""
 
+import math
 import re
 from typing import Any
 
@@ -32,7 +33,7 @@ def count_or_percent(value: Any) -> tuple[int, bool]:
 def share_of(value: Any, total: int) -> int:
     """A count, or a percentage of the total, rounded up as Kubernetes rounds `maxUnavailable`."""
     number, is_percent = count_or_percent(value)
-    return -(-number * total // 100) if is_percent else number
+    return math.ceil(number * total / 100) if is_percent else number
 
 
 def _parts(pattern: str, value: Any) -> tuple[str, ...]:

@@ -35,7 +35,7 @@ def mistakes(model: type[BaseModel], error: ValidationError, owner: str = "") ->
 
 
 def place(model: type[BaseModel], location: Path) -> tuple[Path, Path, type[BaseModel]]:
-    """Pydantic's location as the model's path, as the user's path, and as the class that holds its last field."""
+    """Turns pydantic's location into the model's path, the path as typed, and the class that holds the last field."""
     at: list[str | int] = []
     typed: list[str | int] = []
     shape = Shape("object", model)
@@ -48,17 +48,25 @@ def place(model: type[BaseModel], location: Path) -> tuple[Path, Path, type[Base
             field = field_named(model, step) if shape.model else None
             at.append(field.alias if field else step)
             typed.append(step)
-            shape = field.shape if field else shape.inner[0] if shape.inner else Shape("any")
+            if field:
+                shape = field.shape
+            elif shape.inner:
+                shape = shape.inner[0]
+            else:
+                shape = Shape("any")
     return tuple(at), tuple(typed), model
 
 
 def suggestion(parent: type[BaseModel], name: str, root: type[BaseModel], python: bool = False) -> str:
     """What to write in place of a field that does not exist."""
     near = nearest(name, (field.name if python else field.alias for field in fields(parent).values()))
+    if near and near.lower() == name.lower():
+        return f"Did you mean `{near}`?"
     for model, where in ((root, ""), (parent, " in this map")):
         homes = [path for path, field in walk(model) if name in (field.alias, field.name) and 0 not in path]
-        if len(homes) == 1 and not (near and near.lower() == name.lower()):
-            return f"It belongs at `{dotted(homes[0])}`{where}." + (f" Or did you mean `{near}`?" if near else "")
+        if len(homes) == 1:
+            alternative = f" Or did you mean `{near}`?" if near else ""
+            return f"It belongs at `{dotted(homes[0])}`{where}.{alternative}"
     return f"Did you mean `{near}`?" if near else "`gpuop explain` lists the fields."
 
 

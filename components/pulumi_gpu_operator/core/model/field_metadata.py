@@ -21,7 +21,7 @@ class Until:
 
 
 class Crd:
-    """OpenAPI keywords of NVIDIA's CRD that the type does not imply. None takes out one that it does imply."""
+    """OpenAPI keywords that the CRD has beyond the field's type. A keyword set to None is left out of the CRD."""
 
     def __init__(self, *, since: str = "0", until: str = "999", required: bool | None = None, **keywords: Any) -> None:
         self.since, self.until, self.required, self.keywords = since, until, required, keywords

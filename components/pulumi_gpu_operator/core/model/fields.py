@@ -113,12 +113,19 @@ def shape_at(model: type[BaseModel], path: str | Path) -> Shape | None:
         if shape.kind in ("list", "map"):
             shape = shape.inner[0]
         elif shape.kind != "any":
-            choices = (choice.model for choice in shape.inner or (shape,) if choice.model)
-            field = next(filter(None, (field_named(choice, step) for choice in choices)), None)
+            field = _field_inside(shape, step)
             if field is None:
                 return None
             shape = field.shape
     return shape
+
+
+def _field_inside(shape: Shape, name: object) -> Field | None:
+    """A field of an object, or of the first choice of a union that has one of that name."""
+    for choice in shape.inner or (shape,):
+        if choice.model and (field := field_named(choice.model, name)):
+            return field
+    return None
 
 
 def walk(model: type[BaseModel], above: Path = ()) -> Iterator[tuple[Path, Field]]:
@@ -132,21 +139,29 @@ def walk(model: type[BaseModel], above: Path = ()) -> Iterator[tuple[Path, Field
 def _walk_inside(shape: Shape, at: Path) -> Iterator[tuple[Path, Field]]:
     if shape.model:
         yield from walk(shape.model, at)
+    if shape.kind == "list":
+        at = (*at, 0)
+    elif shape.kind == "map":
+        at = (*at, "*")
     for inner in shape.inner:
-        yield from _walk_inside(inner, {"list": (*at, 0), "map": (*at, "*")}.get(shape.kind, at))
+        yield from _walk_inside(inner, at)
 
 
 def models_in(*roots: type[BaseModel]) -> list[type[BaseModel]]:
-    """The classes, and all that they hold at any depth, each once."""
+    """The classes, and all the classes that they hold at any depth, each once."""
     found = list(dict.fromkeys(roots))
+    # The list grows while it is walked.
     for model in found:
-        found += dict.fromkeys(m for field in fields(model).values() for m in field.shape.models if m not in found)
+        held = dict.fromkeys(inner for field in fields(model).values() for inner in field.shape.models)
+        found += [inner for inner in held if inner not in found]
     return found
 
 
 def present(model: type[BaseModel], tree: Any, above: Path = ()) -> Iterator[tuple[Path, Field, Any]]:
     """Every field that a tree sets, at any depth, with its path and value."""
-    for key, value in tree.items() if isinstance(tree, dict) else ():
+    if not isinstance(tree, dict):
+        return
+    for key, value in tree.items():
         if field := fields(model).get(key):
             yield (*above, key), field, value
             yield from _present_inside(field.shape, value, (*above, key))
@@ -159,7 +174,8 @@ def _present_inside(shape: Shape, value: Any, at: Path) -> Iterator[tuple[Path, 
         for choice in shape.inner:
             yield from _present_inside(choice, value, at)
     elif shape.inner and isinstance(value, list | dict):
-        for step, item in value.items() if isinstance(value, dict) else enumerate(value):
+        items = value.items() if isinstance(value, dict) else enumerate(value)
+        for step, item in items:
             yield from _present_inside(shape.inner[0], item, (*at, step))
 
 

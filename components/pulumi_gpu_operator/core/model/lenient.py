@@ -28,7 +28,7 @@ def salvage(model: type[Model], tree: Tree, keep_under: Collection[str] = ()) ->
     meaning: a toleration without its key tolerates everything.
     """
     tree, result = copied(tree), Salvaged({}, [], set())
-    kept: dict[Path, object] = {}
+    to_put_back: dict[Path, object] = {}
     while True:
         try:
             result.tree.update(model.model_validate(tree).tree())
@@ -37,25 +37,37 @@ def salvage(model: type[Model], tree: Tree, keep_under: Collection[str] = ()) ->
             if not result.findings:
                 result.findings.extend(mistakes(model, error))
             problems = [(detail["type"], *place(model, detail["loc"])[:2]) for detail in error.errors()]
+
+        # For each value to take out, by the model's path and the typed one: whether it may be put back.
         wrong: dict[tuple[Path, Path], bool] = {}
         for kind, at, typed in problems:
             if kind in ("extra_forbidden", "invalid_key"):
                 remove(tree, typed)
                 continue
             result.unknown.add(at)
-            # A list goes whole, so that no index shifts.
-            depth = next((i for i, step in enumerate(at) if isinstance(step, int)), len(at) - (kind == "missing"))
+            depth = _depth_to_remove(kind, at)
             if depth == 0:
                 return result
             where = at[:depth], typed[:depth]
             wrong[where] = wrong.get(where, True) and kind in _WELL_SHAPED and at[0] in keep_under
-        for (at, typed), keep in wrong.items():
+        for (at, typed), may_put_back in wrong.items():
             value = remove(tree, typed)
-            if keep:
-                kept[at] = value
+            if may_put_back:
+                to_put_back[at] = value
             else:
                 result.unknown.add(at)
-    for at, value in kept.items():
+
+    for at, value in to_put_back.items():
         if get(result.tree, at[:-1]) is not None:
             put(result.tree, at, value)
     return result
+
+
+def _depth_to_remove(kind: str, at: Path) -> int:
+    """How much of an error's path names the value that must go."""
+    for depth, step in enumerate(at):
+        if isinstance(step, int):
+            # A list goes whole, so that no index shifts.
+            return depth
+    # A map that lacks a required field goes too.
+    return len(at) - 1 if kind == "missing" else len(at)

@@ -8,7 +8,7 @@ from pulumi_gpu_operator.core.release import Release
 from pulumi_gpu_operator.core.tree import Tree, get
 
 from .operand import NodeOperand
-from .template import Site, Template, claiming, daemon_set
+from .template import Site, Template, daemon_set, gpu_cluster_template
 
 
 class Monitor(NodeOperand):
@@ -20,10 +20,10 @@ class Monitor(NodeOperand):
 
     @classmethod
     def template(cls, site: Site, name: str, container: str) -> Template:
-        """What the two have in common. A GPUCluster's pods reach the GPUs through a claim."""
+        """The template that DCGM and its exporter both start from. A GPUCluster's pods get GPUs through a claim."""
         label = name.removeprefix("nvidia-")
         if site.values["policyKind"] == "GPUCluster":
-            pod = claiming(site, f"{name}-dra", f"{label}-dra")
+            pod = gpu_cluster_template(site, f"{name}-dra", f"{label}-dra")
             pod.main(pod.name if container == name else container, cls.key)
             return pod
         pod = daemon_set(site, name, label)

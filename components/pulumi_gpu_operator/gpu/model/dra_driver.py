@@ -13,7 +13,7 @@ from pulumi_gpu_operator.core.release import Release
 from pulumi_gpu_operator.core.tree import Tree
 
 from .operand import Operand
-from .template import Site, Template, claiming
+from .template import Site, Template, gpu_cluster_template
 
 
 class Healthcheck(Model):
@@ -73,8 +73,8 @@ class DraDriver(Operand):
 
     @classmethod
     def templates(cls, site: Site) -> list[Template]:
-        validator = claiming(site, "nvidia-dra-validator", "dra-validator")
-        plugin = claiming(site, "nvidia-dra-driver-kubelet-plugin", "dra-driver")
+        validator = gpu_cluster_template(site, "nvidia-dra-validator", "dra-validator")
+        plugin = gpu_cluster_template(site, "nvidia-dra-driver-kubelet-plugin", "dra-driver")
         for pod, container in (
             (validator, "gpu-validation"),
             (validator, validator.name),
@@ -89,7 +89,7 @@ class DraDriver(Operand):
         if not _is_on(plugin, "draDriver.computeDomains.enabled"):
             return [plugin, validator]
         _kubelet_plugin(plugin, "compute-domains", "draDriver.computeDomains.kubeletPlugin", 51515)
-        controller = claiming(site, "nvidia-dra-driver-controller", "")
+        controller = gpu_cluster_template(site, "nvidia-dra-driver-controller", "")
         _container(controller, "compute-domain", "draDriver.computeDomains.controller")
         return [plugin, validator, controller]
 
@@ -111,5 +111,5 @@ def _kubelet_plugin(pod: Template, name: str, section: str, port: int) -> None:
 def _is_on(pod: Template, path: str) -> bool:
     """Reads a switch that is on unless it is false."""
     value = value_at(pod.site.values, path)
-    pod.holds(path, True if value is None else value)
+    pod.records(path, True if value is None else value)
     return value is not False

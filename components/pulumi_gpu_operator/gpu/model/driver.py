@@ -135,7 +135,7 @@ class Driver(DriverSettings, NodeOperand):
         sidecars = installs_driver(pod, *_CONFIG_MAPS)
         pod.pulls_with(*leftover_secrets(site), "driver.manager", "driver", *sidecars)
         for key, fallback in STARTUP_PROBE.items():
-            pod.reads(f"driver.startupProbe.{key}", meaning=partial(_unless_zero, fallback))
+            pod.reads(f"driver.startupProbe.{key}", compared_as=partial(_unless_zero, fallback))
         return [pod]
 
 

@@ -21,7 +21,10 @@ def clears_node(pod: Template, manager: str) -> None:
 
 
 def installs_driver(pod: Template, repositories: str, topology: str, licence: str) -> list[str]:
-    """Takes the three paths that the two kinds spell differently. Returns the sections of the sidecars that are on."""
+    """Adds the driver's containers to the template, and returns the sections of the sidecars that are on.
+
+    The other arguments are the three paths that a ClusterPolicy and an NVIDIADriver spell differently.
+    """
     precompiled = pod.has("driver.usePrecompiled", installs=True)
     clears_node(pod, "driver.manager")
     pod.runs("nvidia-driver-ctr", "driver", "kernel" if precompiled else "os")

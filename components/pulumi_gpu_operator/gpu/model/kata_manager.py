@@ -61,7 +61,7 @@ class KataManager(SandboxOperand):
         pod = daemon_set(site, "nvidia-kata-manager", "kata-manager")
         pod.main("nvidia-kata-manager", cls.key)
         pod.reads("kataManager.config.artifactsDir", fallback=_ARTIFACTS_DIR)
-        pod.reads("kataManager.config.runtimeClasses", meaning=without_blanks)
+        pod.reads("kataManager.config.runtimeClasses", compared_as=without_blanks)
         pod.reads("hostPaths.rootFS", "cdi.nriPluginEnabled")
         configures_runtime(pod)
         return [pod]

@@ -8,6 +8,7 @@ from pulumi_gpu_operator.core.kubernetes.pods import PodSecurityContext
 from pulumi_gpu_operator.core.kubernetes.scheduling import NodeAffinity, Toleration
 from pulumi_gpu_operator.core.model.field_metadata import LOCAL, Crd, Since, cel
 from pulumi_gpu_operator.core.model.scalars import Annotations, Labels, Name, Reference, Text
+from pulumi_gpu_operator.core.pod_template import Input
 from pulumi_gpu_operator.core.tree import Tree, merge, pick, put
 from pulumi_gpu_operator.gpu import behaviours
 
@@ -15,7 +16,7 @@ from .driver import DriverSettings, Licence, driver_contents
 from .driver_pod import STARTUP_PROBE, installs_driver
 from .gds import Gdrcopy, Gds
 from .operand import ConfigFiles, Content, Section
-from .template import Input, Site, Template
+from .template import Site, Template
 from .upgrades import UpgradePolicy
 
 _RESERVED = "app.kubernetes.io/"
@@ -105,23 +106,23 @@ class NvidiaDriverArgs(Section, DriverSettings):
         if site.release.has(behaviours.DRIVER_CONFIG_DIGEST):
             # The digest takes these as they are written, whether or not the pod uses them.
             for path in ("hostPaths.rootFS", "driver.repoConfig.name", "driver.certConfig.name"):
-                pod.copies(path, installs=True)
+                pod.reads_without_fallback(path, installs=True)
             arguments = pod.setting("driver.args")
             pod.inputs["arguments in the digest"] = Input(arguments, {"driver.args": arguments}, installs=True)
         pod.reads("driver.annotations", "driver.priorityClassName", "driver.nodeSelector")
-        pod.reads("driver.labels", meaning=labels_without(lambda key: key == "app" or key.startswith(_RESERVED)))
-        pod.reads("driver.tolerations", "driver.podSecurityContext", meaning=without_blanks)
+        pod.reads("driver.labels", compared_as=labels_without(lambda key: key == "app" or key.startswith(_RESERVED)))
+        pod.reads("driver.tolerations", "driver.podSecurityContext", compared_as=without_blanks)
         pod.reads("driver.rdma.useHostMofed", installs=pod.setting("driver.rdma.enabled") is not None)
         pod.inputs.pop("gds.imagePullPolicy", None)
         if not hosts_vgpus:
             delay = {"initialDelaySeconds": 5} if spec.get("usePrecompiled") else {}
-            pod.reads("driver.startupProbe", meaning=_as_stored, fallback=STARTUP_PROBE | delay)
+            pod.reads("driver.startupProbe", compared_as=_as_stored, fallback=STARTUP_PROBE | delay)
         pod.refusal = pod.refusal or _refusal(pod, sidecars)
         return pod
 
 
 def _shared_files(site: Site, spec: Tree) -> Tree:
-    """The files of the ConfigMaps that it names and another section fills, as those that it inherits."""
+    """The files of each ConfigMap that the driver only names, and whose data another section gives."""
     files: Tree = {}
     for key in ("repoConfig", "certConfig", "kernelModuleConfig"):
         if (name := value_at(spec, (key, "name"))) is None:

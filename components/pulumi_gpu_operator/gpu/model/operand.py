@@ -22,7 +22,7 @@ class Content:
     """A ConfigMap or Secret that a section names, and that we create when the user gives what is in it."""
 
     purpose: str
-    """Ends the object's default name, and its Pulumi name."""
+    """The last part of the object's default name, and of its Pulumi name."""
     name: str
     """The path of the object's name in the section."""
     data: str
@@ -59,15 +59,17 @@ class Section(Model):
 
     @classmethod
     def owner(cls, values: Tree) -> str:
-        """Starts the default names of the section's objects."""
+        """The first part of the default names of the section's objects."""
         return "gpu"
 
     @classmethod
     def name_contents(cls, values: Tree, release: Release) -> None:
-        """Names, in place, the content that the user left unnamed."""
+        """Gives a name, in place, to each ConfigMap or Secret whose data the user gave without one."""
         for content in cls.contents:
-            named = any(not is_empty(get(values, other.name)) for other in cls.contents if other.data == content.data)
-            if (data := get(values, content.data)) and not named and release.since(content.since):
+            # A licence may be named as a Secret or as a ConfigMap.
+            names = [get(values, other.name) for other in cls.contents if other.data == content.data]
+            data = get(values, content.data)
+            if data and all(map(is_empty, names)) and release.since(content.since):
                 put(values, content.name, content.default_name(cls.owner(values), data))
 
     @classmethod
@@ -143,9 +145,8 @@ class SandboxOperand(NodeOperand):
     @classmethod
     def deployed(cls, values: Tree, release: Release) -> bool:
         sandbox = values["sandboxWorkloads"]
-        in_mode = (
-            cls.mode is None or not release.has(behaviours.SANDBOX_MODES) or sandbox.get("mode", "kubevirt") == cls.mode
-        )
+        needs_mode = cls.mode is not None and release.has(behaviours.SANDBOX_MODES)
+        in_mode = not needs_mode or sandbox.get("mode", "kubevirt") == cls.mode
         return super().deployed(values, release) and bool(sandbox.get("enabled")) and in_mode
 
 

@@ -64,7 +64,7 @@ def _for_containers(site: Site) -> Template:
         pod.validates("plugin")
         pod.env("validator.plugin")
         pod.reads("mig.strategy")
-    pod.copies("validator.imagePullPolicy")
+    pod.reads_without_fallback("validator.imagePullPolicy")
     return pod
 
 

@@ -7,10 +7,10 @@ from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import UNKNOWN
 from pulumi_gpu_operator.core.images import Image
 from pulumi_gpu_operator.core.kubernetes.image import image_parts, joined
+from pulumi_gpu_operator.core.pod_template import ImageUse
 from pulumi_gpu_operator.core.tree import Path, is_empty
 from pulumi_gpu_operator.fleet.node_groups import Nodes
 from pulumi_gpu_operator.gpu import behaviours
-from pulumi_gpu_operator.gpu.model.template import ImageUse
 
 NO_OS, NO_KERNEL = "<os>", "<kernel>"
 

@@ -45,8 +45,11 @@ def _spec(config: Config, model: type[ClusterPolicySpec | GpuClusterSpec]) -> Tr
 
 def _leave_images_to_the_operator(config: Config, model: type[ClusterPolicySpec | GpuClusterSpec], spec: Tree) -> None:
     """An operator from OLM knows its own images, and writing ours would pin them and restart every operand."""
-    for path, field, image in list(present(model, spec)):
-        stock = pick(get(config.release.defaults, path, {}), IMAGE_PARTS) if field.shape.model else None
-        if stock and pick(image, IMAGE_PARTS) == stock and not pick(get(config.given, path, {}), IMAGE_PARTS):
+    for path, field, section in list(present(model, spec)):
+        if not field.shape.model:
+            continue
+        default_image = pick(get(config.release.defaults, path, {}), IMAGE_PARTS)
+        is_default = default_image and pick(section, IMAGE_PARTS) == default_image
+        if is_default and not pick(get(config.given, path, {}), IMAGE_PARTS):
             for part in IMAGE_PARTS:
                 remove(spec, (*path, part))

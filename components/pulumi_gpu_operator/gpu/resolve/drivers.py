@@ -49,25 +49,29 @@ def _complete(config: Config, own: Tree) -> Tree:
 
 
 def _inherited(config: Config, own: Tree) -> Tree:
+    """The ClusterPolicy's settings that an NVIDIADriver starts from, in the NVIDIADriver's spelling."""
     values, source = config.values, config.values["driver"]
     if own.get("driverType") == "vgpu-host-manager" and values["vgpuManager"].get("enabled"):
         manager = values["vgpuManager"]
         source = {**pick(source, ["upgradePolicy"]), **manager, "manager": manager.get("driverManager")}
-    wrappers = {path.partition(".")[0] for path in RESPELT}
-    spec = filled(
-        {
-            key: value
-            for key, value in {**source, **pick(values["daemonsets"], _FROM_DAEMONSETS)}.items()
-            if (field := fields(NvidiaDriverArgs).get(key)) and config.release.since(field.since or "0")
-            if not field.local and key not in wrappers and value != _IMPLIED.get(key)
-        }
-    )
-    for theirs, ours in RESPELT.items():
-        if not is_empty(name := get(source, theirs)):
-            put(spec, ours, name)
+    candidates = {**source, **pick(values["daemonsets"], _FROM_DAEMONSETS)}
+    spec = filled({key: value for key, value in candidates.items() if _is_copied(config, key, value)})
+    for in_policy, in_driver in RESPELT.items():
+        name = get(source, in_policy)
+        if not is_empty(name):
+            put(spec, in_driver, name)
     if "secretName" in spec.get("licensingConfig", {}):
         # The operator prefers the Secret, and the chart then leaves the ConfigMap out.
         spec["licensingConfig"].pop("name", None)
     if "licensingConfig" in spec or "licensingConfig" in own:
         put(spec, "licensingConfig.nlsEnabled", get(source, "licensingConfig.nlsEnabled"))
     return spec
+
+
+def _is_copied(config: Config, key: str, value: object) -> bool:
+    """Whether an NVIDIADriver takes a setting as it stands."""
+    field = fields(NvidiaDriverArgs).get(key)
+    if field is None or field.local or not config.release.since(field.since):
+        return False
+    is_respelt = any(path.startswith(f"{key}.") for path in RESPELT)
+    return not is_respelt and value != _IMPLIED.get(key)

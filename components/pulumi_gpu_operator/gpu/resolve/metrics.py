@@ -10,11 +10,12 @@ METRICS_FILE = ("dcgmExporter", "config", "data", "dcgm-metrics.csv")
 
 
 def apply_metrics(config: Config) -> None:
-    if not (metrics := get(config.values, "dcgmExporter.metrics")):
+    metrics = get(config.values, "dcgmExporter.metrics")
+    if not metrics:
         return
-    own = get(config.values, METRICS_FILE, "")
     text = io.StringIO()
-    text.write(own and own.removesuffix("\n") + "\n")
+    if users_file := get(config.values, METRICS_FILE):
+        text.write(users_file.removesuffix("\n") + "\n")
     rows = ((metric["field"], metric.get("type", "gauge"), metric.get("help", metric["field"])) for metric in metrics)
     csv.writer(text, lineterminator="\n").writerows(rows)
     put(config.values, METRICS_FILE, text.getvalue())

@@ -33,7 +33,7 @@ def apply_overrides(config: Config) -> None:
 
 
 def _mistakes(key: str, patch: Tree) -> Iterator[Finding]:
-    """A patch may have fields that the model lacks. Those that it has must be of their type."""
+    """A patch may have fields that the model lacks, but a field that the model has must have the right type."""
     model, spec, at = _SPECS.get(key.partition("/")[0]), patch.get("spec", {}), ("overrides", key, "spec")
     if model is None or spec == {}:
         return
@@ -45,6 +45,7 @@ def _mistakes(key: str, patch: Tree) -> Iterator[Finding]:
         if finding.rule == "invalid-value" and get(spec, finding.at) is not None:
             yield replace(finding, at=(*at, *finding.at), spelt=None)
     for path, value in leaves(checked.tree):
-        if (written := get(spec, path)) is not None and isinstance(written, str) != isinstance(value, str):
+        written = get(spec, path)
+        if written is not None and isinstance(written, str) != isinstance(value, str):
             fix = "Put it in quotes." if isinstance(value, str) else "Write it without quotes."
             yield Finding("invalid-value", "error", (*at, *path), "The API server refuses this type here.", fix)

@@ -15,11 +15,17 @@ def platform_of(config: Config) -> Platform | None:
 def needs(config: Config, platform: Platform) -> list[Need]:
     """Those of the platform's needs that arise with these settings."""
     edits_runtime = config.deploys("toolkit") and not config["cdi.nriPluginEnabled"]
-    return [
-        need
-        for need in platform.needs_of(config.release)
-        if (edits_runtime or not need.path.isupper()) and (not need.when or bool(config[need.when[0]]) == need.when[1])
-    ]
+    arising = []
+    for need in platform.needs_of(config.release):
+        is_toolkit_variable = need.path.isupper()
+        if is_toolkit_variable and not edits_runtime:
+            continue
+        if need.when:
+            switch, position = need.when
+            if bool(config[switch]) != position:
+                continue
+        arising.append(need)
+    return arising
 
 
 def node_labels(config: Config) -> Tree:

@@ -7,35 +7,43 @@ from pulumi_gpu_operator.gpu import behaviours
 
 
 def add_pool_drivers(config: Config, everywhere: bool) -> None:
+    """`everywhere` says that there is one pool, which covers the cluster and so needs no selector."""
     values = config.values
-    refused = get(config.given, "driver.useNvidiaDriverCRD") is False or "okeAddons" in values
-    if refused or not get(values, "driver.enabled") or values["policyKind"] == "none":
+    is_ruled_out = get(config.given, "driver.useNvidiaDriverCRD") is False or "okeAddons" in values
+    if is_ruled_out or not get(values, "driver.enabled") or values["policyKind"] == "none":
         return
     served = [pool for pool in values["pools"] if needs_driver(values, pool)]
     special = [pool for pool in served if "driver" in pool or _hosts_vgpus(pool)]
     if values.get("nvidiaDrivers"):
-        own = _not_yet_served(values["nvidiaDrivers"], special)
-        values["nvidiaDrivers"] += map(_driver, own)
+        values["nvidiaDrivers"] += [_driver(pool) for pool in _not_yet_served(values["nvidiaDrivers"], special)]
         return
-    if get(values, "driver.useNvidiaDriverCRD") or values["policyKind"] == "GPUCluster":
-        if "nvidiaDrivers" in values or values["defaults"] != "chart":
-            own = served if special else []
-        else:
-            # The driver named default serves any OS, and stays if it can yield to others.
-            own = served if special and not config.release.has(behaviours.FALLBACK_DRIVER) else special
-            values["nvidiaDrivers"] = [{"name": "default"}]
-    else:
-        systems = {pool["os"] for pool in values["pools"] if "os" in pool}
-        own = served if len(systems) > 1 or any("driver" in pool for pool in served) else []
-    if not own:
+
+    with_own_driver = _pools_with_own_driver(config, served, special)
+    if not with_own_driver:
         return
     values["driver"]["useNvidiaDriverCRD"] = True
-    values["nvidiaDrivers"] = [_driver(pool) for pool in own]
+    values["nvidiaDrivers"] = [_driver(pool) for pool in with_own_driver]
     if everywhere:
         del values["nvidiaDrivers"][0]["nodeSelector"]
     elif config.release.has(behaviours.FALLBACK_DRIVER):
         # For nodes in no pool. In earlier releases a driver without a selector clashes with all the others.
         values["nvidiaDrivers"].insert(0, {"name": "default"})
+
+
+def _pools_with_own_driver(config: Config, served: list[Tree], special: list[Tree]) -> list[Tree]:
+    """`served` pools need a driver, and `special` ones cannot share it. The rest get their own only if they must."""
+    values = config.values
+    if not get(values, "driver.useNvidiaDriverCRD") and values["policyKind"] != "GPUCluster":
+        # The ClusterPolicy's driver has one image, and so serves one OS.
+        systems = {pool["os"] for pool in values["pools"] if "os" in pool}
+        return served if len(systems) > 1 or any("driver" in pool for pool in served) else []
+    has_default_driver = "nvidiaDrivers" not in values and values["defaults"] == "chart"
+    if has_default_driver:
+        values["nvidiaDrivers"] = [{"name": "default"}]
+        # That driver serves any OS, so it stays where it can yield nodes to the others.
+        if config.release.has(behaviours.FALLBACK_DRIVER):
+            return special
+    return served if special else []
 
 
 def needs_driver(values: Tree, pool: Tree) -> bool:

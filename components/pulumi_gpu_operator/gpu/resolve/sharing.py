@@ -44,9 +44,13 @@ def mig_entries(pool: Tree) -> list[Tree]:
     """The pool's layout as mig-parted reads it. With a GPU in two entries, it would never count as applied."""
     mig = pool["sharing"]["mig"]
     groups = [(group["indices"], group.get("profiles")) for group in mig.get("devices", [])]
-    listed = {index for indices, _ in groups for index in indices}
-    if rest := sorted(set(range(known(pool.get("gpusPerNode", 0)))) - listed) if groups else "all":
-        groups.append((rest, mig.get("profiles")))
+    if groups:
+        listed = {index for indices, _ in groups for index in indices}
+        others = [index for index in range(known(pool.get("gpusPerNode", 0))) if index not in listed]
+        if others:
+            groups.append((others, mig.get("profiles")))
+    else:
+        groups.append(("all", mig.get("profiles")))
     return [filled({"devices": gpus, "mig-enabled": bool(counts), "mig-devices": counts}) for gpus, counts in groups]
 
 
@@ -73,6 +77,7 @@ def _choose_strategy(config: Config, shared: list[Tree], split: list[Tree]) -> b
 
 
 def _plugin_file(pool: Tree, strategy: str | None, by_node: bool) -> Tree:
+    """The device plugin's configuration for a pool. With `by_node`, the file also sets the MIG strategy."""
     sharing, names = pool["sharing"], [GPU_RESOURCE]
     file: Tree = {}
     if "mig" in sharing:
@@ -81,9 +86,16 @@ def _plugin_file(pool: Tree, strategy: str | None, by_node: bool) -> Tree:
             strategy = "mixed" if needs_mixed(layouts) else "single"
             file["flags"] = {"migStrategy": strategy}
         if strategy == "mixed":
-            names = sorted({name for gpu in layouts for name in (map(mig_resource, gpu) if gpu else [GPU_RESOURCE])})
+            names = _resources_under_mixed(layouts)
     for way in ("timeSlicing", "mps"):
         if options := dict(sharing.get(way, {})):
             replicas = options.pop("replicas")
             file["sharing"] = {way: {**options, "resources": [{"name": name, "replicas": replicas} for name in names]}}
     return file
+
+
+def _resources_under_mixed(layouts: list[Instances | None]) -> list[str]:
+    names = {mig_resource(profile) for instances in layouts if instances for profile in instances}
+    if not all(layouts):
+        names.add(GPU_RESOURCE)
+    return sorted(names)

@@ -1,5 +1,6 @@
 """The daemons of Node Feature Discovery."""
 
+from collections.abc import Callable
 from typing import Annotated, Any, Literal, TypeAlias
 
 from annotated_types import Ge, Le
@@ -30,8 +31,14 @@ from pulumi_gpu_operator.core.model.scalars import (
 
 _Port: TypeAlias = Annotated[int, Ge(1), Le(65535)]
 _Period: TypeAlias = Annotated[str, Syntax(r"0?|(\d+(\.\d+)?(h|m|s|ms|us|ns))+", "a duration such as 30s or 1h")]
-# Text gets through, as it does in the chart, for the rule `nfd-config-is-a-map` to explain.
-_Config: TypeAlias = Annotated[dict[str, Any], WrapValidator(lambda it, check: it if type(it) is str else check(it))]
+
+
+def _let_text_through(value: Any, validate: Callable[[Any], Any]) -> Any:
+    # The chart takes text here too, and the rule `nfd-config-is-a-map` explains why it cannot work.
+    return value if type(value) is str else validate(value)
+
+
+_Config: TypeAlias = Annotated[dict[str, Any], WrapValidator(_let_text_through)]
 
 
 class NfdServiceAccount(Model):

@@ -117,6 +117,7 @@ class Daemon:
         return later(self._config_map_checksum, self.nfd.namespace, self.config_text())
 
     def _config_map_checksum(self, namespace: str, text: str) -> str:
+        """The chart hashes the text of its rendered ConfigMap, so this writes that text to the letter."""
         version = self.nfd.labels["app.kubernetes.io/version"]
         labels = {
             "helm.sh/chart": f"{_CHART}-{version.removeprefix('v')}",
@@ -124,14 +125,12 @@ class Daemon:
             "app.kubernetes.io/version": f'"{version}"',
             "app.kubernetes.io/managed-by": "Helm",
         }
-        lines = [
-            *([] if self.key == "topologyUpdater" else [""]),
-            *("apiVersion: v1", "kind: ConfigMap", "metadata:"),
-            *(f"  name: {self.name}-conf", f"  namespace: {namespace}", "  labels:"),
-            *(f"    {key}: {value}" for key, value in labels.items()),
-            *("data:", f"  {self.config_file}: |-"),
-            *(f"    {line}" for line in text.split("\n")),
-        ]
+        lines = [] if self.key == "topologyUpdater" else [""]
+        lines += ["apiVersion: v1", "kind: ConfigMap", "metadata:"]
+        lines += [f"  name: {self.name}-conf", f"  namespace: {namespace}", "  labels:"]
+        lines += [f"    {key}: {value}" for key, value in labels.items()]
+        lines += ["data:", f"  {self.config_file}: |-"]
+        lines += [f"    {line}" for line in text.split("\n")]
         return _sha256("\n".join(lines) + "\n")
 
 

@@ -111,24 +111,36 @@ def _probes(daemon: Daemon) -> Tree:
 
 
 def _arguments(daemon: Daemon) -> list[Any]:
-    values, nfd = daemon.values, daemon.nfd
-    gates = [f"-feature-gates={k}={str(on).lower()}" for k, on in sorted(nfd.values.get("featureGates", {}).items())]
     ports = _ports(daemon)
     serving = _flags({"port": ports.get("http"), "metrics": ports.get("metrics"), "grpc-health": ports.get("health")})
     if daemon.key == "master":
-        return _flags(_master_flags(daemon)) + gates + serving
+        return _flags(_master_flags(daemon)) + _feature_gates(daemon) + serving
     if daemon.key == "worker":
-        server = _flags({"server": f"{nfd.name}-master:{GRPC_PORT}" if nfd.over_grpc else None})
-        owners = (
-            [f"-owner-refs={','.join(values.get('ownerRefs', []))}"]
-            if nfd.release.has(behaviours.OWNER_REFS_FLAG)
-            else []
-        )
-        return server + gates + owners + serving
-    if daemon.key == "gc":
-        # The chart declares gc's port but does not pass it on, so any other than the default fails the probes.
-        moved = serving if ports not in ({"http": 8080}, {"metrics": 8081}) else []
-        return _flags({"gc-interval": values.get("interval")}) + moved
+        return _worker_arguments(daemon) + serving
+    if daemon.key == "topologyUpdater":
+        return _topology_arguments(daemon) + serving
+    interval = _flags({"gc-interval": daemon.values.get("interval")})
+    # The chart declares gc's port but does not pass it on, so any other than the default would fail the probes.
+    has_default_port = ports in ({"http": 8080}, {"metrics": 8081})
+    return interval if has_default_port else interval + serving
+
+
+def _feature_gates(daemon: Daemon) -> list[str]:
+    gates = daemon.nfd.values.get("featureGates", {})
+    return [f"-feature-gates={name}={str(is_on).lower()}" for name, is_on in sorted(gates.items())]
+
+
+def _worker_arguments(daemon: Daemon) -> list[str]:
+    nfd = daemon.nfd
+    arguments = [f"-server={nfd.name}-master:{GRPC_PORT}"] if nfd.over_grpc else []
+    arguments += _feature_gates(daemon)
+    if nfd.release.has(behaviours.OWNER_REFS_FLAG):
+        arguments.append(f"-owner-refs={','.join(daemon.values.get('ownerRefs', []))}")
+    return arguments
+
+
+def _topology_arguments(daemon: Daemon) -> list[Any]:
+    values = daemon.values
     flags = {
         "podresources-socket": _SOCKET,
         "sleep-interval": setting(values, "updateInterval", "3s"),
@@ -136,7 +148,10 @@ def _arguments(daemon: Daemon) -> list[Any]:
         "pods-fingerprint": None if values.get("podSetFingerprint") else "false",
         "kubelet-config-uri": None if is_empty(values.get("kubeletConfigPath")) else "file:///host-var/kubelet-config",
     }
-    return _flags(flags) + (["-kubelet-state-dir="] if is_empty(values.get("kubeletStateDir")) else []) + serving
+    arguments = _flags(flags)
+    if is_empty(values.get("kubeletStateDir")):
+        arguments.append("-kubelet-state-dir=")
+    return arguments
 
 
 def _master_flags(daemon: Daemon) -> Tree:
@@ -172,7 +187,8 @@ def _storage(daemon: Daemon) -> tuple[list[Tree], list[Tree]]:
             volumes.append({"name": name, "hostPath": {"path": source}})
             mounts.append(filled({"name": name, "mountPath": target, "readOnly": read_only or None}))
     # The order of both lists is the chart's, since another order would restart the pods.
-    volumes.sort(key=lambda volume: daemon.key == "topologyUpdater" and volume["name"] != "host-sys")
+    if daemon.key == "topologyUpdater":
+        volumes.sort(key=lambda volume: volume["name"] != "host-sys")
     if file := daemon.config_file:
         name, items = f"nfd-{daemon.role}-conf", [{"key": file, "path": file}]
         volumes.append({"name": name, "configMap": {"name": f"{daemon.name}-conf", "items": items}})
@@ -184,12 +200,7 @@ def _host_mounts(daemon: Daemon) -> list[tuple[str, Any, str, bool]]:
     """The name, the path on the node, the path in the container, and whether it is read-only."""
     values = daemon.values
     if daemon.key == "worker":
-        paths = [*_HOST_PATHS, *(["usr/src"] if values.get("mountUsrSrc") else [])]
-        hooks = ["source", "features"] if daemon.nfd.release.has(behaviours.SOURCE_HOOKS) else ["features"]
-        return [
-            *((f"host-{p.removeprefix('etc/').replace('/', '-')}", f"/{p}", f"/host-{p}", True) for p in paths),
-            *((f"{hook}-d", f"{_ETC}/{hook}.d/", f"{_ETC}/{hook}.d/", True) for hook in hooks),
-        ]
+        return _worker_mounts(daemon)
     if daemon.key == "topologyUpdater":
         socket = setting(values, "kubeletPodResourcesSockPath", "/var/lib/kubelet/pod-resources/kubelet.sock")
         return [
@@ -199,3 +210,16 @@ def _host_mounts(daemon: Daemon) -> list[tuple[str, Any, str, bool]]:
             ("kubelet-state-files", values.get("kubeletStateDir"), "/host-var/lib/kubelet", True),
         ]
     return []
+
+
+def _worker_mounts(daemon: Daemon) -> list[tuple[str, Any, str, bool]]:
+    paths = [*_HOST_PATHS, "usr/src"] if daemon.values.get("mountUsrSrc") else _HOST_PATHS
+    mounts = []
+    for path in paths:
+        name = "host-" + path.removeprefix("etc/").replace("/", "-")
+        mounts.append((name, f"/{path}", f"/host-{path}", True))
+    hooks = ["source", "features"] if daemon.nfd.release.has(behaviours.SOURCE_HOOKS) else ["features"]
+    for hook in hooks:
+        folder = f"{_ETC}/{hook}.d/"
+        mounts.append((f"{hook}-d", folder, folder, True))
+    return mounts

@@ -55,7 +55,7 @@ def resolve(
 
 
 def _apply_unset(config: Config) -> None:
-    strays = []
+    mistakes = []
     for index, text in enumerate(config.given.get("unset", [])):
         if path := default_path(config.values, text):
             remove(config.values, path)
@@ -63,9 +63,9 @@ def _apply_unset(config: Config) -> None:
                 put(config.values, path, True)
         else:
             message = f"`{text}` is not the path of a setting inside a section."
-            strays.append(Finding("unknown-field", "error", ("unset", index), message, "See `gpuop explain`."))
-    if strays:
-        raise refusal(*strays)
+            mistakes.append(Finding("unknown-field", "error", ("unset", index), message, "See `gpuop explain`."))
+    if mistakes:
+        raise refusal(*mistakes)
 
 
 def _apply_given(config: Config) -> None:

@@ -73,13 +73,10 @@ def _crd_defaults(release: Release, model: type) -> Tree:
 
 def default_path(values: Tree, text: str) -> tuple[str, ...] | None:
     """The path that an `unset` entry names. Keys such as labels hold dots, so the model decides where it splits."""
-    parts = text.split(".")
+    parts = tuple(text.split("."))
     for length in range(1, len(parts)):
-        shape = shape_at(GpuOperatorArgs, tuple(parts[:length]))
-        if (
-            shape
-            and shape.kind == "map"
-            and (key := ".".join(parts[length:])) in get(values, tuple(parts[:length]), {})
-        ):
-            return (*parts[:length], key)
-    return tuple(parts) if len(parts) > 1 and shape_at(GpuOperatorArgs, text) else None
+        parent, key = parts[:length], ".".join(parts[length:])
+        shape = shape_at(GpuOperatorArgs, parent)
+        if shape and shape.kind == "map" and key in get(values, parent, {}):
+            return (*parent, key)
+    return parts if len(parts) > 1 and shape_at(GpuOperatorArgs, text) else None

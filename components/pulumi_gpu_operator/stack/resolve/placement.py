@@ -32,14 +32,18 @@ def tolerate_pools(config: Config) -> None:
             driver.setdefault("tolerations", list(shared))
         if "tolerations" in driver or driver.get("inherit") is False:
             own = driver.get("tolerations", [])
-            if added := tolerating([GPU_TOLERATION, *own], needed)[len(own) + 1 :]:
+            in_effect = [GPU_TOLERATION, *own]
+            added = tolerating(in_effect, needed)[len(in_effect) :]
+            if added:
                 driver["tolerations"] = own + added
 
 
 def _tolerate(values: Tree, path: str, taints: list[str], built_in: list[Tree]) -> bool:
+    """Adds the tolerations that the taints need, and tells whether there were any to add."""
     before = get(values, path) or built_in
     after = tolerating(before, taints)
-    if extended := len(after) > len(before):
+    extended = len(after) > len(before)
+    if extended:
         put(values, path, after)
     return extended
 

@@ -37,12 +37,17 @@ def apply_pools(config: Config) -> None:
 
 
 def _look_up(pool: Tree) -> None:
+    """Fills in, in place, the facts that follow from the pool's own settings."""
     facts: Tree = {"nodes": len(pool.get("nodeNames", [])) or None}
-    if shape := find_shape(pool.get("shape", "")):
+    shape = find_shape(pool.get("shape", ""))
+    if shape:
         facts |= {"gpu": shape.gpu, "gpusPerNode": shape.count}
-    facts["workload"] = "vm-vgpu" if "vgpuTypes" in pool else "confidential" if "ccMode" in pool else None
+    if "vgpuTypes" in pool:
+        facts["workload"] = "vm-vgpu"
+    elif "ccMode" in pool:
+        facts["workload"] = "confidential"
     pool.update({"labels": {}, "taints": [], **filled(facts), **pool})
     if gpu := find_gpu(pool.get("gpu", "")):
         # A shape says more than a family's name, such as A100.
-        exact = shape and shape.gpu.startswith(f"{gpu.name}-") and gpu.mig_unlisted
-        pool["gpu"] = facts["gpu"] if exact else gpu.name
+        shape_is_more_exact = shape and shape.gpu.startswith(f"{gpu.name}-") and gpu.mig_unlisted
+        pool["gpu"] = facts["gpu"] if shape_is_more_exact else gpu.name
