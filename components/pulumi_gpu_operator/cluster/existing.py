@@ -13,6 +13,8 @@ from .kinds import POLICY_KINDS
 from .managers import PULUMI_MANAGERS, managers_of
 from .takeover import installed
 
+OWNER = "gpuop/owner"
+"""An annotation with the component's URN. The server refuses another component's value as a field conflict."""
 _OUR_LABEL = ("metadata", "labels", "pod-security.kubernetes.io/audit")
 _NFD_WORKERS = "app.kubernetes.io/name=node-feature-discovery,role=worker"
 PULUMI_MADE_IT = (
@@ -113,11 +115,21 @@ def _second_nfd(existing: Existing, config: Config, objects: list[Tree]) -> Iter
         yield Finding("existing-install", "error", ("nfd", "enabled"), message, "Set it false to use that one.")
 
 
+def made_namespace(live: Tree) -> bool:
+    """Whether an earlier install left it, or an update that was killed."""
+    return any(manager.startswith("pulumi-kubernetes") for manager in managers_of(live, _OUR_LABEL))
+
+
+def owner_obstacle(owner: str, live: Tree | None) -> Finding | None:
+    """For an object that is written with force, where the server would not refuse a second owner."""
+    if live is None or (other := get(live, ("metadata", "annotations", OWNER), owner)) == owner:
+        return None
+    return Finding("existing-install", "error", (), f"{other} already has {describe(live)}.", PULUMI_MADE_IT)
+
+
 def namespace_obstacle(name: str, live: Tree | None) -> Finding | None:
-    """Creating a namespace that exists fails, or on an older provider makes it ours to delete."""
-    # An update that was killed may have made it without recording that.
-    ours = any(manager.startswith("pulumi-kubernetes") for manager in managers_of(live, _OUR_LABEL))
-    if live is None or ours:
+    """Someone else's namespace gets our Pod Security labels only when the user asks."""
+    if live is None or made_namespace(live):
         return None
     fix = "Set it to `adopt` to add the Pod Security labels that the operands need, or to `skip`."
     return Finding("namespace-exists", "error", ("manage", "namespace"), f"The namespace `{name}` exists.", fix)

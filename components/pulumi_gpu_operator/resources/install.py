@@ -1,6 +1,8 @@
 """Registers the parts of a rendered configuration in the order that they need."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import Any
 
 import pulumi
 
@@ -12,14 +14,28 @@ from pulumi_gpu_operator.core.deferred import later
 from pulumi_gpu_operator.core.product import Part
 from pulumi_gpu_operator.core.tree import Tree, digest
 
+from ..cluster.crds import CrdSet
+from ..cluster.existing import OWNER, made_namespace, namespace_obstacle, node_obstacle, owner_obstacle
+from ..cluster.kinds import POLICY_KINDS, SPEC_KINDS, WORKLOAD_KINDS
+from ..deferred import later
+from ..findings import ConfigError
+from ..render import Part
+from ..resolve import Config
+from ..tree import Tree, digest, get, pick
 from .crds import WITNESS_KINDS, Crds
 from .expectations import expect
-from .objects import AS_MANAGER, FORCE, Adjustment, Draft, register, register_objects, skip_provider_wait, token
-from .provider import ProviderCluster
+from .gate import Gates, access_of, owner_of
+from .hooks import at_the_end, in_thread, value_of
+from .lone_drivers import LoneDriver
+from .objects import AS_MANAGER, FORCE, Adjustment, Draft, exempt_content, immutable, place, register, register_objects, skip_provider_wait, token
+from .pause import Pauses
+from .provider import ProviderCluster, as_seen
+from .pulumi_internals import mocked, registered
 from .tokens import OPERAND_TOKENS
 
 # Each stage waits for the one before. Destroy runs backwards, so a GPUCluster goes while its operator and driver run.
-_STAGES = (("namespace",), ("support",), ("nfd", "operator", "operand", "extra"), ("driver",), ("policy",), ("nodes",))
+# An operand's content is written with force, so it follows objects for which the server refuses a second owner.
+_STAGES = (("namespace",), ("support",), ("nfd", "operator", "extra"), ("operand",), ("driver",), ("policy",), ("nodes",))
 
 
 class Group(pulumi.ComponentResource):
@@ -42,7 +58,10 @@ def _stage(part: Part) -> str:
 
 
 class Install:
-    """The resources under one component. With `grouped` false, it parents all the objects itself."""
+    """The resources under one component. With `grouped` false, it parents all the objects itself.
+
+    With `gated` false, another component's gate must watch it. This one's watches `lone_drivers` too.
+    """
 
     def __init__(
         self,
@@ -54,11 +73,17 @@ class Install:
         adjustments: Sequence[Adjustment] = (),
         *,
         grouped: bool = True,
+        gated: bool = True,
+        lone_drivers: Iterable[LoneDriver] = (),
     ) -> None:
         self._component, self._name = component, component.pulumi_resource_name
         self._config, self._grouped = config, grouped
-        self._cluster = cluster
-        self._adjustments = [*adjustments, self._expect_node]
+        self._cluster, self._parts, self._lone_drivers = cluster, parts, lone_drivers
+        self._guarded = config["guard.enabled"] is not False
+        self._urn = ""
+        self._owner = owner_of(component).apply(self._remember_urn)
+        pauses = Pauses(cluster, self._specs, required=self._guarded)
+        self._adjustments = [*adjustments, self._expect_node, self._mark_owner, pauses.order]
         self.resources: list[tuple[Tree, pulumi.Resource]] = []
         """Each object that was rendered, with its resource."""
 
@@ -68,31 +93,64 @@ class Install:
             self.crds = Crds(self._name, crds, cluster, bool(config["manage.crdsInState"]) or not provable, component)
             self._adjustments.append(self.crds.precede)
 
-        self.last: list[pulumi.Resource] = []
+        self.gates = Gates(component, access_of(cluster), self._layout(), self._node_labels()) if gated else None
+        self.extras: list[pulumi.Resource] = []
+        """The user's own objects. Nothing waits for them, since they may themselves be waiting for a GPU."""
+        self.last: list[pulumi.Resource] = [self.gates.anchor] if self.gates else []
         """The resources of the last stage."""
         for stage in _STAGES:
             made = [(part, self._register(part, self.last)) for part in parts if _stage(part) in stage]
-            # Nothing waits for the user's own objects, which may themselves be waiting for a GPU.
+            self.extras += [resource for part, last in made if part.role == "extra" for resource in last]
             self.last = [resource for part, last in made if part.role != "extra" for resource in last] or self.last
         if self.crds:
             self.crds.witness = next(iter(self.of_kind(*WITNESS_KINDS)), None)
+        if self.gates:
+            self.last = [*self.last, self._close(self.gates)]
 
     def of_kind(self, *kinds: str) -> list[pulumi.Resource]:
         return [resource for item, resource in self.resources if item["kind"] in kinds]
+
+    def _specs(self) -> list[Tree]:
+        """The policy and the drivers, lone ones too. Call it only once the program has run on."""
+        own = [item for part in self._parts for item in part.objects.values() if item["kind"] in SPEC_KINDS]
+        return [*own, *(driver.manifest for driver in self._lone_drivers)]
+
+    def _layout(self) -> list[Any]:
+        specs = at_the_end(lambda: [[place(item), immutable(item.get("spec", {}))] for item in self._specs()])
+        return [specs, pulumi.Output.from_input(self._cluster.aim())]
+
+    def _node_labels(self) -> dict[str, Tree]:
+        patches = (item for part in self._parts for item in part.objects.values() if item["kind"] == "Node")
+        return {item["metadata"]["name"]: get(item, "metadata.labels", {}) for item in patches}
+
+    def _close(self, gates: Gates) -> pulumi.Resource:
+        last, specs = self.last, self.of_kind(*SPEC_KINDS)
+        roles = {part.role for part in self._parts}
+        only_drivers = roles == {"driver"}
+        selectors = [get(item, "spec.nodeSelector", {}) for item, _ in self.resources if item["kind"] == "NVIDIADriver"]
+        return gates.close(
+            at_the_end(lambda: [*last, *(driver.resource for driver in self._lone_drivers)]),
+            at_the_end(lambda: [*specs, *(driver.resource for driver in self._lone_drivers)]),
+            protects_jobs=self._guarded and bool(specs or "operator" in roles),
+            selectors=selectors if only_drivers else None,
+            witness=_witness(self.resources[0][1]) if self.resources else None,
+            stops_upgrades=bool(self.of_kind(*POLICY_KINDS)),
+        )
 
     def _register(self, part: Part, after: list[pulumi.Resource]) -> list[pulumi.Resource]:
         prefix = f"{self._name}-{part.name}"
         if part.role == "driver":
             prefix = f"{self._name}-nvidia-driver-{part.name}" if self._grouped else self._name
         if part.role == "namespace":
-            made = {"namespace": register(prefix, self._namespace(part.objects["namespace"]), self._adjustments)}
+            made = {"namespace": register(prefix, self._namespace(part.objects["namespace"], after), self._adjustments)}
         else:
+            ours = [] if part.role == "extra" else [skip_provider_wait, exempt_content]
             made = register_objects(
                 prefix,
                 part.objects,
                 self._parent(part, prefix),
                 after,
-                adjustments=self._adjustments if part.role == "extra" else [skip_provider_wait, *self._adjustments],
+                adjustments=[*ours, *self._adjustments],
                 content=part.role in ("operand", "driver"),
             )
         self.resources += [(part.objects[purpose], resource) for purpose, resource in made.items()]
@@ -112,8 +170,21 @@ class Install:
         if draft.kind == "Node":
             expect(draft, self._cluster, node_obstacle)
 
-    def _namespace(self, manifest: Tree) -> Draft:
-        draft = Draft(manifest, pulumi.ResourceOptions(parent=self._component))
+    def _remember_urn(self, urn: str) -> str:
+        """For the hooks of the objects that carry it."""
+        self._urn = urn
+        return urn
+
+    def _mark_owner(self, draft: Draft) -> None:
+        """On each object that is deleted with the component."""
+        if draft.patch or draft.kind == "Namespace":
+            return
+        draft.annotate({OWNER: self._owner})
+        if draft.holds and not self._config["takeOver"]:
+            expect(draft, self._cluster, lambda _, live: owner_obstacle(self._urn, live))
+
+    def _namespace(self, manifest: Tree, after: list[pulumi.Resource]) -> Draft:
+        draft = Draft(manifest, pulumi.ResourceOptions(parent=self._component, depends_on=after))
         if self._config["manage.namespace"] == "adopt" or self._config["takeOver"]:
             draft.patch = True
             draft.annotate(FORCE | AS_MANAGER)
@@ -121,4 +192,29 @@ class Install:
             draft.add(aliases=[pulumi.Alias(type_=token(manifest))])
         else:
             expect(draft, self._cluster, namespace_obstacle)
+            if not mocked():
+                draft.add(transforms=[lambda args: self._import_if_left(manifest, args)])
         return draft
+
+    async def _import_if_left(
+        self, manifest: Tree, args: pulumi.ResourceTransformArgs
+    ) -> pulumi.ResourceTransformResult | None:
+        """Destroy leaves the namespace, and from version 4.29 the provider cannot create an object that exists."""
+        assert self.gates
+        await registered(self.gates.anchor)
+        like = await value_of(place(manifest))
+        if not self.gates.is_new or like is None:
+            return None
+        # Where the cluster cannot be read, the look before the namespace is created says so.
+        with suppress(ConfigError):
+            connection = await self._cluster.connection()
+            live = await in_thread(connection.find, like) if connection else None
+            if live and made_namespace(live):
+                args.opts.import_ = like["metadata"]["name"]
+        return pulumi.ResourceTransformResult(args.props, args.opts)
+
+
+def _witness(resource: pulumi.Resource) -> Tree:
+    """Without the generation, so that the gate changes only when the object is made anew."""
+    seen = as_seen(resource)
+    return seen | {"metadata": seen["metadata"].apply(lambda metadata: pick(metadata, ("name", "namespace", "uid")))}

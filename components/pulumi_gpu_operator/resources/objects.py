@@ -12,6 +12,10 @@ import pulumi
 from pulumi_gpu_operator.cluster.connection import MANAGER
 from pulumi_gpu_operator.cluster.kinds import POLICY_KINDS, SPEC_KINDS, WORKLOAD_KINDS, is_custom
 from pulumi_gpu_operator.core.tree import Tree, copied, get, merge, pick
+from ..cluster.connection import MANAGER
+from ..cluster.kinds import POLICY_KINDS, SPEC_KINDS, WORKLOAD_KINDS, is_custom
+from ..deferred import is_output
+from ..tree import Tree, get, leaves, merge, pick
 
 FORCE = {"pulumi.com/patchForce": "true"}
 AS_MANAGER = {"pulumi.com/patchFieldManager": MANAGER}
@@ -87,8 +91,7 @@ def register(name: str, draft: Draft, adjustments: Sequence[Adjustment] = ()) ->
         adjust(draft)
     draft.add(version=_plugin_version())
     status = {"status": None} if draft.kind in POLICY_KINDS else {}
-    # A copy, since a transformation may edit it in place.
-    return pulumi.CustomResource(token(draft.manifest, draft.patch), name, copied(draft.manifest) | status, draft.opts)
+    return pulumi.CustomResource(token(draft.manifest, draft.patch), name, _as_sent(draft.manifest) | status, draft.opts)
 
 
 def token(manifest: Tree, patch: bool = False) -> str:
@@ -111,10 +114,34 @@ def skip_provider_wait(draft: Draft) -> None:
         draft.annotate({"pulumi.com/skipAwait": "true"})
 
 
+def exempt_content(draft: Draft) -> None:
+    """From the component's `protect`, which would stop ordinary edits: they replace or drop these resources."""
+    if draft.kind in ("ConfigMap", "Secret", "Node"):
+        draft.add(protect=False)
+
+
+def _as_sent(tree: Any) -> Any:
+    """A copy, since a transformation may edit it in place. It has no nulls, which some providers send."""
+    if isinstance(tree, list):
+        return [_as_sent(item) for item in tree]
+    if not isinstance(tree, dict):
+        return tree
+    sent = {key: _as_sent(value) for key, value in tree.items() if value is not None}
+    if isinstance(sent.get("fieldRef"), dict):
+        # The server adds it, and then sees a conflict with what an update that was killed has written.
+        sent["fieldRef"].setdefault("apiVersion", "v1")
+    return sent
+
+
 def _adapt_to_kind(draft: Draft) -> None:
     if draft.kind == "Node":
         draft.patch = True
         draft.annotate(FORCE)
+        # To delete a patch, the provider applies an empty one, which would bring back a Node that has gone.
+        draft.add(retain_on_delete=True)
+    elif draft.kind == "Namespace" and not draft.patch:
+        # Deleting it would delete all that others have put in it.
+        draft.add(retain_on_delete=True)
     elif draft.kind == "Secret":
         secret = {key: pulumi.Output.secret(data) for key, data in pick(draft.manifest, DATA).items()}
         draft.manifest = {**draft.manifest, **secret}
@@ -142,6 +169,9 @@ def _hold(name: str, draft: Draft, adjustments: Sequence[Adjustment]) -> Draft:
     empty = Draft(place(draft.manifest), opts, holds=True)
     # A transform gives both the same labels, and the holder must be able to change them first.
     empty.annotate(FORCE)
+    if draft.kind == "ConfigMap" and any(is_output(value) for _, value in leaves(pick(draft.manifest, DATA))):
+        # A refresh reads the patch's content into the holder's outputs.
+        empty.add(additional_secret_outputs=["data", "binaryData"])
     holder = register(name, empty, adjustments)
     patch = Draft(
         draft.manifest, pulumi.ResourceOptions(parent=draft.opts.parent, depends_on=[holder]), patch=True, holder=holder

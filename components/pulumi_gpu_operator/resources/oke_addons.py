@@ -22,8 +22,10 @@ from pulumi_gpu_operator.core.tree import Tree, digest, get
 from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
 from pulumi_gpu_operator.stack.render.oke_addons import addon_request, objects_after, objects_before
 
+from .cloud.access import cloud_access
 from .cloud.sdk import sdk
 from .configure import configure, tree_of
+from .gate import Gates
 from .guard import Guard
 from .oke_cluster import OkeCluster
 from .outputs import pools
@@ -61,11 +63,17 @@ class OkeGpuAddons(pulumi.ComponentResource):
 
         self.addons = {}
         self._healthy: Tree = {}
-        after: list[pulumi.Resource] = []
+        # OKE's own plugin stays when the component goes.
+        removable = [addon.name for addon in wanted if addon is not GPU_PLUGIN]
+        protects_jobs = self._guard.enabled and bool(removable)
+        gates = Gates(self, cloud_access(self, self._cluster_id, needed=protects_jobs), [self._cluster_id, removable])
+        after: list[pulumi.Resource] = [gates.anchor]
         for addon in wanted:
             after = self._install(addon, after, before_network=NETWORK_OPERATOR in wanted)
         if len(self.delivers) == len(ADDONS) and (extras := objects_after(config)):
             after = self._cluster.add_extras(extras, after)
+        watched = [self.addons[each] for each in removable]
+        after = [gates.close(after, watched, protects_jobs=protects_jobs, stops_upgrades=GPU_OPERATOR in wanted)]
         self.versions = pulumi.Output.from_input(self._healthy)
         self.pools = pulumi.Output.all(self._guard.derive(pools), *(last.urn for last in after))[0]
         self.register_outputs(self.outputs)
@@ -102,8 +110,14 @@ class OkeGpuAddons(pulumi.ComponentResource):
             configurations=request["configurations"],
             override_existing=is_okes or bool(config["takeOver"]),
             remove_addon_resources_on_delete=True,
-            # OKE installed that one, and GPU nodes would be left without a plugin.
-            opts=pulumi.ResourceOptions(parent=self, depends_on=after, retain_on_delete=is_okes or None),
+            opts=pulumi.ResourceOptions(
+                parent=self,
+                depends_on=after,
+                # OKE installed that one, and GPU nodes would be left without a plugin.
+                retain_on_delete=is_okes or None,
+                # A cluster has an add-on once, so deleting the old one afterwards would delete the new one.
+                delete_before_replace=True,
+            ),
         )
         self._healthy[addon.name] = _healthy_version(addon, resource)
         # The toolkit restarts CRI-O, which cuts off the Network Operator's pods if they have started.

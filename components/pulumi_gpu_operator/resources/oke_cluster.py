@@ -13,13 +13,18 @@ from pulumi_gpu_operator.core.findings import Finding, refusal
 from pulumi_gpu_operator.core.tree import Tree, merge
 
 from .cloud.sdk import sdk
+from ..catalog.addons import VF_SHAPES
+from ..cluster.kinds import is_custom
+from ..findings import Finding, refusal
+from ..tree import Tree, merge
+from .cloud.access import oke_kubeconfig
+from .gate import cluster_is_chosen
 from .guard import Guard
 from .hooks import before_change, hooks, in_thread, subject
-from .objects import FORCE, Draft, register_objects
+from .objects import FORCE, Draft, exempt_content, register_objects
 from .provider import ProviderCluster
 from .readiness import DEFAULT_SECONDS, wait_for_gpus
 
-_CHOSEN_IN_STACK = ("kubeconfig", "context", "cluster", "renderYamlToDirectory")
 _PAUSE_SECONDS = 2
 
 
@@ -37,7 +42,7 @@ class OkeCluster(pulumi.ComponentResource):
     def prepare(self, objects: dict[str, Tree]) -> list[pulumi.Resource]:
         # A patch changes in place already.
         content = VF_SHAPES not in objects
-        made = register_objects(self._prefix, objects, self, adjustments=[_share_with_addon], content=content)
+        made = register_objects(self._prefix, objects, self, adjustments=[exempt_content, _share_with_addon], content=content)
         return list(made.values())
 
     def add_extras(self, objects: dict[str, Tree], after: list[pulumi.Resource]) -> list[pulumi.Resource]:
@@ -75,16 +80,11 @@ class OkeCluster(pulumi.ComponentResource):
 
 
 def _providers(name: str, cluster_id: Any, parent: pulumi.Resource) -> list[pulumi.ProviderResource]:
-    """Empty where the user has chosen the cluster, by a provider or in the stack's configuration."""
-    in_stack = any(pulumi.runtime.get_config(f"kubernetes:{key}") for key in _CHOSEN_IN_STACK)
-    if in_stack or parent.get_provider("kubernetes:core/v1:Namespace"):
+    if cluster_is_chosen(parent):
         return []
     from pulumi_kubernetes import Provider
 
-    access = sdk("oke").containerengine.get_cluster_kube_config_output(
-        cluster_id=cluster_id, opts=pulumi.InvokeOptions(parent=parent)
-    )
-    return [Provider(name, kubeconfig=access.content, opts=pulumi.ResourceOptions(parent=parent))]
+    return [Provider(name, kubeconfig=oke_kubeconfig(cluster_id, parent), opts=pulumi.ResourceOptions(parent=parent))]
 
 
 def _share_with_addon(draft: Draft) -> None:

@@ -26,6 +26,11 @@ from .spec_guard import guard_specs
 from .takeover import Takeover
 
 
+# A stack that has no gate yet lacks this input. So the update that marks its objects runs the guard, which checks
+# that the kubeconfig still leads to their cluster.
+_GATED = {"gated": True}
+
+
 class Attachment(NamedTuple):
     """Where a lone NvidiaDriver joins an operator."""
 
@@ -81,10 +86,10 @@ class GpuOperator(pulumi.ComponentResource):
         parts = render.parts(config)
         crds = crd_set(config, render.crds(config), parts)
         cleanup = Cleanup(name, config, crds, cluster)
-        super().__init__(self.type_token, name, guard.inputs(), cleanup.options(guard.options(opts, crds)))
+        super().__init__(self.type_token, name, guard.inputs() | _GATED, cleanup.options(guard.options(opts, crds)))
 
         adjustments = [guard_specs(guard), *([Takeover(config, cluster).adopt] if config["takeOver"] else [])]
-        install = Install(self, config, parts, crds, cluster, adjustments)
+        install = Install(self, config, parts, crds, cluster, adjustments, lone_drivers=drivers)
         made: list[Any] = [resource for _, resource in install.resources]
         witness = as_seen(made[0]) if made else None
         cleanup.prove_with(witness)
@@ -96,6 +101,9 @@ class GpuOperator(pulumi.ComponentResource):
         if policies and config["wait.enabled"] is not False:
             record = Readiness(name, guard, install, drivers, cluster).record
             status, last = record.input, [record]
+        if install.gates and (last is not install.last or install.extras):
+            gate = install.gates.close_again([*last, *install.extras])
+            last = last if install.extras else [*last, gate]
 
         policy = next((item for item, _ in install.resources if item["kind"] in POLICY_KINDS), None)
         has_class = config["policyKind"] == "ClusterPolicy" and not config["cdi.nriPluginEnabled"]

@@ -19,6 +19,19 @@ from pulumi_gpu_operator.resources.summary import comparable
 from pulumi_gpu_operator.stack.model.node_pool import GpuNodePoolArgs
 from pulumi_gpu_operator.stack.rules import check
 
+from ...catalog.shapes import find_shape
+from ...findings import Finding, refusal
+from ...model.clouds import cloud_of, cloud_taints
+from ...model.node_pool import GpuNodePoolArgs
+from ...model.taints import NodeTaint
+from ...resolve import Config
+from ...resolve.clouds import disk_size, shape_name
+from ...rules import check
+from ...tree import Tree, get
+from ..configure import Settled, configure, enforce, tree_of
+from ..guard import Guard
+from ..summary import comparable
+from .access import PoolGate
 from .sdk import sdk
 
 _EFFECTS = {"NoSchedule": "NO_SCHEDULE", "PreferNoSchedule": "PREFER_NO_SCHEDULE", "NoExecute": "NO_EXECUTE"}
@@ -127,7 +140,12 @@ class GpuNodePool(pulumi.ComponentResource):
             guard = PoolGuard(name, chosen.config, chosen.pool["name"])
             inputs, opts = guard.inputs(), guard.options(opts)
         super().__init__(self.type_token, name, inputs, opts)
+        # `deploy` gives its pools one gate too.
+        gate = None if isinstance(args, CheckedPool) else PoolGate(self, chosen.config, [chosen.pool])
+        self._after = [gate.anchor] if gate else []
         self.node_pool = self._create(name, module, chosen)
+        if gate:
+            gate.close([self.node_pool])
         self.node_pool_id = self.node_pool.id
         self.labels = pulumi.Output.from_input(chosen.labels)
         self.taints = pulumi.Output.from_input(chosen.pool["taints"])
@@ -141,7 +159,8 @@ class GpuNodePool(pulumi.ComponentResource):
 
     def _options(self, chosen: CheckedPool, size: str, *ignored: str) -> pulumi.ResourceOptions:
         """`size` is the path of the node count, which belongs to the autoscaler once there is one."""
-        return pulumi.ResourceOptions(parent=self, ignore_changes=[*([size] if chosen.bounds else []), *ignored])
+        ignore_changes = [size, *ignored] if chosen.bounds else list(ignored)
+        return pulumi.ResourceOptions(parent=self, depends_on=self._after, ignore_changes=ignore_changes)
 
 
 def refuse_errors(findings: list[Finding]) -> None:

@@ -13,6 +13,14 @@ from pulumi_gpu_operator.resources.operator import GpuOperator
 from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
 from pulumi_gpu_operator.stack.rules import check
 
+from ...model.args import GpuOperatorArgs
+from ...model.clouds import cloud_of
+from ...resolve import Config
+from ...rules import check
+from ..configure import configure, tree_of
+from ..oke_addons import OkeGpuAddons
+from ..operator import GpuOperator
+from .access import PoolGate
 from .aks import AksGpuNodePool
 from .eks import EksGpuNodePool
 from .gke import GkeGpuNodePool
@@ -35,12 +43,14 @@ class _NodePools(pulumi.ComponentResource):
         refuse_errors(check(config))
         guard = PoolGuard(name, config)
         super().__init__("gpuop:index:NodePools", name, guard.inputs(), guard.options(opts))
-        child = pulumi.ResourceOptions(parent=self)
+        gate = PoolGate(self, config, [pool for pool in config.values["pools"] if cloud_of(pool)], with_operator=True)
+        child = pulumi.ResourceOptions(parent=self, depends_on=[gate.anchor])
         self.pools: dict[str, GpuNodePool] = {
             pool["name"]: _POOLS[cloud](f"{prefix}-{pool['name']}", CheckedPool(config, pool), child)
             for pool in config.values["pools"]
             if (cloud := cloud_of(pool))
         }
+        self.gate = gate.close([pool.node_pool for pool in self.pools.values()])
         self.register_outputs({})
 
 
@@ -52,8 +62,10 @@ def deploy(
     """Creates the nodes of each pool that has `cloud`, and then the operator, or OKE's add-ons with `okeAddons`."""
     given = tree_of(GpuOperatorArgs, args)
     in_clouds = any(map(cloud_of, given.get("pools", [])))
-    pools = _NodePools(f"{name}-pools", name, configure(args), opts).pools if in_clouds else {}
-    # So that the operator's wait is for these GPUs.
-    after = pulumi.ResourceOptions.merge(opts, pulumi.ResourceOptions(depends_on=list(pools.values())))
+    nodes = _NodePools(f"{name}-pools", name, configure(args), opts) if in_clouds else None
+    pools = nodes.pools if nodes else {}
+    # So that the operator's wait is for these GPUs, and its gate is the first to be asked.
+    first = [*pools.values(), nodes.gate] if nodes else []
+    after = pulumi.ResourceOptions.merge(opts, pulumi.ResourceOptions(depends_on=first))
     component = OkeGpuAddons if "okeAddons" in given else GpuOperator
     return Deployed(component(name, args, after), pools)

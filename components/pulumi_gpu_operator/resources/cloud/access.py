@@ -1,0 +1,51 @@
+"""The gates of what a cloud's API makes, which must find the Kubernetes cluster to look for GPU jobs in."""
+
+from typing import Any
+
+import pulumi
+
+from ...model.clouds import cloud_of
+from ...resolve import Config
+from ...resolve.clouds import oke_cluster_id
+from ...resolve.pools.nodes import selector_of
+from ...tree import Tree
+from ..gate import Gates, access_of, cluster_is_chosen
+from ..provider import ProviderCluster
+from ..pulumi_internals import mocked
+from .sdk import sdk
+
+
+def oke_kubeconfig(cluster_id: Any, parent: pulumi.Resource) -> Any:
+    options = pulumi.InvokeOptions(parent=parent)
+    return sdk("oke").containerengine.get_cluster_kube_config_output(cluster_id=cluster_id, opts=options).content
+
+
+def cloud_access(component: pulumi.Resource, oke_cluster: Any, *, needed: bool) -> Any:
+    """The cluster that the user has chosen, or else the OKE cluster with that OCID, or else the current context."""
+    if mocked() or not needed:
+        return None
+    if oke_cluster is None or cluster_is_chosen(component):
+        return access_of(ProviderCluster(component))
+    return {"kubeconfig": oke_kubeconfig(oke_cluster, component)}
+
+
+class PoolGate:
+    """Protects the jobs on the nodes of cloud pools."""
+
+    def __init__(self, component: pulumi.Resource, config: Config, pools: list[Tree], *, with_operator: bool = False) -> None:
+        """`with_operator` says that the operator is installed with the same provider, which vouches for its cluster."""
+        self._pools = pools
+        self._protects_jobs = config["guard.enabled"] is not False
+        oke_cluster = oke_cluster_id(config, pools[0]) if cloud_of(pools[0]) == "oke" else None
+        self._cluster_is_named = with_operator or oke_cluster is not None or cluster_is_chosen(component)
+        self._gates = Gates(component, cloud_access(component, oke_cluster, needed=self._protects_jobs), pools)
+        self.anchor = self._gates.anchor
+
+    def close(self, node_pools: list[pulumi.CustomResource]) -> pulumi.Resource:
+        return self._gates.close(
+            node_pools,
+            node_pools,
+            protects_jobs=self._protects_jobs,
+            selectors=[selector_of(pool) for pool in self._pools],
+            cluster_is_named=self._cluster_is_named,
+        )

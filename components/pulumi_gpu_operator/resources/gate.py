@@ -1,0 +1,128 @@
+"""Stops a deletion that would end GPU jobs or hit another cluster.
+
+No hook can: `pulumi destroy` does not run the program, and a removed component registers none. So a component puts two
+resources of our own around its others. The gate depends on them all, and is therefore deleted first, or refuses to be.
+They all depend on the anchor, which is deleted last, and takes the nodes' labels with it.
+"""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+import pulumi
+import pulumi.dynamic
+
+from ..cluster.removal import Subject
+from ..deferred import later
+from ..tree import Tree, digest
+from .gate_providers import AnchorProvider, GateProvider
+from .hooks import hooks
+from .provider import ProviderCluster
+from .pulumi_internals import mocked, registered
+
+_CHOSEN_IN_STACK = ("kubeconfig", "context", "cluster", "renderYamlToDirectory")
+_DYNAMIC_PACKAGE = "pulumi-python"
+
+
+class _Anchor(pulumi.dynamic.Resource, module="gpuop", name="Anchor"):
+    pass
+
+
+class _Gate(pulumi.dynamic.Resource, module="gpuop", name="Gate"):
+    pass
+
+
+class Gates:
+    """Registers the anchor at once. Make the component's resources depend on it, and then call `close`."""
+
+    def __init__(
+        self, component: pulumi.Resource, access: Any, layout: Any, node_labels: Mapping[str, Tree] | None = None
+    ) -> None:
+        """`layout` is the settings whose change replaces a watched resource. `access` comes from `access_of`."""
+        self._component, self._name = component, component.pulumi_resource_name
+        self._provider = _explicit_provider(component)
+        self._shared = {
+            "owner": owner_of(component),
+            "access": pulumi.Output.secret(_as_json(access)),
+            "layout": later(digest, layout),
+        }
+        self._labels = _as_json(dict(node_labels or {}))
+        self._subject: Any = None
+        self.is_new = False
+        """Whether this update creates the anchor. Known once the anchor is registered."""
+        noting = pulumi.ResourceHookBinding(before_create=hooks("anchor", self._note_new, in_preview=True))
+        props = {**self._shared, "labels": self._labels}
+        self.anchor = _Anchor(AnchorProvider(), f"{self._name}-anchor", props, self._options(hooks=noting))
+
+    def close(self, after: Any, watched: Any, *, protects_jobs: bool, **facts: Any) -> pulumi.Resource:
+        """Registers the gate, which also stops the replacement of `watched`. `facts` are more fields of `Subject`.
+
+        Either list of resources may be an Output.
+        """
+        stack = f"{pulumi.get_project()}/{pulumi.get_stack()}"
+        self._subject = _as_json(asdict(Subject(self._name, stack, protects_jobs)) | facts)
+        return self._gate("gate", after, pulumi.Output.from_input(watched), {"labels": self._labels})
+
+    def close_again(self, after: list[pulumi.Resource]) -> pulumi.Resource:
+        """A second gate, for resources that come after the first. That one is there even if these have failed."""
+        return self._gate("last-gate", after, pulumi.Output.from_input([]), {})
+
+    def _gate(self, purpose: str, after: Any, watched: pulumi.Output[Any], own: Tree) -> pulumi.Resource:
+        props = {
+            **self._shared,
+            **own,
+            "subject": self._subject,
+            "ids": watched.apply(lambda resources: later(digest, [each.id for each in resources])),
+            # Depends on the same resources as `ids`, but is known in every preview.
+            "watches": watched.apply(lambda resources: later(lambda _: "", [each.urn for each in resources])),
+        }
+        return _Gate(GateProvider(), f"{self._name}-{purpose}", props, self._options(depends_on=after))
+
+    def _options(self, **more: Any) -> pulumi.ResourceOptions:
+        return pulumi.ResourceOptions(
+            parent=self._component, provider=self._provider, additional_secret_outputs=["access"], **more
+        )
+
+    async def _note_new(self, _: pulumi.ResourceHookArgs) -> None:
+        self.is_new = True
+
+
+def owner_of(component: pulumi.Resource) -> pulumi.Output[str]:
+    """The component's URN as a bare value. `component.urn` would make a child depend on its siblings."""
+    return pulumi.Output.from_input(registered(component))
+
+
+def access_of(cluster: ProviderCluster) -> Any:
+    """The fields of `Access`, from the Kubernetes provider's settings. None where it only renders YAML."""
+
+    async def read() -> Any:
+        if mocked() or await cluster.directory():
+            return None
+        if (settings := await cluster._settings()) is None:
+            return pulumi.UNKNOWN
+        fields = {key: settings.get(key) for key in ("kubeconfig", "context", "cluster")}
+        return fields | {"delete_unreachable": settings.get("deleteUnreachable")}
+
+    return pulumi.Output.from_input(read())
+
+
+def cluster_is_chosen(component: pulumi.Resource) -> bool:
+    """Whether the user has chosen a cluster, by a provider or in the stack's configuration."""
+    in_stack = any(pulumi.runtime.get_config(f"kubernetes:{key}") for key in _CHOSEN_IN_STACK)
+    return in_stack or ProviderCluster(component).provider() is not None
+
+
+def _as_json(value: Any) -> Any:
+    """One string, since the engine's cost grows with the number of values in the state."""
+    return later(partial(json.dumps, sort_keys=True, separators=(",", ":")), value)
+
+
+def _explicit_provider(component: pulumi.Resource) -> pulumi.ProviderResource | None:
+    """Only where the stack forbids the default one, since each provider is a process."""
+    disabled = json.loads(pulumi.runtime.get_config("pulumi:disable-default-providers") or "[]")
+    if not {"*", _DYNAMIC_PACKAGE} & set(disabled):
+        return None
+    options = pulumi.ResourceOptions(parent=component)
+    return pulumi.ProviderResource(_DYNAMIC_PACKAGE, component.pulumi_resource_name, None, options)
