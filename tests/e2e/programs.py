@@ -37,3 +37,32 @@ def refused(result, *phrases):
 
 def uids(cluster, kinds="clusterpolicies,deployments,daemonsets,serviceaccounts,clusterroles,clusterrolebindings"):
     return {(item["kind"], item["metadata"]["name"]): item["metadata"]["uid"] for item in cluster.get(kinds)}
+
+
+def start_job(cluster, name, node):
+    """A pod that holds a GPU on the node, in the namespace `ml`."""
+    container = {"name": "main", "image": "job", "resources": {"limits": {"nvidia.com/gpu": 1}}}
+    spec = {"nodeName": node, "serviceAccountName": "jobs", "containers": [container]}
+    cluster.apply(
+        [
+            {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "ml"}},
+            {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "jobs", "namespace": "ml"}},
+            {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name, "namespace": "ml"}, "spec": spec},
+        ]
+    )
+
+
+def end_job(cluster, name):
+    cluster.kubectl("delete", "pod", name, "--namespace=ml", "--force")
+
+
+def kept(result, *phrases):
+    """Asserts a refusal that says all the phrases and shows no traceback, in which only a gate's deletion began."""
+    assert not result.ok, result
+    assert "Traceback" not in result.text, result
+    assert [phrase for phrase in phrases if phrase not in result.text] == [], result
+    assert [step for step in result.steps if "delete" in step.op and not step.type.endswith(":Gate")] == [], result
+
+
+def urn_of(stack, type_ending):
+    return next(each["urn"] for each in stack.state()["resources"] if each["type"].endswith(type_ending))

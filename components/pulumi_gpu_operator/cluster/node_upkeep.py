@@ -3,7 +3,8 @@
 from collections.abc import Collection, Iterable, Iterator
 from typing import TypeAlias
 
-from ..tree import Tree, get
+from pulumi_gpu_operator.core.tree import Tree, get
+
 from .connection import Connection
 from .kinds import DRIVER_KIND
 

@@ -2,8 +2,9 @@
 
 import time
 
-from ..findings import ConfigError, Finding, refusal
-from ..tree import Path, Tree, get, merge, put
+from pulumi_gpu_operator.core.findings import ConfigError, Finding, refusal
+from pulumi_gpu_operator.core.tree import Path, Tree, get, merge, put
+
 from .connection import CONFLICT, MANAGER, Connection
 from .managers import PULUMI_MANAGERS
 
@@ -11,7 +12,6 @@ _PAUSING = {"autoUpgrade": (False,), "maxUnavailable": (0, "0%")}
 _TRIES = 5
 # The operator has taken up to 6 s to copy a change into a DaemonSet.
 _CATCH_UP_SECONDS = 15
-_DRIVERS = "app.kubernetes.io/component=nvidia-driver"
 
 
 def policy_path(item: Tree) -> Path:
@@ -56,8 +56,12 @@ def change_while_paused(connection: Connection, desired: Tree) -> None:
     if manager := _providers_manager(live):
         connection.apply(merge(desired, pause_of(live)), manager=manager)
     deadline = time.monotonic() + _CATCH_UP_SECONDS
-    while before and _driver_generations(connection) == before and time.monotonic() < deadline:
-        time.sleep(0.5)
+    while before and time.monotonic() < deadline:
+        has_begun = _driver_generations(connection) != before
+        # The operator writes its DaemonSets one after another.
+        time.sleep(1)
+        if has_begun:
+            return
 
 
 def _providers_manager(live: Tree) -> str | None:
@@ -68,8 +72,11 @@ def _providers_manager(live: Tree) -> str | None:
 
 
 def _driver_generations(connection: Connection) -> dict[str, int]:
-    found = connection.list("apps/v1", "DaemonSet", labels=_DRIVERS)
-    return {each["metadata"]["uid"]: each["metadata"]["generation"] for each in found}
+    return {
+        each["metadata"]["uid"]: each["metadata"]["generation"]
+        for each in connection.list("apps/v1", "DaemonSet")
+        if each["metadata"]["name"].startswith("nvidia-") and get(each, "spec.updateStrategy.type") == "OnDelete"
+    }
 
 
 def _disown(connection: Connection, like: Tree) -> None:

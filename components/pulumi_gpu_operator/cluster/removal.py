@@ -4,8 +4,9 @@ import os
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..findings import ConfigError
-from ..tree import Tree, get
+from pulumi_gpu_operator.core.findings import ConfigError
+from pulumi_gpu_operator.core.tree import Tree, get
+
 from .connection import Connection, NameNotFound, NoAnswer, Target, connect
 from .existing import find_existing
 from .jobs import describe_jobs, running_gpu_jobs

@@ -5,7 +5,9 @@ resources of our own around its others. The gate depends on them all, and is the
 They all depend on the anchor, which is deleted last, and takes the nodes' labels with it.
 """
 
+import base64
 import json
+import pickle
 from collections.abc import Mapping
 from dataclasses import asdict
 from functools import partial
@@ -14,9 +16,10 @@ from typing import Any
 import pulumi
 import pulumi.dynamic
 
-from ..cluster.removal import Subject
-from ..deferred import later
-from ..tree import Tree, digest
+from pulumi_gpu_operator.cluster.removal import Subject
+from pulumi_gpu_operator.core.deferred import later
+from pulumi_gpu_operator.core.tree import Tree, digest
+
 from .gate_providers import AnchorProvider, GateProvider
 from .hooks import hooks
 from .provider import ProviderCluster
@@ -34,15 +37,21 @@ class _Gate(pulumi.dynamic.Resource, module="gpuop", name="Gate"):
     pass
 
 
+_KINDS = {"Anchor": (_Anchor, AnchorProvider), "Gate": (_Gate, GateProvider)}
+
+
 class Gates:
     """Registers the anchor at once. Make the component's resources depend on it, and then call `close`."""
+
+    served_by_plugin = False
+    """Whether this process is the plugin for other languages, which is then the provider of both."""
 
     def __init__(
         self, component: pulumi.Resource, access: Any, layout: Any, node_labels: Mapping[str, Tree] | None = None
     ) -> None:
         """`layout` is the settings whose change replaces a watched resource. `access` comes from `access_of`."""
         self._component, self._name = component, component.pulumi_resource_name
-        self._provider = _explicit_provider(component)
+        self._provider = None if self.served_by_plugin else _explicit_provider(component)
         self._shared = {
             "owner": owner_of(component),
             "access": pulumi.Output.secret(_as_json(access)),
@@ -54,7 +63,7 @@ class Gates:
         """Whether this update creates the anchor. Known once the anchor is registered."""
         noting = pulumi.ResourceHookBinding(before_create=hooks("anchor", self._note_new, in_preview=True))
         props = {**self._shared, "labels": self._labels}
-        self.anchor = _Anchor(AnchorProvider(), f"{self._name}-anchor", props, self._options(hooks=noting))
+        self.anchor = self._register("Anchor", "anchor", props, pulumi.ResourceOptions(hooks=noting))
 
     def close(self, after: Any, watched: Any, *, protects_jobs: bool, **facts: Any) -> pulumi.Resource:
         """Registers the gate, which also stops the replacement of `watched`. `facts` are more fields of `Subject`.
@@ -78,12 +87,24 @@ class Gates:
             # Depends on the same resources as `ids`, but is known in every preview.
             "watches": watched.apply(lambda resources: later(lambda _: "", [each.urn for each in resources])),
         }
-        return _Gate(GateProvider(), f"{self._name}-{purpose}", props, self._options(depends_on=after))
+        return self._register("Gate", purpose, props, pulumi.ResourceOptions(depends_on=after))
 
-    def _options(self, **more: Any) -> pulumi.ResourceOptions:
-        return pulumi.ResourceOptions(
-            parent=self._component, provider=self._provider, additional_secret_outputs=["access"], **more
+    def _register(self, kind: str, purpose: str, props: Tree, own: pulumi.ResourceOptions) -> pulumi.Resource:
+        """Each form has the other's type as an alias, so a stack may change its language."""
+        name, (resource_class, provider_class) = f"{self._name}-{purpose}", _KINDS[kind]
+        in_plugin, in_python = f"gpuop:index:{kind}", f"{_DYNAMIC_PACKAGE}:dynamic/gpuop:{kind}"
+        shared = pulumi.ResourceOptions(
+            parent=self._component,
+            provider=self._provider,
+            additional_secret_outputs=["access"],
+            aliases=[pulumi.Alias(type_=in_python if self.served_by_plugin else in_plugin)],
         )
+        options = pulumi.ResourceOptions.merge(shared, own)
+        if not self.served_by_plugin:
+            return resource_class(provider_class(), name, props, options)
+        # What the dynamic provider would need to delete it.
+        pickled = base64.b64encode(pickle.dumps(provider_class())).decode()
+        return pulumi.CustomResource(in_plugin, name, {**props, "__provider": pickled}, options)
 
     async def _note_new(self, _: pulumi.ResourceHookArgs) -> None:
         self.is_new = True
@@ -100,7 +121,7 @@ def access_of(cluster: ProviderCluster) -> Any:
     async def read() -> Any:
         if mocked() or await cluster.directory():
             return None
-        if (settings := await cluster._settings()) is None:
+        if (settings := await cluster.settings()) is None:
             return pulumi.UNKNOWN
         fields = {key: settings.get(key) for key in ("kubeconfig", "context", "cluster")}
         return fields | {"delete_unreachable": settings.get("deleteUnreachable")}

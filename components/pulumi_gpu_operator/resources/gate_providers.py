@@ -11,8 +11,8 @@ from typing import Any
 
 from pulumi.dynamic import CheckResult, CreateResult, DiffResult, ResourceProvider, UpdateResult
 
-from ..findings import ConfigError
-from ..tree import Tree
+from pulumi_gpu_operator.core.findings import ConfigError
+from pulumi_gpu_operator.core.tree import Tree
 
 # One process serves all the anchors and gates of one Pulumi command, so this lasts exactly that long.
 _planned_layouts: dict[str, Any] = {}
@@ -81,7 +81,8 @@ def _watched_is_replaced(olds: Tree, news: Tree) -> bool:
 
 @contextmanager
 def _steps() -> Iterator[Any]:
-    from ..cluster.removal import Refused
+    from pulumi_gpu_operator.cluster.removal import Refused
+
     from . import gate_steps
 
     try:

@@ -4,13 +4,21 @@ import json
 from contextlib import suppress
 from typing import NamedTuple
 
-from ..cluster import node_upkeep
-from ..cluster.connection import Connection, connect
-from ..cluster.jobs import running_gpu_jobs
-from ..cluster.node_upkeep import NodeLabels
-from ..cluster.removal import Access, Home, Refused, Subject, clear_for_removal, home_of, shows_subject
-from ..findings import ConfigError
-from ..tree import Tree, filled
+from pulumi_gpu_operator.cluster import node_upkeep
+from pulumi_gpu_operator.cluster.connection import Connection, connect
+from pulumi_gpu_operator.cluster.jobs import running_gpu_jobs
+from pulumi_gpu_operator.cluster.node_upkeep import NodeLabels
+from pulumi_gpu_operator.cluster.removal import (
+    Access,
+    Home,
+    Refused,
+    Subject,
+    clear_for_removal,
+    home_of,
+    shows_subject,
+)
+from pulumi_gpu_operator.core.findings import ConfigError
+from pulumi_gpu_operator.core.tree import Tree, filled
 
 
 class Cleared(NamedTuple):

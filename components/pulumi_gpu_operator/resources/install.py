@@ -7,27 +7,38 @@ from typing import Any
 import pulumi
 
 from pulumi_gpu_operator.cluster.crds import CrdSet
-from pulumi_gpu_operator.cluster.existing import namespace_obstacle, node_obstacle
-from pulumi_gpu_operator.cluster.kinds import WORKLOAD_KINDS
+from pulumi_gpu_operator.cluster.existing import (
+    OWNER,
+    made_namespace,
+    namespace_obstacle,
+    node_obstacle,
+    owner_obstacle,
+)
+from pulumi_gpu_operator.cluster.kinds import POLICY_KINDS, SPEC_KINDS, WORKLOAD_KINDS
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import later
+from pulumi_gpu_operator.core.findings import ConfigError
 from pulumi_gpu_operator.core.product import Part
-from pulumi_gpu_operator.core.tree import Tree, digest
+from pulumi_gpu_operator.core.tree import Tree, digest, get, pick
 
-from ..cluster.crds import CrdSet
-from ..cluster.existing import OWNER, made_namespace, namespace_obstacle, node_obstacle, owner_obstacle
-from ..cluster.kinds import POLICY_KINDS, SPEC_KINDS, WORKLOAD_KINDS
-from ..deferred import later
-from ..findings import ConfigError
-from ..render import Part
-from ..resolve import Config
-from ..tree import Tree, digest, get, pick
 from .crds import WITNESS_KINDS, Crds
 from .expectations import expect
 from .gate import Gates, access_of, owner_of
 from .hooks import at_the_end, in_thread, value_of
 from .lone_drivers import LoneDriver
-from .objects import AS_MANAGER, FORCE, Adjustment, Draft, exempt_content, immutable, place, register, register_objects, skip_provider_wait, token
+from .objects import (
+    AS_MANAGER,
+    FORCE,
+    Adjustment,
+    Draft,
+    exempt_content,
+    immutable,
+    place,
+    register,
+    register_objects,
+    skip_provider_wait,
+    token,
+)
 from .pause import Pauses
 from .provider import ProviderCluster, as_seen
 from .pulumi_internals import mocked, registered
@@ -35,7 +46,15 @@ from .tokens import OPERAND_TOKENS
 
 # Each stage waits for the one before. Destroy runs backwards, so a GPUCluster goes while its operator and driver run.
 # An operand's content is written with force, so it follows objects for which the server refuses a second owner.
-_STAGES = (("namespace",), ("support",), ("nfd", "operator", "extra"), ("operand",), ("driver",), ("policy",), ("nodes",))
+_STAGES = (
+    ("namespace",),
+    ("support",),
+    ("nfd", "operator", "extra"),
+    ("operand",),
+    ("driver",),
+    ("policy",),
+    ("nodes",),
+)
 
 
 class Group(pulumi.ComponentResource):

@@ -11,11 +11,8 @@ import pulumi
 
 from pulumi_gpu_operator.cluster.connection import MANAGER
 from pulumi_gpu_operator.cluster.kinds import POLICY_KINDS, SPEC_KINDS, WORKLOAD_KINDS, is_custom
-from pulumi_gpu_operator.core.tree import Tree, copied, get, merge, pick
-from ..cluster.connection import MANAGER
-from ..cluster.kinds import POLICY_KINDS, SPEC_KINDS, WORKLOAD_KINDS, is_custom
-from ..deferred import is_output
-from ..tree import Tree, get, leaves, merge, pick
+from pulumi_gpu_operator.core.deferred import is_output
+from pulumi_gpu_operator.core.tree import Tree, get, leaves, merge, pick
 
 FORCE = {"pulumi.com/patchForce": "true"}
 AS_MANAGER = {"pulumi.com/patchFieldManager": MANAGER}
@@ -91,7 +88,9 @@ def register(name: str, draft: Draft, adjustments: Sequence[Adjustment] = ()) ->
         adjust(draft)
     draft.add(version=_plugin_version())
     status = {"status": None} if draft.kind in POLICY_KINDS else {}
-    return pulumi.CustomResource(token(draft.manifest, draft.patch), name, _as_sent(draft.manifest) | status, draft.opts)
+    return pulumi.CustomResource(
+        token(draft.manifest, draft.patch), name, _as_sent(draft.manifest) | status, draft.opts
+    )
 
 
 def token(manifest: Tree, patch: bool = False) -> str:

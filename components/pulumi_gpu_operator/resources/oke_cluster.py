@@ -12,11 +12,6 @@ from pulumi_gpu_operator.cluster.kinds import is_custom
 from pulumi_gpu_operator.core.findings import Finding, refusal
 from pulumi_gpu_operator.core.tree import Tree, merge
 
-from .cloud.sdk import sdk
-from ..catalog.addons import VF_SHAPES
-from ..cluster.kinds import is_custom
-from ..findings import Finding, refusal
-from ..tree import Tree, merge
 from .cloud.access import oke_kubeconfig
 from .gate import cluster_is_chosen
 from .guard import Guard
@@ -42,7 +37,9 @@ class OkeCluster(pulumi.ComponentResource):
     def prepare(self, objects: dict[str, Tree]) -> list[pulumi.Resource]:
         # A patch changes in place already.
         content = VF_SHAPES not in objects
-        made = register_objects(self._prefix, objects, self, adjustments=[exempt_content, _share_with_addon], content=content)
+        made = register_objects(
+            self._prefix, objects, self, adjustments=[exempt_content, _share_with_addon], content=content
+        )
         return list(made.values())
 
     def add_extras(self, objects: dict[str, Tree], after: list[pulumi.Resource]) -> list[pulumi.Resource]:

@@ -25,7 +25,6 @@ from .readiness import Readiness
 from .spec_guard import guard_specs
 from .takeover import Takeover
 
-
 # A stack that has no gate yet lacks this input. So the update that marks its objects runs the guard, which checks
 # that the kubeconfig still leads to their cluster.
 _GATED = {"gated": True}

@@ -5,9 +5,10 @@ from typing import Any
 
 import pulumi
 
-from ..cluster.kinds import SPEC_KINDS
-from ..cluster.pause import change_while_paused, pause_now, pause_of, policy_path
-from ..tree import Tree, copied, mapped, pick, remove, whole
+from pulumi_gpu_operator.cluster.kinds import SPEC_KINDS
+from pulumi_gpu_operator.cluster.pause import change_while_paused, pause_now, pause_of, policy_path
+from pulumi_gpu_operator.core.tree import Tree, copied, mapped, pick, remove, whole
+
 from .expectations import checking
 from .hooks import hooks, in_thread, once, subject, value_of
 from .objects import Draft

@@ -1,7 +1,9 @@
 """Serves the components to Pulumi programs in other languages."""
 
+import asyncio
 import json
 import sys
+from contextlib import suppress
 from importlib.metadata import version
 from typing import Any
 
@@ -12,7 +14,9 @@ from pulumi_gpu_operator.core.findings import ConfigError
 from pulumi_gpu_operator.core.model.base import camel_case
 from pulumi_gpu_operator.core.tree import mapped, whole
 
+from .gate import Gates
 from .package_schema import args_of, components, outputs_of, package_schema
+from .plugin_server import serve
 
 
 class Plugin(pulumi.provider.Provider):
@@ -42,4 +46,6 @@ class Plugin(pulumi.provider.Provider):
 
 
 def main() -> None:
-    pulumi.provider.main(Plugin(), sys.argv[1:])
+    Gates.served_by_plugin = True
+    with suppress(KeyboardInterrupt):
+        asyncio.run(serve(Plugin(), sys.argv[1:]))

@@ -96,7 +96,9 @@ class NvidiaDriver(pulumi.ComponentResource):
         opts = pulumi.ResourceOptions.merge(beside, opts)
         super().__init__(self.type_token, name, guard.inputs(), guard.options(opts))
         no_crds, adjustments = crd_set(whole, [], parts), [guard_specs(guard), *joined.adjustments]
-        install = Install(self, whole, parts, no_crds, ProviderCluster(self), adjustments, grouped=False, gated=not operator)
+        install = Install(
+            self, whole, parts, no_crds, ProviderCluster(self), adjustments, grouped=False, gated=not operator
+        )
         manifest, resource = install.resources[-1]
         joined.drivers.add(LoneDriver(manifest, resource, guard))
         self.driver_name = resource.urn.apply(lambda _: own["name"])

@@ -4,14 +4,15 @@ from typing import Any
 
 import pulumi
 
-from ...model.clouds import cloud_of
-from ...resolve import Config
-from ...resolve.clouds import oke_cluster_id
-from ...resolve.pools.nodes import selector_of
-from ...tree import Tree
-from ..gate import Gates, access_of, cluster_is_chosen
-from ..provider import ProviderCluster
-from ..pulumi_internals import mocked
+from pulumi_gpu_operator.clouds.resolve import oke_cluster_id
+from pulumi_gpu_operator.core.config import Config
+from pulumi_gpu_operator.core.tree import Tree
+from pulumi_gpu_operator.fleet.clouds import cloud_of
+from pulumi_gpu_operator.fleet.pools import selector_of
+from pulumi_gpu_operator.resources.gate import Gates, access_of, cluster_is_chosen
+from pulumi_gpu_operator.resources.provider import ProviderCluster
+from pulumi_gpu_operator.resources.pulumi_internals import mocked
+
 from .sdk import sdk
 
 
@@ -32,7 +33,9 @@ def cloud_access(component: pulumi.Resource, oke_cluster: Any, *, needed: bool) 
 class PoolGate:
     """Protects the jobs on the nodes of cloud pools."""
 
-    def __init__(self, component: pulumi.Resource, config: Config, pools: list[Tree], *, with_operator: bool = False) -> None:
+    def __init__(
+        self, component: pulumi.Resource, config: Config, pools: list[Tree], *, with_operator: bool = False
+    ) -> None:
         """`with_operator` says that the operator is installed with the same provider, which vouches for its cluster."""
         self._pools = pools
         self._protects_jobs = config["guard.enabled"] is not False

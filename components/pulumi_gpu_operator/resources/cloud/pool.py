@@ -19,18 +19,6 @@ from pulumi_gpu_operator.resources.summary import comparable
 from pulumi_gpu_operator.stack.model.node_pool import GpuNodePoolArgs
 from pulumi_gpu_operator.stack.rules import check
 
-from ...catalog.shapes import find_shape
-from ...findings import Finding, refusal
-from ...model.clouds import cloud_of, cloud_taints
-from ...model.node_pool import GpuNodePoolArgs
-from ...model.taints import NodeTaint
-from ...resolve import Config
-from ...resolve.clouds import disk_size, shape_name
-from ...rules import check
-from ...tree import Tree, get
-from ..configure import Settled, configure, enforce, tree_of
-from ..guard import Guard
-from ..summary import comparable
 from .access import PoolGate
 from .sdk import sdk
 

@@ -13,13 +13,6 @@ from pulumi_gpu_operator.resources.operator import GpuOperator
 from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
 from pulumi_gpu_operator.stack.rules import check
 
-from ...model.args import GpuOperatorArgs
-from ...model.clouds import cloud_of
-from ...resolve import Config
-from ...rules import check
-from ..configure import configure, tree_of
-from ..oke_addons import OkeGpuAddons
-from ..operator import GpuOperator
 from .access import PoolGate
 from .aks import AksGpuNodePool
 from .eks import EksGpuNodePool
