@@ -31,7 +31,7 @@ def test_from_an_empty_cluster_to_destroy_and_back(cluster, stack):
 
     destroyed = [kind for _, kind in object_steps(gpu.destroy())]
     assert destroyed[0] == "ClusterPolicy"
-    assert destroyed[-1] == "Namespace"
+    assert cluster.get("namespace", "gpu-operator")["status"]["phase"] == "Active"
     assert cluster.get("crd", POLICY_CRD)
     succeeded(gpu.up())
     assert cluster.get("clusterpolicy", "cluster-policy")

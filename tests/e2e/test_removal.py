@@ -189,21 +189,27 @@ def test_a_second_owner_is_refused_even_with_no_look_at_the_cluster(cluster, sta
     """With no permission to list the policies, and the guard off, nothing finds the first install beforehand."""
     content = {"driver": {"repoConfig": {"data": {"a.list": "x"}}}}
     succeeded(stack(FROM_CONFIG, config=settings(**content)).up())
-    before = uids(cluster, "clusterpolicies,deployments,daemonsets,serviceaccounts,configmaps,namespaces")
+    kinds = "clusterpolicies,deployments,daemonsets,serviceaccounts,configmaps,namespaces"
 
-    blind = """
-        import pulumi_gpu_operator as gpu
-        from pulumi_gpu_operator.resources import live_guard
+    cluster.kubectl("create", "serviceaccount", "blind")
+    cluster.kubectl("create", "clusterrolebinding", "blind", "--clusterrole=blind", "--serviceaccount=default:blind")
+    rule = {"apiGroups": ["*"], "resources": ["*"], "verbs": ["get", "create", "patch", "delete", "escalate", "bind"]}
+    core = {"apiGroups": [""], "resources": ["*"], "verbs": ["list", "watch"]}
+    role = {"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRole", "metadata": {"name": "blind"}}
+    cluster.apply([role | {"rules": [rule, core]}])
+    before = uids(cluster, kinds)
 
-        live_guard.obstacles = lambda *_: []
-        gpu.GpuOperator("second", gpu.args_from_config())
-    """
-    second = stack(blind, config=settings(**content))
-    assert not second.up("--continue-on-error").ok
+    second = stack(
+        NAMED,
+        kubeconfig=cluster.service_account_kubeconfig("blind", "default"),
+        config={"name": "second", **settings(**content, guard={"enabled": False})},
+    )
+    conflict = second.up("--continue-on-error")
+    assert not conflict.ok and "ServiceAccount" in conflict.text, conflict
     recorded = [each["type"] for each in second.state()["resources"] if each["type"].startswith("kubernetes:")]
     assert recorded == ["kubernetes:core/v1:Namespace"]
     succeeded(second.destroy())
-    assert uids(cluster, "clusterpolicies,deployments,daemonsets,serviceaccounts,configmaps,namespaces") == before
+    assert uids(cluster, kinds) == before
 
 
 def test_a_protected_install_is_edited_and_recovers_from_a_kill(cluster, stack):

@@ -39,6 +39,8 @@ def waits_for(run, resource):
 
 def test_every_rendered_object_is_registered_as_rendered():
     def bare(item):
+        # Spelling out this default is the one change.
+        item = json.loads(json.dumps(item, sort_keys=True).replace('"fieldRef": {"apiVersion": "v1", ', '"fieldRef": {'))
         return {key: value for key, value in item.items() if key != "metadata"} | {"name": item["metadata"]["name"]}
 
     sent = [bare(resource.inputs) for resource in objects(install())]
