@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from harness.jobs import gpu_pod, start_pods
+
 ROOT = Path(__file__).parents[2]
 NO_WAIT = {"wait": {"enabled": False}}
 
@@ -40,16 +42,7 @@ def uids(cluster, kinds="clusterpolicies,deployments,daemonsets,serviceaccounts,
 
 
 def start_job(cluster, name, node):
-    """A pod that holds a GPU on the node, in the namespace `ml`."""
-    container = {"name": "main", "image": "job", "resources": {"limits": {"nvidia.com/gpu": 1}}}
-    spec = {"nodeName": node, "serviceAccountName": "jobs", "containers": [container]}
-    cluster.apply(
-        [
-            {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "ml"}},
-            {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "jobs", "namespace": "ml"}},
-            {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name, "namespace": "ml"}, "spec": spec},
-        ]
-    )
+    start_pods(cluster, gpu_pod(name, node, namespace="ml"))
 
 
 def end_job(cluster, name):

@@ -50,7 +50,12 @@ def test_wire_names_and_no_need_of_kubernetes():
         "removeAddonResourcesOnDelete": True,
     }
     assert run.one(ADDON, "gpu-NodeFeatureDiscovery").inputs["configurations"] == []
-    assert {resource.type for resource in run.resources} == {"gpuop:index:OkeGpuAddons", ADDON}
+    assert {resource.type.rpartition(":")[2] for resource in run.resources} == {
+        "OkeGpuAddons",
+        "Addon",
+        "Anchor",
+        "Gate",
+    }
     assert run.value == {"NodeFeatureDiscovery": "v1", "NvidiaGpuOperator": "v25.10.1"}
     assert run.invokes == run.warnings == []
 

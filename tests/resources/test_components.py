@@ -40,7 +40,9 @@ def waits_for(run, resource):
 def test_every_rendered_object_is_registered_as_rendered():
     def bare(item):
         # Spelling out this default is the one change.
-        item = json.loads(json.dumps(item, sort_keys=True).replace('"fieldRef": {"apiVersion": "v1", ', '"fieldRef": {'))
+        item = json.loads(
+            json.dumps(item, sort_keys=True).replace('"fieldRef": {"apiVersion": "v1", ', '"fieldRef": {')
+        )
         return {key: value for key, value in item.items() if key != "metadata"} | {"name": item["metadata"]["name"]}
 
     sent = [bare(resource.inputs) for resource in objects(install())]
@@ -100,7 +102,8 @@ def test_the_callers_options_reach_every_object():
     assert run.one("GpuOperator").parent == run.one("Site").urn
     assert run.one("Stash", "first").urn in run.one("GpuOperator").dependencies
     for resource in objects(run):
-        assert (resource.provider, resource.protect) == (run.one("pulumi:providers:kubernetes").urn, True)
+        assert resource.provider == run.one("pulumi:providers:kubernetes").urn
+        assert resource.protect == (resource.inputs["kind"] != "ConfigMap")
         assert resource.inputs["metadata"]["labels"]["team"] == "ml"
 
 

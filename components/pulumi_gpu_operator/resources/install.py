@@ -187,7 +187,7 @@ class Install:
 
     def _expect_node(self, draft: Draft) -> None:
         if draft.kind == "Node":
-            expect(draft, self._cluster, node_obstacle)
+            expect(draft, self._cluster, node_obstacle, required=self._guarded)
 
     def _remember_urn(self, urn: str) -> str:
         """For the hooks of the objects that carry it."""
@@ -200,7 +200,7 @@ class Install:
             return
         draft.annotate({OWNER: self._owner})
         if draft.holds and not self._config["takeOver"]:
-            expect(draft, self._cluster, lambda _, live: owner_obstacle(self._urn, live))
+            expect(draft, self._cluster, lambda _, live: owner_obstacle(self._urn, live), required=self._guarded)
 
     def _namespace(self, manifest: Tree, after: list[pulumi.Resource]) -> Draft:
         draft = Draft(manifest, pulumi.ResourceOptions(parent=self._component, depends_on=after))
@@ -210,7 +210,7 @@ class Install:
             # Without the alias, a change from `create` would delete the namespace and everything in it.
             draft.add(aliases=[pulumi.Alias(type_=token(manifest))])
         else:
-            expect(draft, self._cluster, namespace_obstacle)
+            expect(draft, self._cluster, namespace_obstacle, required=self._guarded)
             if not mocked():
                 draft.add(transforms=[lambda args: self._import_if_left(manifest, args)])
         return draft

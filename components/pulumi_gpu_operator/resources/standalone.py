@@ -87,7 +87,8 @@ class NvidiaDriver(pulumi.ComponentResource):
         index = next(i for i, driver in enumerate(whole["nvidiaDrivers"]) if driver["name"] == own["name"])
         not_ours = check(configure({**base, "nvidiaDrivers": siblings}))
         enforce(name, (finding for finding in check(whole) if finding not in not_ours))
-        guard = Guard(name, _only_driver(whole, index, len(siblings)), checked=False)
+        cluster = ProviderCluster(self)
+        guard = Guard(name, _only_driver(whole, index, len(siblings)), checked=False, cluster=cluster)
         parts = [part for part in render.parts(whole) if (part.role, part.name) == ("driver", own["name"])]
         joined = operator.attachment if operator else Attachment([], [], [], LoneDrivers())
         joined.drivers.require_open()
@@ -96,9 +97,7 @@ class NvidiaDriver(pulumi.ComponentResource):
         opts = pulumi.ResourceOptions.merge(beside, opts)
         super().__init__(self.type_token, name, guard.inputs(), guard.options(opts))
         no_crds, adjustments = crd_set(whole, [], parts), [guard_specs(guard), *joined.adjustments]
-        install = Install(
-            self, whole, parts, no_crds, ProviderCluster(self), adjustments, grouped=False, gated=not operator
-        )
+        install = Install(self, whole, parts, no_crds, cluster, adjustments, grouped=False, gated=not operator)
         manifest, resource = install.resources[-1]
         joined.drivers.add(LoneDriver(manifest, resource, guard))
         self.driver_name = resource.urn.apply(lambda _: own["name"])

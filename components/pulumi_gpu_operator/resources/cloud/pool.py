@@ -13,9 +13,8 @@ from pulumi_gpu_operator.core.kubernetes.taints import NodeTaint
 from pulumi_gpu_operator.core.tree import Tree, get
 from pulumi_gpu_operator.fleet.clouds import cloud_of, cloud_taints
 from pulumi_gpu_operator.fleet.shapes import find_shape
-from pulumi_gpu_operator.resources.configure import Settled, configure, enforce, tree_of
-from pulumi_gpu_operator.resources.guard import Guard
-from pulumi_gpu_operator.resources.summary import comparable
+from pulumi_gpu_operator.resources.configure import configure, enforce, tree_of
+from pulumi_gpu_operator.resources.guard import PoolGuard
 from pulumi_gpu_operator.stack.model.node_pool import GpuNodePoolArgs
 from pulumi_gpu_operator.stack.rules import check
 
@@ -73,30 +72,6 @@ class CheckedPool(NamedTuple):
         """As EKS and GKE spell them."""
         parsed = map(NodeTaint.parse, self.taints)
         return [{"key": taint.key, "value": taint.value, "effect": _EFFECTS[taint.effect]} for taint in parsed]
-
-
-class PoolGuard(Guard):
-    """Nodes change before the operator does, or in another stack, so its guard would come too late for them.
-
-    This one judges the whole description too, so that one token serves both, but only when its own pools change.
-    """
-
-    def __init__(self, name: str, config: Config, only: str | None = None) -> None:
-        super().__init__(name, config, checked=False)
-        self._only = only
-
-    def _judge(self, old: Settled, new: Settled, resource: pulumi.Resource) -> None:
-        from pulumi_gpu_operator.clouds.predict import machine
-
-        before, after = (
-            [(pool, machine(config, pool)) for pool in config["pools"] if self._is_mine(pool)]
-            for config in comparable(old, new)
-        )
-        if before != after:
-            super()._judge(old, new, resource)
-
-    def _is_mine(self, pool: Tree) -> bool:
-        return bool(cloud_of(pool)) and self._only in (None, pool["name"])
 
 
 class GpuNodePool(pulumi.ComponentResource):

@@ -8,6 +8,7 @@ import pulumi
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.fleet.clouds import cloud_of
 from pulumi_gpu_operator.resources.configure import configure, tree_of
+from pulumi_gpu_operator.resources.guard import PoolGuard
 from pulumi_gpu_operator.resources.oke_addons import OkeGpuAddons
 from pulumi_gpu_operator.resources.operator import GpuOperator
 from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
@@ -18,7 +19,7 @@ from .aks import AksGpuNodePool
 from .eks import EksGpuNodePool
 from .gke import GkeGpuNodePool
 from .oke import OkeGpuNodePool
-from .pool import CheckedPool, GpuNodePool, PoolGuard, refuse_errors
+from .pool import CheckedPool, GpuNodePool, refuse_errors
 
 _POOLS = {pool.cloud: pool for pool in (OkeGpuNodePool, EksGpuNodePool, GkeGpuNodePool, AksGpuNodePool)}
 
