@@ -207,7 +207,7 @@ class Install:
         if self._config["manage.namespace"] == "adopt" or self._config["takeOver"]:
             draft.patch = True
             draft.annotate(FORCE | AS_MANAGER)
-            # Without the alias, a change from `create` would delete the namespace and everything in it.
+            # Without the alias, a change from `create` would delete a namespace that an older release made.
             draft.add(aliases=[pulumi.Alias(type_=token(manifest))])
         else:
             expect(draft, self._cluster, namespace_obstacle, required=self._guarded)

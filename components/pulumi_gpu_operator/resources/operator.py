@@ -100,9 +100,12 @@ class GpuOperator(pulumi.ComponentResource):
         if policies and config["wait.enabled"] is not False:
             record = Readiness(name, guard, install, drivers, cluster).record
             status, last = record.input, [record]
-        if install.gates and (last is not install.last or install.extras):
-            gate = install.gates.close_again([*last, *install.extras])
-            last = last if install.extras else [*last, gate]
+        assert install.gates
+        # Even with no wait: a gate that left the program when the wait was turned off would refuse to go.
+        last_gate = install.gates.close_again([*last, *install.extras])
+        if not install.extras:
+            # A workload of this stack is then deleted before the gate looks. An extra object must hold up nothing.
+            last = [*last, last_gate]
 
         policy = next((item for item, _ in install.resources if item["kind"] in POLICY_KINDS), None)
         has_class = config["policyKind"] == "ClusterPolicy" and not config["cdi.nriPluginEnabled"]

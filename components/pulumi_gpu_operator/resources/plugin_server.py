@@ -10,6 +10,7 @@ from typing import Any
 
 import grpc
 import pulumi
+import pulumi.provider
 from google.protobuf import empty_pb2, json_format
 from pulumi.provider.server import ProviderServicer
 from pulumi.runtime import proto, rpc

@@ -6,7 +6,7 @@ import pulumi
 
 from pulumi_gpu_operator.clouds.resolve import oke_cluster_id
 from pulumi_gpu_operator.core.config import Config
-from pulumi_gpu_operator.core.tree import Tree
+from pulumi_gpu_operator.core.tree import Tree, pick
 from pulumi_gpu_operator.fleet.clouds import cloud_of
 from pulumi_gpu_operator.fleet.pools import selector_of
 from pulumi_gpu_operator.resources.gate import Gates, access_of, cluster_is_chosen
@@ -41,7 +41,8 @@ class PoolGate:
         self._protects_jobs = config["guard.enabled"] is not False
         oke_cluster = oke_cluster_id(config, pools[0]) if cloud_of(pools[0]) == "oke" else None
         self._cluster_is_named = with_operator or oke_cluster is not None or cluster_is_chosen(component)
-        self._gates = Gates(component, cloud_access(component, oke_cluster, needed=self._protects_jobs), pools)
+        access = cloud_access(component, oke_cluster, needed=self._protects_jobs)
+        self._gates = Gates(component, access, [pools, oke_cluster, pick(config.values, ("platform", "cluster"))])
         self.anchor = self._gates.anchor
 
     def close(self, node_pools: list[pulumi.CustomResource]) -> pulumi.Resource:
