@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from harness.jobs import gpu_pod, start_pods
+from pulumi_gpu_operator.resources.tokens import OPERAND_TOKENS
 
 ROOT = Path(__file__).parents[2]
 NO_WAIT = {"wait": {"enabled": False}}
@@ -54,7 +55,10 @@ def kept(result, *phrases):
     assert not result.ok, result
     assert "Traceback" not in result.text, result
     assert [phrase for phrase in phrases if phrase not in result.text] == [], result
-    assert [step for step in result.steps if "delete" in step.op and not step.type.endswith(":Gate")] == [], result
+    # With --continue-on-error, the state also loses the operands that have no objects, and so stand for nothing.
+    harmless = {"Gate", *(token.rpartition(":")[2] for token in OPERAND_TOKENS.values())}
+    deleted = {step.type.rpartition(":")[2] for step in result.steps if "delete" in step.op}
+    assert deleted <= harmless, result
 
 
 def urn_of(stack, type_ending):

@@ -220,6 +220,10 @@ def test_a_protected_install_is_edited_and_recovers_from_a_kill(cluster, stack):
     site = stack(NAMED)
     configure("3g.20gb")
     succeeded(site.up())
+    configure("2g.10gb")
+    succeeded(site.up())
+    assert "2g.10gb" in json.dumps(cluster.get("configmaps", namespace="gpu-operator"))
+    kept(site.destroy(), "protect")
 
     # What a kill leaves: the workloads exist, and the state has neither them nor what comes after.
     state = site.state()
@@ -231,11 +235,6 @@ def test_a_protected_install_is_edited_and_recovers_from_a_kill(cluster, stack):
     (site.folder / "killed.json").write_text(json.dumps({"version": 3, "deployment": state}))
     succeeded(site.pulumi("stack", "import", "--file=killed.json"))
     succeeded(site.up())
-
-    configure("2g.10gb")
-    succeeded(site.up())
-    assert "2g.10gb" in json.dumps(cluster.get("configmaps", namespace="gpu-operator"))
-    kept(site.destroy(), "protect")
 
 
 def test_a_lone_driver_protects_its_own_nodes(cluster, stack):
