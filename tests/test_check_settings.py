@@ -37,7 +37,7 @@ def check(line):
     [
         ('config["driver.WORD"]', "version", "installDir"),
         ('config["pools", 0, "WORD"]', "gpu", "enabled"),
-        ('config.gave("WORD.installDir")', "toolkit", "driver"),
+        ('config.gave("WORD.installDir")', "toolkit", "installer"),
         ('config.derive("operator.resources", {"WORD": {}})', "limits", "env"),
         ('config.env("WORD")', "toolkit", "nonsense"),
         ('changed(config, ("mig", "WORD"))', "strategy", "enabled"),

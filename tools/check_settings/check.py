@@ -44,12 +44,11 @@ def misspellings(files: dict[str, ast.Module]) -> list[Misspelling]:
     """For parsed files, by their paths from the top of the repository."""
     other_words = tomllib.loads(OTHER_WORDS.read_text(encoding="utf-8"))
     lookups = Program(files).visit_all()
-    found = [each for each in _not_in_their_place(lookups) if not _is_listed(each, other_words["beside-settings"])]
-    for file, tree in files.items():
-        for literal, path in _paths_in(file, tree):
-            found += (
-                each for each in _look_alikes(lookups, literal, path) if not _is_listed(each, other_words["alike"])
-            )
+    misplaced = list(_not_in_their_place(lookups))
+    judged = lookups.found | {(each.at, each.word) for each in misplaced}
+    alike = [each for literal, path in _paths_in(files) for each in _look_alikes(literal, path, judged)]
+    found = [each for each in misplaced if not _is_listed(each, other_words["beside-settings"])]
+    found += [each for each in alike if not _is_listed(each, other_words["alike"])]
     return sorted(set(found))
 
 
@@ -60,7 +59,7 @@ def _is_listed(misspelling: Misspelling, words_by_file: dict[str, list[str]]) ->
 
 def _not_in_their_place(lookups: Lookups) -> Iterator[Misspelling]:
     for (literal, word), places in lookups.missed.items():
-        if (literal, word) in lookups.found:
+        if (literal, word) in lookups.found or (literal, word) in lookups.free:
             continue
         if choices := sorted({str(choice) for place in places for choice in place.choices}):
             yield Misspelling(literal, word, f"`{word}` is not one of {', '.join(choices)}.")
@@ -71,25 +70,23 @@ def _not_in_their_place(lookups: Lookups) -> Iterator[Misspelling]:
         yield Misspelling(literal, word, f"`{word}` is not a setting of {sections}.{hint}")
 
 
-def _paths_in(file: str, tree: ast.Module) -> Iterator[tuple[Literal, str]]:
+def _paths_in(files: dict[str, ast.Module]) -> Iterator[tuple[Literal, str]]:
     """The strings that could be a setting or a path, and the paths that messages quote."""
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Constant) and isinstance(node.value, str):
-            paths = [node.value] if _PATH.fullmatch(node.value) else _QUOTED_PATH.findall(node.value)
-            for path in paths:
-                yield Literal(file, node.lineno, node.col_offset), path.strip(".")
+    for file, tree in files.items():
+        for node in ast.walk(tree):
+            if isinstance(node, ast.Constant) and isinstance(node.value, str):
+                paths = [node.value] if _PATH.fullmatch(node.value) else _QUOTED_PATH.findall(node.value)
+                yield from ((Literal(file, node.lineno, node.col_offset), path.strip(".")) for path in paths)
 
 
-def _look_alikes(lookups: Lookups, literal: Literal, path: str) -> Iterator[Misspelling]:
+def _look_alikes(literal: Literal, path: str, judged: set[tuple[Literal, str]]) -> Iterator[Misspelling]:
     words = path.split(".")
-    unplaced = [word for word in words if (literal, word) not in lookups.found]
-    if not unplaced or any((literal, word) in lookups.missed for word in unplaced):
-        return
+    unplaced = [word for word in words if (literal, word) not in judged]
     for word in unplaced:
         if near := _near_setting(word):
             yield Misspelling(literal, word, f"`{word}` is not a setting. Did you mean `{near}`?")
-    is_all_settings = len(words) > 1 and SETTINGS.issuperset(words)
-    if is_all_settings and not any(_leads_somewhere(place_of(model), words) for model in MODELS):
+    is_loose_path = len(words) > 1 and unplaced == words and SETTINGS.issuperset(words)
+    if is_loose_path and not any(_leads_somewhere(place_of(model), words) for model in MODELS):
         yield Misspelling(literal, path, f"No part of the model has the path `{path}`.")
 
 
@@ -104,9 +101,12 @@ def _leads_somewhere(place: Place, words: list[str]) -> bool:
 @cache
 def _near_setting(word: str) -> str | None:
     """A setting that differs from the word by case, or by one letter added, dropped, changed or moved."""
-    if word in SETTINGS or word in _PYTHON_NAMES or len(word) < 3:
+    if word in SETTINGS or word in _PYTHON_NAMES:
         return None
     near = sorted({setting for form in _less_one_letter(word) for setting in _settings_by_form().get(form, ())})
+    if len(word) < 3:
+        # With one letter changed, nearly every short word would be near a setting.
+        return next((setting for setting in near if set(word.lower()) <= set(setting.lower())), None)
     return nearest(word, near)
 
 

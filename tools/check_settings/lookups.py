@@ -17,6 +17,8 @@ class Lookups:
 
     def __init__(self) -> None:
         self.found: set[tuple[Literal, str]] = set()
+        self.free: set[tuple[Literal, str]] = set()
+        """Those that may be the key of a map, which takes any word."""
         self.missed: dict[tuple[Literal, str], set[Place]] = defaultdict(set)
 
     def path(self, start: Values, paths: Values) -> Values:
@@ -43,7 +45,10 @@ class Lookups:
             if may_be_any:
                 found += place.settings.values()
             for word in words:
-                self._record(word, place, place.kind in ("map", "any") or word.spelling in place.settings)
+                if place.kind in ("map", "any"):
+                    self.free.update((piece[1], word.spelling or "") for piece in word.pieces if piece)
+                else:
+                    self._record(word, place, word.spelling in place.settings)
                 found.append(place.settings.get(word.spelling or "", NOTHING))
         wanted = {word.spelling for word in words}
         for table in only(Table, containers):
