@@ -101,10 +101,10 @@ def _leads_somewhere(place: Place, words: list[str]) -> bool:
 @cache
 def _near_setting(word: str) -> str | None:
     """A setting that differs from the word by case, or by one letter added, dropped, changed or moved."""
-    if word in SETTINGS or word in _PYTHON_NAMES:
+    if word in SETTINGS or word in _PYTHON_NAMES or len(word) == 1:
         return None
     near = sorted({setting for form in _less_one_letter(word) for setting in _settings_by_form().get(form, ())})
-    if len(word) < 3:
+    if len(word) == 2:
         # With one letter changed, nearly every short word would be near a setting.
         return next((setting for setting in near if set(word.lower()) <= set(setting.lower())), None)
     return nearest(word, near)

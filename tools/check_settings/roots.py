@@ -18,6 +18,7 @@ HOLDERS: dict[tuple[str, str], Values] = {
     ("Config", "values"): EVERYTHING,
     ("Config", "given"): EVERYTHING,
     ("Site", "values"): EVERYTHING | _WITH_NVIDIA_DRIVER,
+    ("PodTemplate", "values"): EVERYTHING | _WITH_NVIDIA_DRIVER,
     ("Reading", "tree"): EVERYTHING,
     ("Reading", "implied"): EVERYTHING,
     ("deployed", "values"): EVERYTHING,
