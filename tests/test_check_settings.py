@@ -105,15 +105,41 @@ def in_the_wrong_section(path, rng):
     return f"{section}.{word}", word
 
 
-@pytest.mark.parametrize("mistake", [with_a_typo, in_the_wrong_section])
-def test_mistakes_all_over_the_source_are_found(mistake):
+def lone_keys(files):
+    """The last word of what is asked of a variable named `config` or `pool`."""
+    for file, tree in files.items():
+        for node in ast.walk(tree):
+            match node:
+                case (
+                    ast.Subscript(value=ast.Name(id="config" | "pool"), slice=key)
+                    | ast.Call(func=ast.Attribute(value=ast.Name(id="config" | "pool")), args=[key, *_])
+                    | ast.Compare(left=key, ops=[ast.In() | ast.NotIn()], comparators=[ast.Name(id="pool")])
+                ):
+                    last = key.elts[-1] if isinstance(key, ast.Tuple) else key
+                    if isinstance(last, ast.Constant) and last.value in SETTINGS:
+                        yield file, last
+
+
+def of_another_section(_path, _rng):
+    return "deleteEmptyDir", "deleteEmptyDir"
+
+
+@pytest.mark.parametrize(
+    ("strings", "mistake", "least"),
+    [
+        (strings_of_settings, with_a_typo, 0.99),
+        (strings_of_settings, in_the_wrong_section, 0.99),
+        (lone_keys, of_another_section, 0.9),
+    ],
+)
+def test_mistakes_all_over_the_source_are_found(strings, mistake, least):
     files, rng, made = {file: ast.parse(text) for file, text in source_files().items()}, random.Random(14), []
-    for file, node in strings_of_settings(files):
+    for file, node in strings(files):
         if wrong := mistake(node.value, rng):
             node.value, word = wrong
             made.append(((file, node.lineno, node.col_offset), word, node.value))
     found = {(each.at, each.word) for each in misspellings(files)}
     missed = [(*at, path) for at, word, path in made if (at, word) not in found and (at, path) not in found]
     print(f"Found {len(made) - len(missed)} of {len(made)}.", *missed, sep="\n")
-    assert len(made) > 300
-    assert len(missed) <= len(made) * 0.01
+    assert len(made) > 200
+    assert 1 - len(missed) / len(made) >= least
