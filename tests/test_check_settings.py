@@ -106,7 +106,7 @@ def in_the_wrong_section(path, rng):
 
 
 def lone_keys(files):
-    """The last word of what is asked of a variable named `config` or `pool`."""
+    """The last word of what is asked of a variable named `config` or `pool`. `pools` stays, so that pools are found."""
     for file, tree in files.items():
         for node in ast.walk(tree):
             match node:
@@ -116,7 +116,7 @@ def lone_keys(files):
                     | ast.Compare(left=key, ops=[ast.In() | ast.NotIn()], comparators=[ast.Name(id="pool")])
                 ):
                     last = key.elts[-1] if isinstance(key, ast.Tuple) else key
-                    if isinstance(last, ast.Constant) and last.value in SETTINGS:
+                    if isinstance(last, ast.Constant) and last.value in SETTINGS and last.value != "pools":
                         yield file, last
 
 

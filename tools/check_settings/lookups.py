@@ -43,7 +43,9 @@ class Lookups:
             if place.kind == "map" or (place.kind == "list" and not words):
                 found.append(place.items)
             if may_be_any:
-                found += place.settings.values()
+                # Not into a map, where every later word would pass.
+                sections = only(Place, union(place.settings.values()))
+                found.append(frozenset(section for section in sections if section.kind not in ("map", "any")))
             for word in words:
                 if place.kind in ("map", "any"):
                     self.free.update((piece[1], word.spelling or "") for piece in word.pieces if piece)
