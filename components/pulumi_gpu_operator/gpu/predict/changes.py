@@ -5,8 +5,6 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from pulumi_gpu_operator.core.comparison import differs
-from pulumi_gpu_operator.core.config import Config
-from pulumi_gpu_operator.core.pod_template import Input
 from pulumi_gpu_operator.core.tree import Path, dotted
 from pulumi_gpu_operator.fleet.node_groups import KERNEL, RHCOS
 

@@ -1,7 +1,7 @@
 """The drivers in effect: their settings, where the user wrote each, and the pools that they serve."""
 
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,48 +9,73 @@ from typing import Any
 from pulumi_gpu_operator.core.comparison import differs, value_at
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import NotKnown, known
-from pulumi_gpu_operator.core.kubernetes.selectors import Selectors
+from pulumi_gpu_operator.core.kubernetes.units import share_of
 from pulumi_gpu_operator.core.model.fields import fields, shape_at
 from pulumi_gpu_operator.core.release import numbers
-from pulumi_gpu_operator.core.tree import Path, Tree, get, steps
-from pulumi_gpu_operator.fleet.pools import labels_of
+from pulumi_gpu_operator.core.tree import Path, Tree, filled, get, mapped, pick, steps
+from pulumi_gpu_operator.fleet.labels import WORKLOAD
+from pulumi_gpu_operator.fleet.node_groups import Nodes
+from pulumi_gpu_operator.fleet.pools import labels_of, largest_size
+from pulumi_gpu_operator.gpu import behaviours
 from pulumi_gpu_operator.gpu.model.shared import Daemonsets
 from pulumi_gpu_operator.gpu.model.template import DEPLOY_LABEL
 from pulumi_gpu_operator.gpu.resolve.drivers import RESPELT
 from pulumi_gpu_operator.gpu.resolve.pool_drivers import driver_name
-from pulumi_gpu_operator.gpu.resolve.workloads import node_workload
 
 from . import node_setup
+from .nodes import NodeIndex, deploys_on, pool_nodes
 
 # A pool's driver takes these from the pool's own fields.
 _FROM_POOL = {"nodeSelector": "nodeSelector", "tolerations": "taints"}
 
 
+@dataclass(frozen=True)
+class Assignment:
+    """Which groups of nodes each NVIDIADriver serves."""
+
+    served: list[dict[int, bool]]
+    """For each NVIDIADriver, the places of the groups that it serves or may serve. True where it surely does."""
+    overlap: bool
+    """Two of them surely select the same nodes, so the operator reconciles none."""
+
+
+def assign_drivers(config: Config, groups: Sequence[Nodes]) -> Assignment:
+    index = NodeIndex(groups)
+    specs = [known(spec) for spec in config["nvidiaDrivers"]]
+    served = [index.select(known(spec.get("nodeSelector", {}))) for spec in specs]
+    fallbacks = []
+    claims: Counter[int] = Counter()
+    for spec, picked in zip(specs, served, strict=True):
+        if config.release.has(behaviours.FALLBACK_DRIVER) and spec.get("default"):
+            fallbacks.append(picked)
+        else:
+            claims.update(place for place, is_sure in picked.items() if is_sure)
+    for picked in fallbacks:
+        for place in claims:
+            picked.pop(place, None)
+    return Assignment(served, len(fallbacks) > 1 or any(count > 1 for count in claims.values()))
+
+
 @dataclass
-class _Fleet:
-    """Which pools go with which NVIDIADriver, worked out once for all of them."""
+class _PoolLookup:
+    """Which pools go with which NVIDIADriver, worked out once for all the drivers."""
 
     config: Config
 
     @cached_property
-    def made_for(self) -> dict[str, int]:
-        """For the name of a driver that a pool would get, the pool's place."""
+    def by_driver_name(self) -> dict[str, int]:
+        """Each pool's place, by the name that a driver of its own has."""
         return {driver_name(pool): index for index, pool in enumerate(self.config["pools"] or [])}
 
     @cached_property
-    def selected(self) -> dict[int | None, list[Tree]]:
-        """For each NVIDIADriver's place, the pools that its selector picks. Under None are those that none does."""
-        own = {i: self.config["nvidiaDrivers", i, "nodeSelector"] for i in range(len(self.config["nvidiaDrivers"]))}
-        selectors, pools = Selectors({i: _all_known(labels) for i, labels in own.items() if labels}), defaultdict(list)
-        for pool in self.config["pools"] or []:
-            carried = labels_of({key: _all_known(pool.get(key, {})) for key in ("labels", "nodeSelector")})
-            for index in selectors.matching(carried) or (None,):
-                pools[index].append(pool)
-        return pools
-
-
-def _all_known(labels: Tree) -> Tree:
-    return {key: known(value) for key, value in labels.items()}
+    def served(self) -> list[list[Tree]]:
+        """For each NVIDIADriver, the pools that it surely serves. Raises NotKnown unless all their labels are known."""
+        pools = self.config["pools"] or []
+        selectors = [known(spec).get("nodeSelector", {}) for spec in self.config["nvidiaDrivers"]]
+        for labels in (*selectors, *map(labels_of, pools)):
+            mapped(labels, known)
+        assignment = assign_drivers(self.config, [pool_nodes(pool) for pool in pools])
+        return [[pools[place] for place, is_sure in picked.items() if is_sure] for picked in assignment.served]
 
 
 @dataclass(frozen=True)
@@ -60,7 +85,7 @@ class DriverInEffect:
     config: Config
     index: int | None = None
     """Its place in `nvidiaDrivers`, or None for the ClusterPolicy's."""
-    fleet: _Fleet | None = None
+    lookup: _PoolLookup | None = None
 
     def __getitem__(self, path: str) -> Any:
         if self.config.unknown:
@@ -83,6 +108,40 @@ class DriverInEffect:
         return self.is_object and self.config["nvidiaDrivers", self.index or 0, "driverType"] == "vgpu-host-manager"
 
     @property
+    def policy_holder(self) -> "DriverInEffect":
+        """The driver whose `upgradePolicy` applies to this one: itself, or in older releases the ClusterPolicy's."""
+        return self if self.config.release.has(behaviours.UPGRADE_POLICY_PER_DRIVER) else DriverInEffect(self.config)
+
+    @property
+    def auto_upgrade(self) -> bool:
+        """The upgrade policy's switch, which is on by default only in an NVIDIADriver."""
+        holder = self.policy_holder
+        switch = holder["upgradePolicy.autoUpgrade"]
+        return holder.is_object if switch is None else bool(switch)
+
+    @property
+    def upgrades_automatically(self) -> bool:
+        """Whether the upgrade controller looks after its pods. It never does for a vGPU manager."""
+        if self.hosts_vgpus or (not self.policy_holder.is_object and self.config["sandboxWorkloads.enabled"]):
+            return False
+        return self.auto_upgrade
+
+    @property
+    def max_parallel_upgrades(self) -> int:
+        """Zero is no limit."""
+        limit = self.policy_holder["upgradePolicy.maxParallelUpgrades"]
+        return 1 if limit is None else int(limit)
+
+    @property
+    def max_unavailable(self) -> int | str:
+        limit: int | str | None = self.policy_holder["upgradePolicy.maxUnavailable"]
+        return "25%" if limit is None else limit
+
+    def upgrade_width(self, total: int) -> int:
+        """How many nodes its upgrade policy takes down at a time, of `total` under that policy."""
+        return min(share_of(self.max_unavailable, total), self.max_parallel_upgrades or total)
+
+    @property
     def is_stock(self) -> bool:
         """Whether it is NVIDIA's data-centre image, from nvcr.io or through `mirror`, so that its tags are known."""
         repository, image = self["repository"] or "", self["image"] or ""
@@ -98,7 +157,7 @@ class DriverInEffect:
         if self.config.gave(("nvidiaDrivers", self.index)):
             return ("nvidiaDrivers", self.index)
         name = self.config["nvidiaDrivers", self.index, "name"]
-        pool = (self.fleet or _Fleet(self.config)).made_for.get(name)
+        pool = self._pools.by_driver_name.get(name)
         return ("driver",) if pool is None else ("pools", pool, "driver")
 
     def at(self, path: str) -> Path:
@@ -128,19 +187,30 @@ class DriverInEffect:
     def gave(self, path: str) -> bool:
         return self.config.gave(self.at(path))
 
+    @property
+    def most_nodes(self) -> int:
+        """How many nodes it can come to serve. Raises NotKnown where no pool tells its size."""
+        scaling = [pool for pool in self.config["pools"] or [] if get(pool, "cloud.autoscaling")]
+        pools = self.pools_with("name" if scaling else "nodes", "--nodes")
+        return sum(known(largest_size(pool)) or 0 for pool in pools)
+
     def pools_with(self, key: str, option: str) -> list[Tree]:
         """The pools that it may serve, of those that declare a fact. Raises NotKnown where that cannot be told."""
-        has_selector = self.is_object and bool(self["nodeSelector"])
-        pools = self.fleet.selected[self.index if has_selector else None] if self.fleet else self.config["pools"] or []
-        if not (found := [pool for pool in pools if known(pool.get(key)) is not None]):
-            (_, first), *_ = self.config.pools_with(key, option)
-            if has_selector and not pools:
+        pools = (self.config["pools"] or []) if self.index is None else self._pools.served[self.index]
+        found = [pool for pool in pools if known(pool.get(key)) is not None]
+        if not found:
+            _, first = self.config.pools_with(key, option)[0]
+            if self.is_object and self["nodeSelector"] and not pools:
                 # Where all the pools are alike in this, it does not matter which of them the selector picks.
                 if all(pool.get(key) == first[key] for pool in self.config["pools"]):
                     return [first]
                 raise NotKnown("which pools an NVIDIADriver selects", "Declare the labels that it selects in `pools`.")
         operand = "vgpu-manager" if self.hosts_vgpus else "driver"
         return [pool for pool in found if gets_driver(self.config, pool, operand)]
+
+    @property
+    def _pools(self) -> _PoolLookup:
+        return self.lookup or _PoolLookup(self.config)
 
     def _effective(self, path: str) -> Path:
         if self.index is None:
@@ -162,19 +232,28 @@ def opts_out(pool: Tree, operand: str = "operands") -> bool:
 
 def gets_driver(config: Config, pool: Tree, operand: str) -> bool:
     """Whether the operator schedules `driver` or `vgpu-manager` on the pool's nodes."""
-    workload = node_workload(pool) if "workload" in pool else node_setup.workload(config, pool)
-    return workload == ("container" if operand == "driver" else "vm-vgpu") and not opts_out(pool, operand)
+    # A label that decides this and is not known yet must raise, which a group of nodes does not do.
+    deciding = {
+        key: node_setup.label(pool, key) for key in (WORKLOAD, DEPLOY_LABEL + operand, f"{DEPLOY_LABEL}operands")
+    }
+    return deploys_on(config, pool_nodes({**pick(pool, ["workload"]), "labels": filled(deciding)}), operand)
 
 
 def driver_objects(config: Config) -> list[DriverInEffect]:
     """The NVIDIADrivers, whether or not the operator acts on them."""
-    fleet = _Fleet(config)
-    return [DriverInEffect(config, index, fleet) for index, _ in enumerate(config["nvidiaDrivers"] or [])]
+    lookup = _PoolLookup(config)
+    return [DriverInEffect(config, index, lookup) for index, _ in enumerate(config["nvidiaDrivers"] or [])]
 
 
 def drivers(config: Config) -> Iterator[DriverInEffect]:
     """The drivers that the operator installs."""
-    if config["driver.useNvidiaDriverCRD"] or config["policyKind"] != "ClusterPolicy":
+    if serves_nvidia_drivers(config):
         yield from driver_objects(config)
-    elif config["driver.enabled"]:
+    if config["policyKind"] == "ClusterPolicy" and config["driver.enabled"] and not config["driver.useNvidiaDriverCRD"]:
         yield DriverInEffect(config)
+
+
+def serves_nvidia_drivers(config: Config) -> bool:
+    """Older releases do so whatever the ClusterPolicy says."""
+    needs_switch = config["policyKind"] == "ClusterPolicy" and config.release.has(behaviours.NVIDIA_DRIVERS_NEED_SWITCH)
+    return not needs_switch or bool(config["driver.useNvidiaDriverCRD"])

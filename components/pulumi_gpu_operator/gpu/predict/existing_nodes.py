@@ -14,14 +14,13 @@ from pulumi_gpu_operator.fleet.node_groups import Nodes
 from pulumi_gpu_operator.fleet.pools import covers_cluster, is_labelled_for_user, labels_of, largest_size, selector_of
 
 from .node_setup import labels_to_add
-from .nodes import declared_runtime, pool_nodes
+from .nodes import WORKLOADS, declared_runtime, pool_nodes
 from .operands import DRIVERS_OVERLAP, Workload, planned, site_of
 
 _SYSTEM = ("os", "kernel")
-_FACTS = (*_SYSTEM, "gpu", "gpusPerNode", "nodes")
+_FACTS = (*_SYSTEM, "gpu", "gpusPerNode")
 # Labels that ask an operand for something, so that nodes did not have them before a pool did.
 _REQUESTS = (labels.WORKLOAD, labels.PLUGIN_CONFIG, labels.MIG_CONFIG, labels.VGPU_CONFIG, labels.CC_MODE)
-_WORKLOADS = ("container", "vm-passthrough", "vm-vgpu")
 JOINING = "the nodes that join {}"
 
 
@@ -183,7 +182,7 @@ def _named_nodes(old: Config, pool: Tree, home: Tree | None) -> NodeGroup:
 
 def _first_pool(new: Config, pool: Tree) -> NodeGroup:
     own = {key: value for key, value in known(pool.get("labels", {})).items() if key not in _REQUESTS}
-    before = {**pick(pool, ("name", "nodeSelector", "taints", *_FACTS)), "labels": own}
+    before = {**pick(pool, ("name", "nodeSelector", "taints", "nodes", *_FACTS)), "labels": own}
     return NodeGroup(pool["name"], before, pool, nodes_of(new, pool), pool["name"], certain=False)
 
 
@@ -199,7 +198,7 @@ def _with_shared_facts(before: Tree, after: Tree) -> tuple[Tree, Tree]:
     """A fact that either side declares holds for both. A new OS or kernel comes only with new nodes."""
     return (
         {**pick(after, _FACTS), **before, **pick(after, ["gpusPerNode"])},
-        {**pick(before, _FACTS), **after, **pick(before, _SYSTEM)},
+        {**pick(before, [*_FACTS, "nodes"]), **after, **pick(before, _SYSTEM)},
     )
 
 
@@ -226,8 +225,8 @@ def _outside_pools(old: Config) -> list[NodeGroup]:
     wording = "any GPU nodes outside the pools" if pools else "some GPU nodes"
     groups = [_unchanged("*", {"name": "", "labels": {}}, (ALL_NODES,), wording)]
     if old["sandboxWorkloads.enabled"]:
-        in_use = [labels_of(pool).get(labels.WORKLOAD) for pool in pools] or _WORKLOADS
-        for workload in _WORKLOADS:
+        in_use = [labels_of(pool).get(labels.WORKLOAD) for pool in pools] or WORKLOADS
+        for workload in WORKLOADS:
             if workload in in_use:
                 own = {labels.WORKLOAD: workload}
                 live = (NodeSet.labelled(own),)

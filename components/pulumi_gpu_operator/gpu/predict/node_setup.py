@@ -16,6 +16,9 @@ from pulumi_gpu_operator.fleet.gpus import Gpu, find_gpu
 from pulumi_gpu_operator.fleet.mig import COMPUTE_PREFIX, PROFILE, Instances
 from pulumi_gpu_operator.fleet.pools import covers_cluster, labels_of
 from pulumi_gpu_operator.gpu.resolve.layout_files import MIG_FILE, LayoutFile, layouts_in
+from pulumi_gpu_operator.gpu.resolve.workloads import node_workload
+
+from .nodes import workload_for
 
 DEVICE_FILTER = r"0[xX][0-9A-Fa-f]{1,8}(:0[xX][0-9A-Fa-f]{1,8})?|\d{1,10}"
 _DEFAULTS = {
@@ -47,10 +50,8 @@ def workload(config: Config, pool: Tree) -> str:
     """container, vm-passthrough or vm-vgpu."""
     if not config["sandboxWorkloads.enabled"]:
         return "container"
-    chosen = label(pool, labels.WORKLOAD)
-    if chosen in ("container", "vm-passthrough", "vm-vgpu"):
-        return chosen
-    return str(config["sandboxWorkloads.defaultWorkload"] or "container")
+    declared = node_workload(pool) if "workload" in pool else None
+    return workload_for(config, label(pool, labels.WORKLOAD) or declared)
 
 
 def plugin_key(config: Config, pool: Tree) -> str | None:

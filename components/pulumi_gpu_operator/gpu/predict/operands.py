@@ -16,7 +16,8 @@ from pulumi_gpu_operator.gpu.model.nvidia_driver import NvidiaDriverArgs
 from pulumi_gpu_operator.gpu.model.sections import OPERANDS
 from pulumi_gpu_operator.gpu.model.template import DEPLOY_LABEL, Site, Template
 
-from .nodes import declared_nodes, deploys_on, selected
+from .drivers import assign_drivers, serves_nvidia_drivers
+from .nodes import NodeIndex, declared_nodes, deploys_on
 from .references import NO_KERNEL, NO_OS, image_on
 
 DRIVERS_OVERLAP = "two NVIDIADrivers select the same nodes"
@@ -124,26 +125,15 @@ def _of_policy(config: Config, site: Site, groups: Sequence[Nodes]) -> Iterator[
 
 
 def _of_nvidia_drivers(config: Config, site: Site, groups: Sequence[Nodes]) -> Iterator[Workload]:
-    # Older releases serve them whatever the ClusterPolicy says.
-    needs_switch = config["policyKind"] == "ClusterPolicy" and config.release.has(behaviours.NVIDIA_DRIVERS_NEED_SWITCH)
-    if needs_switch and not config["driver.useNvidiaDriverCRD"]:
+    if not serves_nvidia_drivers(config):
         return
-    specs = config["nvidiaDrivers"]
-    claims = [selected(known(known(spec).get("nodeSelector", {})), groups) for spec in specs]
-    fallbacks = [config.release.has(behaviours.FALLBACK_DRIVER) and bool(spec.get("default")) for spec in specs]
-    sure = [
-        sum(claim[i] is True for claim, yields in zip(claims, fallbacks, strict=True) if not yields)
-        for i in range(len(groups))
-    ]
-    clash = DRIVERS_OVERLAP if max(sure) > 1 or sum(fallbacks) > 1 else ""
-    for index, spec in enumerate(specs):
-        served = [
-            group.having(spec.get("nodeSelector", {}))
-            for group, claim, taken in zip(groups, claims[index], sure, strict=True)
-            if claim is not False and not (fallbacks[index] and taken) and (group.os or not group.complete)
-        ]
-        for found in _of_nvidia_driver(config, site, served, index):
-            yield replace(found, refusal=clash) if clash else found
+    assignment = assign_drivers(config, groups)
+    for index, places in enumerate(assignment.served):
+        selector = config["nvidiaDrivers", index, "nodeSelector"] or {}
+        # The operator passes over a live node that does not tell its OS.
+        served = [groups[place].having(selector) for place in places if groups[place].os or not groups[place].complete]
+        for workload in _of_nvidia_driver(config, site, served, index):
+            yield replace(workload, refusal=DRIVERS_OVERLAP) if assignment.overlap else workload
 
 
 def _of_nvidia_driver(config: Config, site: Site, served: Sequence[Nodes], index: int) -> Iterator[Workload]:
@@ -176,8 +166,8 @@ def _workload(
     alternatives = tuple(image_on(config, use, alike[0], at) for _, alike in systems[1:] for at, use in by_os.items())
     reached: tuple[Nodes, ...] = ()
     if template.label:
-        picked = zip(groups, selected(template.selector, groups), strict=True)
-        reached = tuple(g for g, verdict in picked if verdict is not False and deploys_on(config, g, template.label))
+        picked = [groups[place] for place in NodeIndex(groups).select(template.selector)]
+        reached = tuple(group for group in picked if deploys_on(config, group, template.label))
         selector = {DEPLOY_LABEL + template.label: "true", **template.selector, **selector}
     selector = {key: value for key, value in selector.items() if value is not None}
     refusal = template.refusal or _lacks_image(config, template, own, spec)

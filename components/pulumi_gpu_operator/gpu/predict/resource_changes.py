@@ -182,8 +182,6 @@ def _gpu_settings(old: Config, new: Config, group: NodeGroup) -> dict[str, list[
 
 
 def _kind_of_workload(config: Config, pool: Tree) -> str:
-    if config["policyKind"] != "ClusterPolicy":
-        return "container"
     workload = node_setup.workload(config, pool)
     return "kata" if workload == "vm-passthrough" and config["sandboxWorkloads.mode"] == "kata" else workload
 

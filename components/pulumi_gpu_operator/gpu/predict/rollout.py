@@ -5,18 +5,15 @@ Source: controllers/upgrade_controller.go and internal/predicates in github.com/
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from pulumi_gpu_operator.core.comparison import is_unknown, value_at
+from pulumi_gpu_operator.core.comparison import value_at
 from pulumi_gpu_operator.core.config import Config
-from pulumi_gpu_operator.core.deferred import UNKNOWN
+from pulumi_gpu_operator.core.deferred import UNKNOWN, NotKnown
 from pulumi_gpu_operator.core.kubernetes.units import count_or_percent, share_of
 from pulumi_gpu_operator.core.tree import Path
-from pulumi_gpu_operator.gpu import behaviours
 
+from .drivers import DriverInEffect
 from .operands import Workload
-
-_SHARED_POLICY = ("driver", "upgradePolicy")
 
 
 @dataclass(frozen=True)
@@ -48,18 +45,42 @@ class Pace:
 def pace_of(config: Config, workload: Workload, workloads: Sequence[Workload]) -> Pace:
     """`workloads` are all that the configuration has, since drivers may share one limit."""
     if workload.is_driver:
-        if (policy := upgrade_policy(config, workload)) is None:
-            return Pace(automatic=False)
-        path = policy_path(config, workload)
-        peers = [each for each in workloads if each.template.label == "driver" and policy_path(config, each) == path]
-        parallel, unavailable = _setting(policy, "maxParallelUpgrades", 1), _setting(policy, "maxUnavailable", "25%")
-        return _limited(workload, peers, parallel, unavailable, path)
+        try:
+            return _driver_pace(config, workload, workloads)
+        except NotKnown:
+            return Pace(known=False)
     if config["policyKind"] == "GPUCluster":
         # Its manifests ignore the `daemonsets` strategy.
         return Pace() if workload.operand == "draDriver" and workload.kind == "DaemonSet" else Pace(nodes=1)
     if config["daemonsets.updateStrategy"] == "OnDelete":
         return Pace(automatic=False)
-    return _limited(workload, [workload], 0, _setting(config.values, "daemonsets.rollingUpdate.maxUnavailable", 1))
+    unavailable = value_at(config.values, "daemonsets.rollingUpdate.maxUnavailable")
+    if unavailable is UNKNOWN:
+        return Pace(known=False)
+    if unavailable is None:
+        return Pace(nodes=1)
+    total = _node_count([workload])
+    if total is not None:
+        return Pace(nodes=min(share_of(unavailable, total), total))
+    number, is_percent = count_or_percent(unavailable)
+    return Pace(share=_share(number)) if is_percent and number else Pace(nodes=number)
+
+
+def _driver_pace(config: Config, workload: Workload, workloads: Sequence[Workload]) -> Pace:
+    if (policy := upgrade_policy(config, workload)) is None:
+        return Pace(automatic=False)
+    driver = _driver(config, workload)
+    peers = [each for each in workloads if each.template.label == "driver" and policy_path(config, each) == policy]
+    total = _node_count(peers)
+    number, is_percent = count_or_percent(driver.max_unavailable)
+    share = ""
+    if total is None and is_percent and number:
+        limit, share = driver.max_parallel_upgrades or None, _share(number)
+    else:
+        limit = driver.upgrade_width(total or number)
+    own = _node_count([workload])
+    nodes = min(limit, own) if limit and own else limit
+    return Pace(nodes=nodes, share=share, policy=policy, policy_limit=limit)
 
 
 def nodes_at_a_time(paces: Iterable[Pace]) -> int | None:
@@ -74,66 +95,47 @@ def nodes_at_a_time(paces: Iterable[Pace]) -> int | None:
     return sum(by_policy.values()) or None
 
 
-def upgrade_policy(config: Config, driver: Workload) -> Any:
-    """The policy under which the operator replaces a driver's pods, or None where it does not."""
-    if driver.template.label != "driver" or _is_automatic(config, driver) is False:
+def upgrade_policy(config: Config, workload: Workload) -> Path | None:
+    """Where the policy is under which the operator replaces a driver's pods. None where it surely does not."""
+    if workload.template.label != "driver":
         return None
-    path = policy_path(config, driver)
-    if path == _SHARED_POLICY and config["sandboxWorkloads.enabled"]:
-        return None
-    return _setting(config.values, path, {})
+    try:
+        is_automatic = _driver(config, workload).upgrades_automatically
+    except NotKnown:
+        is_automatic = True
+    return policy_path(config, workload) if is_automatic else None
 
 
-def rolls_out(config: Config, driver: Workload) -> bool | None:
+def is_paused_by_user(config: Config, workload: Workload) -> bool | None:
+    """Whether the upgrade policy has `autoUpgrade` off, or `maxUnavailable` at zero. None where that is not known."""
+    driver = _driver(config, workload)
+    try:
+        return not driver.auto_upgrade or count_or_percent(driver.max_unavailable)[0] == 0
+    except NotKnown:
+        return None
+
+
+def rolls_out(config: Config, workload: Workload) -> bool | None:
     """Whether the operator replaces a driver's outdated pods by itself. None where that is not known yet."""
-    if upgrade_policy(config, driver) is None:
+    if upgrade_policy(config, workload) is None:
         return False
-    paused = is_paused_by_user(config, driver)
+    paused = is_paused_by_user(config, workload)
     return None if paused is None else not paused
 
 
-def is_paused_by_user(config: Config, driver: Workload) -> bool | None:
-    """Whether the upgrade policy has `autoUpgrade` off, or `maxUnavailable` at zero. None where that is not known."""
-    automatic = _is_automatic(config, driver)
-    unavailable = _setting(config.values, (*policy_path(config, driver), "maxUnavailable"), "25%")
-    if automatic is False or (unavailable is not UNKNOWN and count_or_percent(unavailable)[0] == 0):
-        return True
-    return None if automatic is None or unavailable is UNKNOWN else False
+def policy_path(config: Config, workload: Workload) -> Path:
+    """Where a driver's upgrade policy is in the effective configuration."""
+    if _driver(config, workload).policy_holder.is_object:
+        return (*workload.spec, "upgradePolicy")
+    return ("driver", "upgradePolicy")
 
 
-def policy_path(config: Config, driver: Workload) -> Path:
-    if driver.spec and config.release.has(behaviours.UPGRADE_POLICY_PER_DRIVER):
-        return (*driver.spec, "upgradePolicy")
-    return _SHARED_POLICY
+def _driver(config: Config, workload: Workload) -> DriverInEffect:
+    return DriverInEffect(config, int(workload.spec[1]) if workload.spec else None)
 
 
-def _is_automatic(config: Config, driver: Workload) -> bool | None:
-    path = policy_path(config, driver)
-    # The two CRDs have opposite defaults.
-    value = _setting(config.values, (*path, "autoUpgrade"), path != _SHARED_POLICY)
-    return None if value is UNKNOWN else bool(value)
-
-
-def _setting(tree: Any, path: str | Path, default: Any) -> Any:
-    value = value_at(tree, path)
-    return default if value is None else value
-
-
-def _limited(workload: Workload, peers: list[Workload], parallel: Any, unavailable: Any, policy: Path = ()) -> Pace:
-    """`parallel` is zero for no limit. A percentage is of the nodes of all the `peers`."""
-    if is_unknown([parallel, unavailable]):
-        return Pace(known=False)
-    total = _node_count(peers)
-    number, is_percent = count_or_percent(unavailable)
-    share = ""
-    if is_percent and number and total is None:
-        limit = parallel or None
-        share = f"{number}%" if number < 100 else ""
-    else:
-        limit = share_of(unavailable, total or 0)
-        limit = min(limit, parallel or limit)
-    nodes = limit and min(limit, _node_count([workload]) or limit)
-    return Pace(nodes=nodes, share=share, policy=policy, policy_limit=limit)
+def _share(percent: int) -> str:
+    return f"{percent}%" if percent < 100 else ""
 
 
 def _node_count(workloads: list[Workload]) -> int | None:

@@ -7,11 +7,6 @@ from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import known
 from pulumi_gpu_operator.fleet.model.thresholds import DEFAULT_THRESHOLDS
 from pulumi_gpu_operator.fleet.pools import largest_size
-from pulumi_gpu_operator.gpu.predict.drivers import DriverInEffect as DriverInEffect
-from pulumi_gpu_operator.gpu.predict.drivers import driver_objects as driver_objects
-from pulumi_gpu_operator.gpu.predict.drivers import drivers as drivers
-from pulumi_gpu_operator.gpu.predict.drivers import gets_driver as gets_driver
-from pulumi_gpu_operator.gpu.predict.drivers import opts_out as opts_out
 
 
 def has_policy(config: Config) -> bool:

@@ -25,20 +25,13 @@ _REQUIREMENT = re.compile(rf"!\s*{LABEL_KEY}|{LABEL_KEY}(?:\s*(?:==?|!=|<|>)\s*{
 
 def _owners(config: Config) -> Iterator[DriverInEffect]:
     """What holds each driver's upgrade policy: before v26.7, always the ClusterPolicy."""
-    if config.release.has(behaviours.UPGRADE_POLICY_PER_DRIVER):
-        yield from drivers(config)
-    elif has_policy(config) and list(drivers(config)):
-        yield DriverInEffect(config)
-
-
-def _is_automatic(owner: DriverInEffect) -> bool:
-    if owner.is_object:
-        return owner[_AUTO] is not False
-    return bool(owner[_AUTO]) and not owner.config["sandboxWorkloads.enabled"]
+    holders = [driver.policy_holder for driver in drivers(config) if not driver.hosts_vgpus]
+    distinct = {holder.index: holder for holder in holders}
+    return (holder for holder in distinct.values() if holder.is_object or has_policy(config))
 
 
 def _automatic(config: Config) -> Iterator[DriverInEffect]:
-    return filter(_is_automatic, _owners(config))
+    return (owner for owner in _owners(config) if owner.upgrades_automatically)
 
 
 @rule("error", fix="Add `drain: {enable: false}`.", source=upstream(_CONTROLLER, "v26.3.3"))
@@ -85,9 +78,7 @@ def drain_variables_ignored(config: Config) -> Problems:
     for driver in drivers(config):
         given = {v["name"]: v.get("value") for v in driver["manager.env"] or [] if v["name"] in DRAIN_DEFAULTS}
         names = [name for name, value in given.items() if value and value != DRAIN_DEFAULTS[name]]
-        if names and _is_automatic(
-            driver if config.release.has(behaviours.UPGRADE_POLICY_PER_DRIVER) else DriverInEffect(config)
-        ):
+        if names and driver.upgrades_automatically:
             message = (
                 f"With `autoUpgrade` on, the upgrade policy decides what is evicted, and {names[0]} has no effect."
             )
@@ -112,7 +103,7 @@ def drain_blocked_by_empty_dir(config: Config) -> Problems:
 def sandbox_stops_auto_upgrade(config: Config) -> Problems:
     """Automatic upgrades are not asked for together with sandbox workloads, which switch them off."""
     for owner in _owners(config):
-        if owner.gave(_AUTO) and owner[_AUTO] and not _is_automatic(owner):
+        if owner.gave(_AUTO) and owner[_AUTO] and not owner.upgrades_automatically:
             yield Problem(owner.at(_AUTO), "With sandbox workloads on, the operator upgrades no driver by itself.")
 
 
@@ -120,7 +111,7 @@ def sandbox_stops_auto_upgrade(config: Config) -> Problems:
 def manual_driver_upgrades(config: Config) -> Problems:
     """A changed driver is rolled out by the operator."""
     for owner in _owners(config):
-        if not _is_automatic(owner):
+        if not owner.upgrades_automatically:
             message = "Automatic upgrades are off: after a change the policy is not ready until each pod is deleted."
             yield Problem(owner.at(_AUTO), message)
 
@@ -130,12 +121,12 @@ def driver_upgrade_too_wide(config: Config) -> Problems:
     """A driver upgrade takes no more than `maxUnavailablePercent` of the GPU nodes at once."""
     limit = threshold(config, "maxUnavailablePercent")
     for owner in _automatic(config):
-        unavailable, parallel = owner[_UNAVAILABLE] or "25%", owner["upgradePolicy.maxParallelUpgrades"]
+        unavailable, parallel = owner.max_unavailable, owner.max_parallel_upgrades
         number, is_percent = count_or_percent(unavailable)
-        if parallel in (None, 1) or number <= (limit if is_percent else 1):
+        if parallel == 1 or number <= (limit if is_percent else 1):
             continue
         nodes = 100 if is_percent and parallel == 0 else gpu_nodes(config)
-        if min(share_of(unavailable, nodes), parallel or nodes) > share_of(f"{limit}%", nodes):
+        if owner.upgrade_width(nodes) > share_of(f"{limit}%", nodes):
             yield Problem(owner.at(_UNAVAILABLE), f"An upgrade evicts the GPU work of over {limit}% of nodes at once.")
 
 
@@ -144,9 +135,8 @@ def driver_upgrade_too_slow(config: Config) -> Problems:
     """A driver upgrade takes no more than `maxRolloutWaves` steps."""
     path = "upgradePolicy.maxParallelUpgrades"
     for owner in _automatic(config):
-        nodes = sum(int(pool["nodes"]) for pool in owner.pools_with("nodes", "--nodes"))
-        parallel = 1 if owner[path] is None else owner[path] or nodes
-        width = min(parallel, share_of(owner[_UNAVAILABLE] or "25%", nodes))
+        nodes = owner.most_nodes
+        width = owner.upgrade_width(nodes)
         if width and (waves := -(-nodes // width)) > threshold(config, "maxRolloutWaves"):
             yield Problem(owner.at(path), f"Upgrading {nodes} nodes, {width} at a time, takes {waves} steps.")
 
