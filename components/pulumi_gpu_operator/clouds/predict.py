@@ -38,7 +38,7 @@ def machine_concerns(old: Config, new: Config) -> Iterator[Concern]:
 
 
 def machine(config: Config, pool: Tree) -> Tree:
-    """All that the cloud is told of a pool but its size, by the setting that decides it."""
+    """What the cloud is told about a pool's machines, keyed by the setting that decides it. The size is left out."""
     cloud = cloud_of(pool) or ""
     own, image = known(pool["cloud"][cloud]), node_image(config, pool)
     settings = {
@@ -78,8 +78,8 @@ def _edits(name: str, cloud: str, before: Tree, after: Tree) -> Iterator[Concern
     elif changed:
         message = f"The change to {_listed(changed)} reaches only new nodes of pool `{name}`."
         yield warning("nodes-not-updated", "pools", message, "Cycle the pool's nodes when you are ready.")
-    taints = [set(known(side["taints"]) or ()) for side in (before, after)]
-    evicting = sorted(taint for taint in taints[1] - taints[0] if taint.endswith(":NoExecute"))
+    added_taints = set(known(after["taints"]) or ()) - set(known(before["taints"]) or ())
+    evicting = sorted(taint for taint in added_taints if taint.endswith(":NoExecute"))
     if evicting and "taints" in IN_PLACE[cloud]:
         message = f"A new NoExecute taint evicts every pod that does not tolerate it from the nodes of pool `{name}`."
         yield hazard("taint-evicts", "pools", message, [name, evicting], evicts=None)

@@ -51,6 +51,10 @@ class Concern:
     only_if_busy: bool = False
     """The hazard needs a token only while GPU pods run on those nodes."""
 
+    @property
+    def is_hazard(self) -> bool:
+        return self.finding.severity == "error"
+
     def on(self, nodes: Iterable[NodeSet], only_if_busy: bool = False) -> "Concern":
         return replace(self, nodes=tuple(nodes), only_if_busy=only_if_busy)
 

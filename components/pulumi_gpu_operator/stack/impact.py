@@ -18,6 +18,7 @@ from pulumi_gpu_operator.gpu.predict.resource_changes import node_concerns
 from pulumi_gpu_operator.gpu.predict.rollout import Pace, nodes_at_a_time
 from pulumi_gpu_operator.gpu.predict.written import with_supplied_files
 
+# The release on which restarts were recorded.
 _RECORDED = "v26.3.3"
 _ON_THE_GPUS = ("mig-layout-changes", "gpu-mode-changes", "nodes-join-pool", "mps-restarts")
 
@@ -40,14 +41,15 @@ class Impact:
     @property
     def restarted(self) -> dict[str, list[str]]:
         """The DaemonSets whose pod template changes or may change, each with the settings that cause it."""
-        causes: dict[str, dict[str, None]] = {name: {} for name in self._names("restart")}
+        causes: dict[str, list[str]] = {name: [] for name in self._names("restart")}
         for change in self.changes:
-            causes.get(change.workload.name, {}).update(dict.fromkeys(change.paths))
-        return {name: list(paths) for name, paths in causes.items()}
+            if change.workload.name in causes:
+                causes[change.workload.name] += change.paths
+        return {name: list(dict.fromkeys(paths)) for name, paths in causes.items()}
 
     @property
     def evicts_gpu_workloads(self) -> bool:
-        """Also true where they only may be, and where they lose their driver."""
+        """Whether GPU workloads are evicted or lose their driver, or may."""
         return any(concern.evicts is not False for concern in self.concerns)
 
     @property
@@ -67,11 +69,11 @@ class Impact:
     @property
     def token(self) -> str:
         """Names these hazards, with their values before and after, for `guard.allow`."""
-        stopped = [concern for concern in self.concerns if concern.finding.severity == "error"]
-        return "change-" + digest(sorted(repr((each.finding.rule, _ordered(each.evidence))) for each in stopped))
+        stopped = [concern for concern in self.concerns if concern.is_hazard]
+        return "change-" + digest(sorted(repr((each.finding.rule, _with_sorted_keys(each.evidence))) for each in stopped))
 
     def lines(self) -> list[str]:
-        """For people: settings by path, never by value. Empty where no operand or workload is touched."""
+        """A summary for people, which names settings and never shows values. Empty if nothing is touched."""
         ordered = sorted(
             self.changes, key=lambda change: (not change.workload.is_driver, change.action, change.workload.name)
         )
@@ -89,7 +91,7 @@ class Impact:
 
     @property
     def _driver_paces(self) -> list[Pace]:
-        """Of the drivers that the operator starts to replace."""
+        """The paces of the drivers that the operator starts to replace."""
         restarts = [change for change in self.changes if change.workload.is_driver and change.workload.nodes]
         return [change.pace for change in restarts if change.pace and change.pace.automatic and change.pace.nodes != 0]
 
@@ -131,7 +133,7 @@ def _predict(old: Config, new: Config) -> Impact:
         *install_concerns(declared, found),
     ]
     for concern in _possible_concerns(old, new):
-        if not any(_says_as_much(other, concern) for other in concerns):
+        if not any(_already_covers(other, concern) for other in concerns):
             concerns.append(concern)
     return Impact(found, tuple(concerns), _inferred(declared, found, tuple(concerns)))
 
@@ -141,11 +143,11 @@ def _possible_concerns(old: Config, new: Config) -> Iterator[Concern]:
     possible = compare_possible_nodes(old, new)
     found = tuple(changes(possible))
     for concern in (*driver_concerns(possible, found), *node_concerns(possible, found)):
-        if concern.finding.severity == "error" or concern.evicts is not False:
+        if concern.is_hazard or concern.evicts is not False:
             yield replace(concern, only_if_busy=True)
 
 
-def _says_as_much(first: Concern, second: Concern) -> bool:
+def _already_covers(first: Concern, second: Concern) -> bool:
     """Whether the first is of the second's kind, and reaches all of its nodes."""
     if (first.finding.rule, first.finding.severity) != (second.finding.rule, second.finding.severity):
         return False
@@ -157,7 +159,7 @@ def _inferred(comparison: Comparison, found: tuple[Change, ...], concerns: tuple
     touched = [change.workload for change in found]
     unrecorded = {
         "a change of release": before != after,
-        f"restarts on {after}": before == after != _RECORDED and any(change.causes for change in found),
+        f"restarts on {after}": before == after and after != _RECORDED and any(change.causes for change in found),
         "changes to NVIDIADrivers": any(workload.spec for workload in touched),
         "a GPUCluster's operands": any(workload.owner.startswith("GPUCluster/") for workload in touched),
         "OpenShift": any(workload.template.site.openshift for workload in touched),
@@ -176,9 +178,9 @@ def _line(change: Change) -> str:
     return f"{'restart' if change.certain else 'may restart'} {name}{pace}: {', '.join(change.paths)}"
 
 
-def _ordered(value: object) -> object:
-    """With the keys of every map in one order, whatever their types."""
+def _with_sorted_keys(value: object) -> object:
+    """Puts the keys of every map in one order, whatever their types."""
     if isinstance(value, dict):
-        ordered: Tree = {repr(key): _ordered(item) for key, item in value.items()}
+        ordered: Tree = {repr(key): _with_sorted_keys(item) for key, item in value.items()}
         return sorted(ordered.items())
-    return [_ordered(item) for item in value] if isinstance(value, list | tuple) else value
+    return [_with_sorted_keys(item) for item in value] if isinstance(value, list | tuple) else value

@@ -54,14 +54,14 @@ def workload_targets(config: Config) -> dict[str, Tree]:
     targets = {}
     # Kubernetes adds this toleration only to pods that ask for exactly nvidia.com/gpu, and not for MIG or a share.
     platform = PLATFORMS.get(config["platform"] or "")
-    clouds = [GPU_TOLERATION] if platform and platform.taints_gpu_nodes else []
+    for_platform = [GPU_TOLERATION] if platform and platform.taints_gpu_nodes else []
     for pool in config["pools"] or []:
         names = list(capacity(config, pool).resources)
         if not names and pool.get("workload", "container") == "container" and config["policyKind"] != "GPUCluster":
             names = [GPU_RESOURCE]
         targets[pool["name"]] = {
             "nodeSelector": {labels.GPU_PRESENT: "true"} if covers_cluster(config) else dict(selector_of(pool)),
-            "tolerations": tolerating(map(dict, clouds), pool["taints"]),
+            "tolerations": tolerating(map(dict, for_platform), pool["taints"]),
             "resourceName": names[0] if names else None,
             "resourceNames": names,
         }
@@ -88,6 +88,12 @@ def _capacity(config: Config, pool: Tree) -> Capacity:
             for profile, number in instances.items():
                 devices[mig_resource(profile) if strategy == "mixed" else GPU_RESOURCE] += number
     replicas = node_setup.replicas(file)
-    suffix = ".shared" if get(node_setup.replication(file)[1], "renameByDefault") is True else ""
-    resources = {name + suffix * (name in replicas): n * replicas.get(name, 1) for name, n in sorted(devices.items())}
+    _, sharing = node_setup.replication(file)
+    suffix = ".shared" if get(sharing, "renameByDefault") is True else ""
+    resources = {}
+    for name, number in sorted(devices.items()):
+        if name in replicas:
+            resources[name + suffix] = number * replicas[name]
+        else:
+            resources[name] = number
     return Capacity(resources, per_gpu=not count)

@@ -16,6 +16,8 @@ from .written import written_at
 
 @dataclass(frozen=True)
 class Cause:
+    """A setting whose change restarts a workload."""
+
     at: Path
     """The setting, in the effective configuration."""
     written: Path
@@ -29,6 +31,8 @@ class Cause:
 
 @dataclass(frozen=True)
 class Change:
+    """What happens to one DaemonSet or Deployment."""
+
     action: Literal["create", "delete", "restart"]
     workload: Workload
     causes: tuple[Cause, ...] = ()
@@ -47,14 +51,10 @@ class Change:
 
 def identity(workload: Workload) -> tuple[Any, ...]:
     """What must stay the same for a DaemonSet to be updated in place."""
-    apart = (workload.node_selector.get(key) for key in (KERNEL, RHCOS))
-    precompiled = workload.is_driver and workload.template.setting("driver.usePrecompiled") is True
-    return (
-        workload.owner,
-        workload.name,
-        bool(workload.spec and precompiled),
-        *(v for v in apart if isinstance(v, str)),
-    )
+    is_precompiled = workload.is_driver and workload.template.setting("driver.usePrecompiled") is True
+    built_for = [workload.node_selector.get(key) for key in (KERNEL, RHCOS)]
+    known_versions = [version for version in built_for if isinstance(version, str)]
+    return (workload.owner, workload.name, bool(workload.spec) and is_precompiled, *known_versions)
 
 
 def is_reinstalled(comparison: Comparison) -> bool:
@@ -73,7 +73,9 @@ def changes(comparison: Comparison) -> Iterator[Change]:
             continue
         if key not in kept:
             yield Change("create", workload)
-        elif causes := tuple(_causes(comparison, before[key], workload)):
+            continue
+        causes = tuple(_causes(comparison, before[key], workload))
+        if causes:
             pace = pace_of(comparison.new, workload, comparison.workloads_after)
             yield Change("restart", workload, causes, pace, before[key])
 
@@ -105,11 +107,15 @@ def _written(comparison: Comparison, old_path: Path, new_path: Path) -> Path:
     """Where the user made the edit. For a setting that was taken out, that is where it used to be."""
     before, after = written_at(comparison.old, old_path), written_at(comparison.new, new_path)
     was_taken_out = comparison.old.gave(before) and not comparison.new.gave(before)
-    return before if was_taken_out and (before[0] in ("pools", "nvidiaDrivers")) else after
+    return before if was_taken_out and before[0] in ("pools", "nvidiaDrivers") else after
 
 
 def _systems(workload: Workload) -> list[str]:
     """The operating systems between which a ClusterPolicy's driver image alternates."""
     images = (*workload.images.values(), *workload.alternatives)
-    tagged = (image for image in images if not (isinstance(image.reference, str) and "sha256:" in image.reference))
-    return sorted({os for image in tagged for os in image.variant[:1] if os})
+    systems = set()
+    for image in images:
+        has_digest = isinstance(image.reference, str) and "sha256:" in image.reference
+        if image.variant and image.variant[0] and not has_digest:
+            systems.add(image.variant[0])
+    return sorted(systems)

@@ -13,7 +13,7 @@ from pulumi_gpu_operator.gpu import behaviours
 from pulumi_gpu_operator.gpu.resolve.pool_drivers import driver_name
 
 from .changes import Change, identity, is_reinstalled
-from .existing_nodes import Comparison, NodeGroup, describe
+from .existing_nodes import Comparison, ExistingNodes, describe
 from .operands import Workload
 from .rollout import is_paused_by_user, policy_path, rolls_out, upgrade_policy
 from .written import written_at
@@ -126,7 +126,7 @@ def _resumption(comparison: Comparison, old: Workload, new: Workload) -> Iterato
         yield concern.on(nodes, only_if_busy=True)
 
 
-def _removal(comparison: Comparison, old: Workload, lost: list[NodeGroup], drivers: list[Workload]) -> Concern:
+def _removal(comparison: Comparison, old: Workload, lost: list[ExistingNodes], drivers: list[Workload]) -> Concern:
     """The driver's pods are deleted from those nodes, whether or not another driver takes them over."""
     keys = [group.key for group in lost]
     successors = [driver for driver in drivers if any(nodes.name in keys for nodes in driver.nodes)]
@@ -185,7 +185,7 @@ def _is_chosen_version(config: Config, old: Workload, new: Workload) -> bool | N
     return differs(_version(old), _version(new))
 
 
-def _staying(comparison: Comparison, old: Workload, new: Workload) -> dict[str, NodeGroup]:
+def _staying(comparison: Comparison, old: Workload, new: Workload) -> dict[str, ExistingNodes]:
     after = comparison.groups_under(new)
     return {key: group for key, group in comparison.groups_under(old).items() if key in after}
 

@@ -25,7 +25,7 @@ JOINING = "the nodes that join {}"
 
 
 @dataclass(frozen=True)
-class NodeGroup:
+class ExistingNodes:
     """Existing nodes that the change treats alike, described as a pool before it and after it."""
 
     key: str
@@ -46,7 +46,7 @@ class NodeGroup:
         return sorted(name for nodes in self.live for name in nodes.names)
 
 
-def describe(groups: Sequence[NodeGroup]) -> str:
+def describe(groups: Sequence[ExistingNodes]) -> str:
     """For a message: the nodes of pools `a`, `b` and the nodes that leave pool `c`."""
     pools: dict[str, list[str]] = {}
     for group in groups:
@@ -60,7 +60,7 @@ class Comparison:
 
     old: Config
     new: Config
-    groups: list[NodeGroup]
+    groups: list[ExistingNodes]
     hypothetical: bool = False
     """The old pools do not describe these nodes, so there may be none."""
 
@@ -75,12 +75,12 @@ class Comparison:
         pools = [{**group.after, "name": group.key} for group in self.groups]
         return self._planned(self.new, self._nodes(pools if self.hypothetical else pools + self._added_pools()))
 
-    def groups_under(self, workload: Workload) -> dict[str, NodeGroup]:
+    def groups_under(self, workload: Workload) -> dict[str, ExistingNodes]:
         """The groups on which it runs, by key."""
         return {nodes.name: self._by_key[nodes.name] for nodes in workload.nodes if nodes.name in self._by_key}
 
     @cached_property
-    def _by_key(self) -> dict[str, NodeGroup]:
+    def _by_key(self) -> dict[str, ExistingNodes]:
         return {group.key: group for group in self.groups}
 
     def _added_pools(self) -> list[Tree]:
@@ -123,7 +123,7 @@ def compare_declared_nodes(old: Config, new: Config) -> Comparison:
         return Comparison(old, new, list(_old_pools(old, new)))
     first = [_first_pool(new, pool) for pool in pools_of(new).values() if not cloud_of(pool)]
     bare: Tree = {"name": "", "labels": {}, "taints": []}
-    return Comparison(old, new, first or [NodeGroup("", bare, bare, (ALL_NODES,), wording="the GPU nodes")])
+    return Comparison(old, new, first or [ExistingNodes("", bare, bare, (ALL_NODES,), wording="the GPU nodes")])
 
 
 def compare_possible_nodes(old: Config, new: Config) -> Comparison:
@@ -152,7 +152,7 @@ def nodes_of(config: Config, pool: Tree) -> tuple[NodeSet, ...]:
     return tuple(found)
 
 
-def _old_pools(old: Config, new: Config) -> Iterator[NodeGroup]:
+def _old_pools(old: Config, new: Config) -> Iterator[ExistingNodes]:
     new_pools = pools_of(new)
     homes = {known(node): name for name, pool in new_pools.items() for node in pool.get("nodeNames", [])}
     for name, pool in pools_of(old).items():
@@ -164,26 +164,26 @@ def _old_pools(old: Config, new: Config) -> Iterator[NodeGroup]:
                 yield _named_nodes(old, {**pool, "nodeNames": names}, new_pools.get(home))
         elif name in new_pools:
             before, after = _with_shared_facts(pool, _as_first_labelled(old, new, pool, new_pools[name]))
-            yield NodeGroup(name, before, after, nodes_of(old, pool), name)
+            yield ExistingNodes(name, before, after, nodes_of(old, pool), name)
         else:
-            yield NodeGroup(name, pool, pool, nodes_of(old, pool), name, certain=False, relabelled=False)
+            yield ExistingNodes(name, pool, pool, nodes_of(old, pool), name, certain=False, relabelled=False)
 
 
-def _named_nodes(old: Config, pool: Tree, home: Tree | None) -> NodeGroup:
+def _named_nodes(old: Config, pool: Tree, home: Tree | None) -> ExistingNodes:
     """Nodes that `pool` named, and that `home` names now. Without a home they lose the labels that we gave them."""
     name = pool["name"]
     before, after = _with_shared_facts(pool, home or {**pick(pool, ["nodeSelector"]), "name": "", "labels": {}})
     if after["name"] == name:
-        return NodeGroup(name, before, after, nodes_of(old, pool), name)
+        return ExistingNodes(name, before, after, nodes_of(old, pool), name)
     live = (NodeSet(names=tuple(pool["nodeNames"])),)
     # A name that is dropped may be that of a node that has left the cluster.
-    return NodeGroup(f"{name}>{after['name']}", before, after, live, name, "the nodes that leave {}", home is not None)
+    return ExistingNodes(f"{name}>{after['name']}", before, after, live, name, "the nodes that leave {}", home is not None)
 
 
-def _first_pool(new: Config, pool: Tree) -> NodeGroup:
+def _first_pool(new: Config, pool: Tree) -> ExistingNodes:
     own = {key: value for key, value in known(pool.get("labels", {})).items() if key not in _REQUESTS}
     before = {**pick(pool, ("name", "nodeSelector", "taints", "nodes", *_FACTS)), "labels": own}
-    return NodeGroup(pool["name"], before, pool, nodes_of(new, pool), pool["name"], certain=False)
+    return ExistingNodes(pool["name"], before, pool, nodes_of(new, pool), pool["name"], certain=False)
 
 
 def _as_first_labelled(old: Config, new: Config, before: Tree, after: Tree) -> Tree:
@@ -213,11 +213,11 @@ def _written_labels(config: Config, pool: Tree) -> Tree:
     return written
 
 
-def _unchanged(key: str, pool: Tree, live: tuple[NodeSet, ...], wording: str) -> NodeGroup:
-    return NodeGroup(key, pool, pool, live, pool["name"], wording, certain=False, relabelled=False)
+def _unchanged(key: str, pool: Tree, live: tuple[NodeSet, ...], wording: str) -> ExistingNodes:
+    return ExistingNodes(key, pool, pool, live, pool["name"], wording, certain=False, relabelled=False)
 
 
-def _outside_pools(old: Config) -> list[NodeGroup]:
+def _outside_pools(old: Config) -> list[ExistingNodes]:
     """Nodes in no pool: first those without labels, then those that were given a workload by hand."""
     pools = list(pools_of(old).values())
     if covers_cluster(old):
@@ -236,17 +236,17 @@ def _outside_pools(old: Config) -> list[NodeGroup]:
     return groups
 
 
-def _joining(old: Config, new: Config, outside: NodeGroup) -> Iterator[NodeGroup]:
+def _joining(old: Config, new: Config, outside: ExistingNodes) -> Iterator[ExistingNodes]:
     """Nodes that are named for the first time."""
     named = {node for pool in pools_of(old).values() for node in pool.get("nodeNames", [])}
     for name, pool in pools_of(new).items():
         if names := tuple(node for node in pool.get("nodeNames", []) if node not in named):
             before = {**outside.before, "labels": labels_of(outside.before), **pick(pool, ["nodeSelector"])}
             before, after = _with_shared_facts(before, pool)
-            yield NodeGroup(f">{name}", before, after, (NodeSet(names=names),), name, JOINING, certain=False)
+            yield ExistingNodes(f">{name}", before, after, (NodeSet(names=names),), name, JOINING, certain=False)
 
 
-def _not_relabelled(old: Config, new: Config) -> Iterator[NodeGroup]:
+def _not_relabelled(old: Config, new: Config) -> Iterator[ExistingNodes]:
     """Nodes whose labels no update changes: those set by hand, or by OKE when it made the nodes."""
     new_pools = pools_of(new)
     for name, pool in pools_of(old).items():
@@ -262,7 +262,7 @@ def is_relabelled_for_user(pool: Tree) -> bool:
     return is_labelled_for_user(pool) and cloud_of(pool) != "oke"
 
 
-def _selected_by_drivers(old: Config, new: Config, outside: list[NodeGroup]) -> Iterator[NodeGroup]:
+def _selected_by_drivers(old: Config, new: Config, outside: list[ExistingNodes]) -> Iterator[ExistingNodes]:
     """Nodes that an NVIDIADriver selects by labels which they already have."""
     described = [selector_of(pool) for pool in pools_of(old).values() if not pool.get("nodeNames")]
     for pool in (*pools_of(old).values(), *pools_of(new).values()):

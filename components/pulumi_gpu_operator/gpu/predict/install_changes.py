@@ -1,4 +1,4 @@
-"""Changes to the install as a whole: its release, its place, its root resource, and what does not reach its pods."""
+"""Changes to the install as a whole: its release, its namespace, its policy, and edits that restart nothing."""
 
 from collections.abc import Iterator, Sequence
 
@@ -14,22 +14,19 @@ from .changes import Change
 from .existing_nodes import Comparison
 from .written import written_at
 
+_DECIDING_KINDS = ("Node", "NVIDIADriver", "ClusterPolicy", "GPUCluster")
 _ALL_GO = "which removes every operand and makes it again"
 
 
 def install_concerns(comparison: Comparison, changes: Sequence[Change]) -> Iterator[Concern]:
-    yield from _release(comparison.old, comparison.new)
-    yield from _root(comparison.old, comparison.new)
-    yield from _unmodelled(comparison.old, comparison.new)
-    refused = {
-        (workload.name, workload.refusal): workload for workload in comparison.workloads_after if workload.refusal
-    }
-    for (name, reason), workload in refused.items():
-        message = f"The operator will not create or update {name}: {reason}."
-        yield warning("operand-refused", written_at(comparison.new, workload.spec or (workload.operand,)), message)
-    yield from _unread_files(
-        comparison, {"driver" if each.workload.spec else each.workload.operand for each in changes}
-    )
+    old, new = comparison.old, comparison.new
+    yield from _release(old, new)
+    if old["policyKind"] != "none":
+        yield from _policy(old, new)
+        yield from _reinstall(old, new)
+    yield from _unmodelled(old, new)
+    yield from _refused_operands(comparison)
+    yield from _edits_without_restart(old, new, changes)
 
 
 def _release(old: Config, new: Config) -> Iterator[Concern]:
@@ -42,29 +39,37 @@ def _release(old: Config, new: Config) -> Iterator[Concern]:
         yield warning("release-series-skipped", "version", message, f"Go through {', then '.join(skipped)}.")
 
 
-def _root(old: Config, new: Config) -> Iterator[Concern]:
-    kinds = [config["policyKind"] for config in (old, new)]
-    if kinds[0] == "none":
-        return
-    if kinds[1] == "none":
-        yield hazard("policy-removed", "policyKind", f"Without the {kinds[0]}, all its operands go.", kinds)
-    elif kinds[0] != kinds[1]:
-        message = f"A {kinds[1]} replaces the {kinds[0]}. Pods ask one for nvidia.com/gpu and the other for claims."
+def _policy(old: Config, new: Config) -> Iterator[Concern]:
+    before, after = old["policyKind"], new["policyKind"]
+    if after == "none":
+        yield hazard("policy-removed", "policyKind", f"Without the {before}, all its operands go.", [before, after])
+    elif before != after:
+        message = f"A {after} replaces the {before}. Pods ask one for nvidia.com/gpu and the other for claims."
         yield warning("policy-kind-changes", "policyKind", message, "Change the workloads to match.")
-    elif kinds[0] == "ClusterPolicy" and old["clusterPolicyName"] != new["clusterPolicyName"]:
-        names = [config["clusterPolicyName"] for config in (old, new)]
+    elif before == "ClusterPolicy" and old["clusterPolicyName"] != new["clusterPolicyName"]:
+        names = [old["clusterPolicyName"], new["clusterPolicyName"]]
         message = (
             "A renamed ClusterPolicy is deleted with all its operands. The operator ignores the next until it restarts."
         )
         yield hazard("policy-renamed", "clusterPolicyName", message, names, f"Keep the name `{names[0]}`.")
-    namespaces = [config.values["namespace"] for config in (old, new)]
+
+
+def _reinstall(old: Config, new: Config) -> Iterator[Concern]:
+    namespaces = [old.values["namespace"], new.values["namespace"]]
     if (moved := differs(*namespaces)) is not False:
         message = f"The operator {'moves' if moved else 'may move'} to another namespace, {_ALL_GO}."
         yield hazard("namespace-changes", "namespace", message, namespaces)
-    by_addons = ["okeAddons" in config.values for config in (old, new)]
-    if by_addons[0] != by_addons[1]:
-        message = f"The install moves {'to' if by_addons[1] else 'off'} OKE's add-ons, {_ALL_GO}."
-        yield hazard("delivery-changes", "okeAddons", message, by_addons)
+    was_addon, is_addon = "okeAddons" in old.values, "okeAddons" in new.values
+    if was_addon != is_addon:
+        message = f"The install moves {'to' if is_addon else 'off'} OKE's add-ons, {_ALL_GO}."
+        yield hazard("delivery-changes", "okeAddons", message, [was_addon, is_addon])
+
+
+def _refused_operands(comparison: Comparison) -> Iterator[Concern]:
+    refused = {(each.name, each.refusal): each for each in comparison.workloads_after if each.refusal}
+    for workload in refused.values():
+        message = f"The operator will not create or update {workload.name}: {workload.refusal}."
+        yield warning("operand-refused", written_at(comparison.new, workload.spec or (workload.operand,)), message)
 
 
 def _unmodelled(old: Config, new: Config) -> Iterator[Concern]:
@@ -77,10 +82,7 @@ def _unmodelled(old: Config, new: Config) -> Iterator[Concern]:
 
 
 def _extra_resources(config: Config) -> list[Tree]:
-    extras = config["extraObjects"] or []
-    return [
-        item for item in extras if value_at(item, "kind") in ("Node", "NVIDIADriver", "ClusterPolicy", "GPUCluster")
-    ]
+    return [item for item in config["extraObjects"] or [] if value_at(item, "kind") in _DECIDING_KINDS]
 
 
 def _node_label_patches(config: Config) -> Tree:
@@ -88,13 +90,14 @@ def _node_label_patches(config: Config) -> Tree:
     return filled({key: value_at(patch, "metadata.labels") for key, patch in patches.items()})
 
 
-def _unread_files(comparison: Comparison, touched: set[str]) -> Iterator[Concern]:
-    """Edits under a name that stays, which restart nothing."""
+def _edits_without_restart(old: Config, new: Config, changes: Sequence[Change]) -> Iterator[Concern]:
+    """A file is edited, and its ConfigMap keeps its name, so no pod restarts to read it."""
+    touched = {"driver" if change.workload.spec else change.workload.operand for change in changes}
     for key, operand in OPERANDS.items():
-        if key in touched or not comparison.new.deploys(key):
+        if key in touched or not new.deploys(key):
             continue
         for path in dict.fromkeys((key, *steps(content.data)) for content in operand.contents):
-            before, after = (value_at(config.values, path) for config in (comparison.old, comparison.new))
+            before, after = value_at(old.values, path), value_at(new.values, path)
             if before is not None and after is not None and differs(before, after):
                 message = "Running pods take up this edit only when they next restart."
-                yield warning("edit-not-applied", written_at(comparison.new, path), message)
+                yield warning("edit-not-applied", written_at(new, path), message)

@@ -35,7 +35,7 @@ def label(pool: Tree, key: str) -> str | None:
 
 
 def labels_to_add(config: Config, pool: Tree) -> Tree:
-    """The pool's labels, but for those that its selector shows the nodes to have or that a default makes needless."""
+    """The labels that the pool's nodes must be given. One that its selector or a default covers is left out."""
     needless = {key: config[path] for key, path in _DEFAULTS.items()} | pool.get("nodeSelector", {})
     if covers_cluster(config):
         needless[labels.POOL] = pool["name"]
@@ -65,9 +65,11 @@ def plugin_file(config: Config, pool: Tree) -> Tree:
     if (key := plugin_key(config, pool)) is None:
         return {}
     text = config["devicePlugin", "config", "data", key]
-    if text is None or parse(text).fault or not isinstance(file := parse(text).tree or {}, dict):
-        raise NotKnown(f"the device plugin's configuration `{key}`", "Give it in `devicePlugin.config.data`.")
-    return file
+    if text is not None and not parse(text).fault:
+        file = parse(text).tree or {}
+        if isinstance(file, dict):
+            return file
+    raise NotKnown(f"the device plugin's configuration `{key}`", "Give it in `devicePlugin.config.data`.")
 
 
 def replication(file: Tree) -> tuple[str, Tree]:
@@ -87,12 +89,16 @@ def uses_mps(config: Config, pool: Tree) -> bool | None:
 
 def replicas(file: Tree) -> dict[str, int]:
     """By the resource's full name."""
-    resources = replication(file)[1].get("resources")
-    return {
-        name if "/" in name else f"nvidia.com/{name}": count
-        for resource in (resources if isinstance(resources, list) else [])
-        if isinstance(name := get(resource, "name"), str) and type(count := get(resource, "replicas")) is int
-    }
+    _, sharing = replication(file)
+    resources = sharing.get("resources")
+    if not isinstance(resources, list):
+        return {}
+    counts = {}
+    for resource in resources:
+        name, count = get(resource, "name"), get(resource, "replicas")
+        if isinstance(name, str) and type(count) is int:
+            counts[name if "/" in name else f"nvidia.com/{name}"] = count
+    return counts
 
 
 def mig_strategy(config: Config, file: Tree) -> str:
@@ -115,17 +121,26 @@ def mig_layout(config: Config, pool: Tree) -> list[Instances | None]:
     """The instances on each GPU, and None for a whole one. Without `gpusPerNode`, on one GPU of each entry."""
     name = label(pool, labels.MIG_CONFIG)
     count, gpu = known(pool.get("gpusPerNode", 0)), gpu_of(pool)
-    each: Instances | None = None
-    if name not in (None, "all-disabled") and config["migManager.enabled"] and config.deploys("migManager"):
-        if (layouts := own_layouts(config, MIG_FILE)) is not None:
-            if name not in layouts:
-                raise NotKnown(f"the MIG layout `{name}`")
-            by_index = applied(layouts[name], gpu, count)
-            return [by_index.get(index) for index in range(count)] or list(by_index.values()) or [None]
-        each = {} if name == "all-enabled" else gpu.mig.built_in(name or "") if gpu and gpu.mig else None
-        if each is None:
+    if name is None or name == "all-disabled" or not (config["migManager.enabled"] and config.deploys("migManager")):
+        return [None] * (count or 1)
+    layouts = own_layouts(config, MIG_FILE)
+    if layouts is None:
+        built_in = _built_in_layout(name, gpu)
+        if built_in is None:
             raise NotKnown(f"what `{name}` makes of the GPUs of pool `{pool['name']}`", "Declare the pool's `gpu`.")
-    return [each] * (count or 1)
+        return [built_in] * (count or 1)
+    if name not in layouts:
+        raise NotKnown(f"the MIG layout `{name}`")
+    by_index = applied(layouts[name], gpu, count)
+    if count:
+        return [by_index.get(index) for index in range(count)]
+    return list(by_index.values()) or [None]
+
+
+def _built_in_layout(name: str, gpu: Gpu | None) -> Instances | None:
+    if name == "all-enabled":
+        return {}
+    return gpu.mig.built_in(name) if gpu and gpu.mig else None
 
 
 def applied(entries: Any, gpu: Gpu | None, count: int) -> dict[int, Instances | None]:
@@ -150,11 +165,13 @@ def entries_for(entries: Any, gpu: Gpu | None) -> Iterator[Tree]:
 
 
 def device_filters(entry: Tree) -> list[Any]:
+    """The PCI ids to which a layout's entry is limited."""
     filters = entry.get("device-filter") or []
     return filters if isinstance(filters, list) else [filters]
 
 
 def indices(entry: Tree, count: int) -> list[int]:
+    """The GPUs that a layout's entry names, on a node with `count` of them. Zero means that the count is not known."""
     devices = entry.get("devices")
     if not isinstance(devices, list):
         return list(range(count or 1))

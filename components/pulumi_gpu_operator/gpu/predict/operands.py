@@ -34,11 +34,11 @@ class Workload:
     template: Template = field(repr=False)
     node_selector: Tree
     nodes: tuple[Nodes, ...]
-    """The groups that get its pods, or may, taints apart."""
+    """The groups of nodes that get its pods, or may. Taints are not considered."""
     images: dict[str, Image]
     """By container."""
     alternatives: tuple[Image, ...] = ()
-    """What those containers run at other times: a ClusterPolicy takes the driver's OS from any one GPU node."""
+    """The images for other operating systems. A ClusterPolicy takes the driver's OS from any one GPU node."""
     spec: Path = ()
     """Where its NVIDIADriver is in the configuration."""
     refusal: str = ""
@@ -59,7 +59,8 @@ class Workload:
 
     def matches(self, live_name: str) -> bool:
         """The name alone cannot tell apart two NVIDIADrivers on one OS: compare `owner` or `node_selector` too."""
-        return bool(re.fullmatch(_pattern(self.name) + ("-[a-z0-9]+" if self.spec else ""), live_name))
+        hash_suffix = "-[a-z0-9]+" if self.spec else ""
+        return bool(re.fullmatch(_pattern(self.name) + hash_suffix, live_name))
 
     def accepts(self, container: str, reference: str) -> bool:
         """Whether a live container's image is the predicted one."""
@@ -68,7 +69,7 @@ class Workload:
         return any(re.fullmatch(_pattern(known(choice.reference)), reference) for choice in choices)
 
     def locate(self, path: str) -> Path:
-        """A path of its template as one of the configuration."""
+        """Where a setting that its template reads is in the configuration."""
         return _locate(self.spec, path)
 
 
@@ -80,41 +81,45 @@ def workloads(config: Config, nodes: Sequence[Nodes] | None = None) -> list[Work
 
 
 def planned(config: Config, nodes: Sequence[Nodes] | None = None, site: Site | None = None) -> list[Workload]:
-    """With those that the operator refuses."""
+    """Like `workloads`, but includes those that the operator refuses."""
     groups = declared_nodes(config) if nodes is None else nodes
     if not groups:
         return []
     site = site or site_of(config, groups)
-    return [*_of_policy(config, site, groups), *_of_nvidia_drivers(config, site, groups)]
+    return [*_policy_workloads(config, site, groups), *_nvidia_driver_workloads(config, site, groups)]
 
 
 def site_of(config: Config, groups: Sequence[Nodes]) -> Site:
     platform = config.values.get("platform")
     openshift = (isinstance(platform, str) and platform == "openshift") or any(group.label(RHCOS) for group in groups)
-    runtimes = sorted({group.runtime for group in groups if group.runtime})
+    runtimes = {group.runtime for group in groups if group.runtime}
     # The operator prefers containerd where nodes differ, and that sorts first.
-    return Site(config.values, config.release, "cri-o" if openshift else (*runtimes, "containerd")[0], openshift)
+    runtime = "cri-o" if openshift else min(runtimes, default="containerd")
+    return Site(config.values, config.release, runtime, openshift)
 
 
 def _cannot_start(config: Config, nodes: Sequence[Nodes]) -> bool:
     """The errors with which the controller stops before it creates anything."""
     if config["policyKind"] != "ClusterPolicy":
         return False
-    nameless = bool(nodes) and all(group.complete and group.os is None for group in nodes)
-    needed = (
-        ("cdi.enabled", "toolkit.enabled") if config.release.has(behaviours.NRI_NEEDS_TOOLKIT) else ("cdi.enabled",)
-    )
-    return nameless or bool(config["cdi.nriPluginEnabled"] and not all(config[path] for path in needed))
+    if nodes and all(group.complete and group.os is None for group in nodes):
+        return True
+    if not config["cdi.nriPluginEnabled"]:
+        return False
+    lacks_toolkit = config.release.has(behaviours.NRI_NEEDS_TOOLKIT) and not config["toolkit.enabled"]
+    return lacks_toolkit or not config["cdi.enabled"]
 
 
-def _of_policy(config: Config, site: Site, groups: Sequence[Nodes]) -> Iterator[Workload]:
+def _policy_workloads(config: Config, site: Site, groups: Sequence[Nodes]) -> Iterator[Workload]:
     kind = config["policyKind"]
     owner = f"{kind}/{config['clusterPolicyName'] if kind == 'ClusterPolicy' else 'gpu-cluster'}"
     for key, operand in OPERANDS.items():
-        for template in operand.templates(site) if config.deploys(key) else ():
+        if not config.deploys(key):
+            continue
+        for template in operand.templates(site):
             if _is_precompiled(template):
                 for kernel, alike in _grouped(groups, lambda group: group.kernel):
-                    name = f"{template.name}-{_in_name(kernel)}-{alike[0].os or NO_OS}"
+                    name = f"{template.name}-{_kernel_in_name(kernel)}-{alike[0].os or NO_OS}"
                     yield _workload(config, template, name, key, owner, alike, {KERNEL: kernel})
             elif template.is_driver and site.driver_toolkit:
                 for rhcos, alike in _grouped(groups, lambda group: group.label(RHCOS)):
@@ -124,7 +129,7 @@ def _of_policy(config: Config, site: Site, groups: Sequence[Nodes]) -> Iterator[
                 yield _workload(config, template, template.name, key, owner, groups, {})
 
 
-def _of_nvidia_drivers(config: Config, site: Site, groups: Sequence[Nodes]) -> Iterator[Workload]:
+def _nvidia_driver_workloads(config: Config, site: Site, groups: Sequence[Nodes]) -> Iterator[Workload]:
     if not serves_nvidia_drivers(config):
         return
     assignment = assign_drivers(config, groups)
@@ -132,11 +137,11 @@ def _of_nvidia_drivers(config: Config, site: Site, groups: Sequence[Nodes]) -> I
         selector = config["nvidiaDrivers", index, "nodeSelector"] or {}
         # The operator passes over a live node that does not tell its OS.
         served = [groups[place].having(selector) for place in places if groups[place].os or not groups[place].complete]
-        for workload in _of_nvidia_driver(config, site, served, index):
+        for workload in _daemon_sets_of_driver(config, site, served, index):
             yield replace(workload, refusal=DRIVERS_OVERLAP) if assignment.overlap else workload
 
 
-def _of_nvidia_driver(config: Config, site: Site, served: Sequence[Nodes], index: int) -> Iterator[Workload]:
+def _daemon_sets_of_driver(config: Config, site: Site, served: Sequence[Nodes], index: int) -> Iterator[Workload]:
     """One for each OS, and for each kernel or RHCOS version where the driver is built for that."""
     at = ("nvidiaDrivers", index)
     spec = config[at]
@@ -144,9 +149,13 @@ def _of_nvidia_driver(config: Config, site: Site, served: Sequence[Nodes], index
     own = {labels.GPU_PRESENT: "true", **spec.get("nodeSelector", {})}
     if config.release.has(behaviours.DRIVER_OWNER_LABEL):
         own["nvidia.com/gpu-operator.driver.owner"] = spec["name"]
-    apart = KERNEL if _is_precompiled(template) else RHCOS if site.openshift else ""
-    for (os, other), alike in _grouped(served, lambda group: (group.os_tag(config.release), group.label(apart))):
-        selector = {**own, **_os_selector(config, alike[0]), apart: other}
+    built_for = ""
+    if _is_precompiled(template):
+        built_for = KERNEL
+    elif site.openshift:
+        built_for = RHCOS
+    for (os, version), alike in _grouped(served, lambda group: (group.os_tag(config.release), group.label(built_for))):
+        selector = {**own, **_os_selector(config, alike[0]), built_for: version}
         yield _workload(config, template, f"{template.name}-{os or NO_OS}", "nvidiaDrivers", owner, alike, selector, at)
 
 
@@ -160,29 +169,38 @@ def _workload(
     selector: Tree,
     spec: Path = (),
 ) -> Workload:
-    own = {c: image_on(config, use, groups[0], _locate(spec, use.section)) for c, use in template.images.items()}
-    by_os = {own[container].path: use for container, use in template.images.items() if use.suffix}
-    systems = _grouped(groups, lambda group: group.os_tag(config.release)) if by_os else []
-    alternatives = tuple(image_on(config, use, alike[0], at) for _, alike in systems[1:] for at, use in by_os.items())
+    images = {
+        container: image_on(config, use, groups[0], _locate(spec, use.section))
+        for container, use in template.images.items()
+    }
+    alternatives = tuple(_images_for_other_systems(config, template, groups, spec))
     reached: tuple[Nodes, ...] = ()
     if template.label:
         picked = [groups[place] for place in NodeIndex(groups).select(template.selector)]
         reached = tuple(group for group in picked if deploys_on(config, group, template.label))
         selector = {DEPLOY_LABEL + template.label: "true", **template.selector, **selector}
     selector = {key: value for key, value in selector.items() if value is not None}
-    refusal = template.refusal or _lacks_image(config, template, own, spec)
-    return Workload(name, operand, owner, template, selector, reached, own, alternatives, spec, refusal)
+    refusal = template.refusal or _lacks_image(config, template, images, spec)
+    return Workload(name, operand, owner, template, selector, reached, images, alternatives, spec, refusal)
+
+
+def _images_for_other_systems(config: Config, template: Template, groups: Sequence[Nodes], spec: Path) -> Iterator[Image]:
+    """For each OS but the first, the images whose tag has the OS in it."""
+    uses = {_locate(spec, use.section): use for use in template.images.values() if use.suffix}
+    if not uses:
+        return
+    for _, alike in _grouped(groups, lambda group: group.os_tag(config.release))[1:]:
+        for path, use in uses.items():
+            yield image_on(config, use, alike[0], path)
 
 
 def _lacks_image(config: Config, template: Template, images: dict[str, Image], spec: Path) -> str:
     for container, use in template.images.items():
         repository, name, version = (part is not None for part in use.parts)
-        in_part = (repository or version) and not (repository and name and version)
+        is_partial = (repository or version) and not (repository and name and version)
         # A ClusterPolicy's precompiled driver is joined without a check.
-        is_refused = (
-            in_part and config.release.has(behaviours.PARTIAL_IMAGE_REFUSED) and (spec or use.suffix != "kernel")
-        )
-        if is_refused or is_empty(images[container].reference):
+        is_checked = config.release.has(behaviours.PARTIAL_IMAGE_REFUSED) and (spec or use.suffix != "kernel")
+        if (is_partial and is_checked) or is_empty(images[container].reference):
             return f"`{use.section}` does not name a whole image"
     return ""
 
@@ -205,7 +223,7 @@ def _grouped(groups: Sequence[Nodes], key: Callable[[Nodes], Any]) -> list[tuple
     return list(found.items())
 
 
-def _in_name(kernel: str | None) -> str:
+def _kernel_in_name(kernel: str | None) -> str:
     """A kernel as the operator puts it in a name."""
     if kernel is None:
         return NO_KERNEL
@@ -220,4 +238,5 @@ def _locate(spec: Path, path: str) -> Path:
 
 
 def _pattern(text: str) -> str:
+    """A regular expression in which <os>, <kernel> and <rhcos> match anything."""
     return ".+".join(map(re.escape, re.split("<(?:os|kernel|rhcos)>", text)))

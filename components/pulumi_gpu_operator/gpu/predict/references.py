@@ -1,5 +1,6 @@
 """The image that a container runs on a node."""
 
+import re
 from typing import Any
 
 from pulumi_gpu_operator.core.comparison import derived, value_at
@@ -27,11 +28,14 @@ def image_on(config: Config, use: ImageUse, group: Nodes, path: Path) -> Image:
     base = _from_environment(config, use.section) if is_empty(use.reference) else use.reference
     if not use.suffix or is_empty(base):
         return Image(base, path)
-    os, kernel = group.os_tag(config.release), group.kernel if use.suffix == "kernel" else ""
-    pinned = any(isinstance(text, str) and "sha256:" in text for text in (base, *use.parts))
-    lacking = [
-        option for option, lacks in (("--node-os", os is None and not pinned), ("--kernel", kernel is None)) if lacks
-    ]
+    os = group.os_tag(config.release)
+    kernel = group.kernel if use.suffix == "kernel" else ""
+    has_digest = any(isinstance(text, str) and "sha256:" in text for text in (base, *use.parts))
+    lacking = []
+    if os is None and not has_digest:
+        lacking.append("--node-os")
+    if kernel is None:
+        lacking.append("--kernel")
     reference = derived(_suffixed, base, os or NO_OS, NO_KERNEL if kernel is None else kernel)
     return Image(reference, path, " and ".join(lacking) or None, (os, kernel))
 
@@ -43,13 +47,15 @@ def _suffixed(base: str, os: str, kernel: str) -> str:
 
 
 def _from_environment(config: Config, section: str) -> Any:
+    """The image that the operator falls back on when a section names none."""
     key = section.rpartition(".")[2]
-    name = _VARIABLES.get(key) or "".join(f"_{c}" if c.isupper() else c.upper() for c in key)
+    name = _VARIABLES.get(key) or re.sub("([A-Z])", r"_\1", key).upper()
     env = value_at(config.values, "operator.env")
     if env is UNKNOWN:
         return UNKNOWN
     for variable in reversed(env or []):
-        if isinstance(given := value_at(variable, "name"), str) and given == f"{name}_IMAGE":
+        given = value_at(variable, "name")
+        if isinstance(given, str) and given == f"{name}_IMAGE":
             return variable.get("value", UNKNOWN)
     # The two that the operator's Deployment sets.
     sources = {"DRIVER_MANAGER": "driver.manager"}

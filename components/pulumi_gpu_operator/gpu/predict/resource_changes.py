@@ -15,7 +15,7 @@ from pulumi_gpu_operator.gpu.resolve.layout_files import MIG_FILE, VGPU_FILE, La
 from . import node_setup
 from .capacity import capacity
 from .changes import Change
-from .existing_nodes import JOINING, Comparison, NodeGroup, describe, is_relabelled_for_user
+from .existing_nodes import JOINING, Comparison, ExistingNodes, describe, is_relabelled_for_user
 from .written import written_at
 
 _MPS_DAEMON = "nvidia-device-plugin-mps-control-daemon"
@@ -109,7 +109,7 @@ def _plugin_file(config: Config, pool: Tree) -> Any:
         return UNKNOWN
 
 
-def _stale_label(old: Config, new: Config, group: NodeGroup) -> Iterator[Concern]:
+def _stale_label(old: Config, new: Config, group: ExistingNodes) -> Iterator[Concern]:
     """A label that no update takes off the nodes: one set by hand, or by OKE when it made them."""
     pool = group.before
     if not group.pool or is_relabelled_for_user(pool) or largest_size(pool) == 0:
@@ -125,7 +125,7 @@ def _stale_label(old: Config, new: Config, group: NodeGroup) -> Iterator[Concern
         yield concern.on(group.live)
 
 
-def _resources(old: Config, new: Config, group: NodeGroup) -> Iterator[Concern]:
+def _resources(old: Config, new: Config, group: ExistingNodes) -> Iterator[Concern]:
     before, after = capacity(old, group.before), capacity(new, group.after)
     if before.unknown or after.unknown:
         return
@@ -146,7 +146,7 @@ def _resources(old: Config, new: Config, group: NodeGroup) -> Iterator[Concern]:
         yield warning("capacity-shrinks", at, message).on(nodes)
 
 
-def _gpu_setup(old: Config, new: Config, group: NodeGroup) -> Iterator[Concern]:
+def _gpu_setup(old: Config, new: Config, group: ExistingNodes) -> Iterator[Concern]:
     """What is set on the GPUs themselves, and can change only while nothing uses them."""
     for what, values in _gpu_settings(old, new, group).items():
         if (changed := differs(*values)) is False:
@@ -164,7 +164,7 @@ def _gpu_setup(old: Config, new: Config, group: NodeGroup) -> Iterator[Concern]:
         yield concern.on(group.live)
 
 
-def _gpu_settings(old: Config, new: Config, group: NodeGroup) -> dict[str, list[Any]]:
+def _gpu_settings(old: Config, new: Config, group: ExistingNodes) -> dict[str, list[Any]]:
     """Each setting that an operand applies to these nodes after the change, with its value before and after."""
     sides = ((old, group.before), (new, group.after))
     kinds = [_kind_of_workload(config, pool) for config, pool in sides]
@@ -198,7 +198,7 @@ def _cc_mode(config: Config, pool: Tree) -> str:
     return node_setup.label(pool, labels.CC_MODE) or config["ccManager.defaultMode"] or "off"
 
 
-def _mig_layouts(old: Config, new: Config, group: NodeGroup) -> list[Any]:
+def _mig_layouts(old: Config, new: Config, group: ExistingNodes) -> list[Any]:
     try:
         return [node_setup.mig_layout(old, group.before), node_setup.mig_layout(new, group.after)]
     except NotKnown:
