@@ -14,7 +14,7 @@ def messages(tree, rule):
 
 
 def test_a_pool_that_scales_counts_at_its_largest():
-    tree = described("oke", nodes=2, cloud={"autoscaling": {"maxNodes": 400}})
+    tree = described("oke", nodes=2, cloud={"autoscaling": {"maxNodes": 400}}) | {"driver": {"enabled": True}}
     assert messages(tree, "driver-upgrade-too-slow") == ["Upgrading 400 nodes, 1 at a time, takes 400 steps."]
     unlimited = merge(tree, {"driver": {"upgradePolicy": {"maxParallelUpgrades": 0}}})
     assert effect(unlimited, {"driver": {"version": "570.1"}}).nodes_at_a_time == 100

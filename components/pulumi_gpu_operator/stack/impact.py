@@ -70,7 +70,9 @@ class Impact:
     def token(self) -> str:
         """Names these hazards, with their values before and after, for `guard.allow`."""
         stopped = [concern for concern in self.concerns if concern.is_hazard]
-        return "change-" + digest(sorted(repr((each.finding.rule, _with_sorted_keys(each.evidence))) for each in stopped))
+        return "change-" + digest(
+            sorted(repr((each.finding.rule, _with_sorted_keys(each.evidence))) for each in stopped)
+        )
 
     def lines(self) -> list[str]:
         """A summary for people, which names settings and never shows values. Empty if nothing is touched."""

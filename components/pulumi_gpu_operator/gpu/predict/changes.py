@@ -10,7 +10,7 @@ from pulumi_gpu_operator.fleet.node_groups import KERNEL, RHCOS
 
 from .existing_nodes import Comparison
 from .operands import Workload
-from .rollout import Pace, pace_of
+from .rollout import Pace, nodes_by_policy, pace_of
 from .written import written_at
 
 
@@ -68,6 +68,7 @@ def changes(comparison: Comparison) -> Iterator[Change]:
     after = {identity(workload): workload for workload in comparison.workloads_after}
     kept = set() if is_reinstalled(comparison) else before.keys() & after.keys()
     yield from (Change("delete", workload) for key, workload in before.items() if key not in kept)
+    totals = nodes_by_policy(comparison.new, comparison.workloads_after)
     for key, workload in after.items():
         if workload.refusal:
             continue
@@ -76,7 +77,7 @@ def changes(comparison: Comparison) -> Iterator[Change]:
             continue
         causes = tuple(_causes(comparison, before[key], workload))
         if causes:
-            pace = pace_of(comparison.new, workload, comparison.workloads_after)
+            pace = pace_of(comparison.new, workload, totals)
             yield Change("restart", workload, causes, pace, before[key])
 
 

@@ -177,7 +177,9 @@ def _named_nodes(old: Config, pool: Tree, home: Tree | None) -> ExistingNodes:
         return ExistingNodes(name, before, after, nodes_of(old, pool), name)
     live = (NodeSet(names=tuple(pool["nodeNames"])),)
     # A name that is dropped may be that of a node that has left the cluster.
-    return ExistingNodes(f"{name}>{after['name']}", before, after, live, name, "the nodes that leave {}", home is not None)
+    return ExistingNodes(
+        f"{name}>{after['name']}", before, after, live, name, "the nodes that leave {}", home is not None
+    )
 
 
 def _first_pool(new: Config, pool: Tree) -> ExistingNodes:

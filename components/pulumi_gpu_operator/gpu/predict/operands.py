@@ -184,7 +184,9 @@ def _workload(
     return Workload(name, operand, owner, template, selector, reached, images, alternatives, spec, refusal)
 
 
-def _images_for_other_systems(config: Config, template: Template, groups: Sequence[Nodes], spec: Path) -> Iterator[Image]:
+def _images_for_other_systems(
+    config: Config, template: Template, groups: Sequence[Nodes], spec: Path
+) -> Iterator[Image]:
     """For each OS but the first, the images whose tag has the OS in it."""
     uses = {_locate(spec, use.section): use for use in template.images.values() if use.suffix}
     if not uses:

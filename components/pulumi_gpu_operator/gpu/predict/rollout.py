@@ -42,11 +42,20 @@ class Pace:
         return f"{self.share} of the nodes at a time" if self.share else "on all nodes at once"
 
 
-def pace_of(config: Config, workload: Workload, workloads: Sequence[Workload]) -> Pace:
-    """`workloads` are all that the configuration has, since drivers may share one limit."""
+def nodes_by_policy(config: Config, workloads: Sequence[Workload]) -> dict[Path, int | None]:
+    """How many nodes are under each upgrade policy, where that is known. A percentage is of that number."""
+    drivers: dict[Path, list[Workload]] = {}
+    for workload in workloads:
+        if workload.template.label == "driver":
+            drivers.setdefault(policy_path(config, workload), []).append(workload)
+    return {policy: _node_count(alike) for policy, alike in drivers.items()}
+
+
+def pace_of(config: Config, workload: Workload, totals: dict[Path, int | None]) -> Pace:
+    """`totals` is what `nodes_by_policy` gives."""
     if workload.is_driver:
         try:
-            return _driver_pace(config, workload, workloads)
+            return _driver_pace(config, workload, totals)
         except NotKnown:
             return Pace(known=False)
     if config["policyKind"] == "GPUCluster":
@@ -66,12 +75,11 @@ def pace_of(config: Config, workload: Workload, workloads: Sequence[Workload]) -
     return Pace(share=_share(number)) if is_percent and number else Pace(nodes=number)
 
 
-def _driver_pace(config: Config, workload: Workload, workloads: Sequence[Workload]) -> Pace:
+def _driver_pace(config: Config, workload: Workload, totals: dict[Path, int | None]) -> Pace:
     if (policy := upgrade_policy(config, workload)) is None:
         return Pace(automatic=False)
     driver = _driver(config, workload)
-    peers = [each for each in workloads if each.template.label == "driver" and policy_path(config, each) == policy]
-    total = _node_count(peers)
+    total = totals[policy]
     number, is_percent = count_or_percent(driver.max_unavailable)
     share = ""
     if total is None and is_percent and number:
