@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import yaml
 
+# No operand sets this on the node, so it stays as it is.
 UNCHANGED = object()
 
 
@@ -43,14 +44,14 @@ class Cluster:
 
     def mode(self, labels):
         workload = self.workload(labels)
-        if workload == "container":
-            return (workload,)
-        is_kata = self.sandbox.get("mode") == "kata"
+        return "kata" if workload == "vm-passthrough" and self.sandbox.get("mode") == "kata" else workload
+
+    def cc_mode(self, labels):
         manager = self.policy["ccManager"]
-        cc_mode = "off"
-        if manager.get("enabled") and (is_kata or self.series < (26, 3)):
-            cc_mode = labels.get("nvidia.com/cc.mode", manager.get("defaultMode", "off"))
-        return (workload, is_kata and workload == "vm-passthrough", cc_mode)
+        is_deployed = manager.get("enabled") and (self.sandbox.get("mode") == "kata" or self.series < (26, 3))
+        if self.workload(labels) == "container" or not is_deployed:
+            return UNCHANGED
+        return labels.get("nvidia.com/cc.mode", manager.get("defaultMode", "off"))
 
     def mig_layout(self, labels):
         if self.workload(labels) != "container":
@@ -125,12 +126,14 @@ def disruptions(before, after, name, own_labels):
         found.append("driver resumes")
     elif old and new.rolls_out and new.build != old.build:
         found.append("driver changes")
-    old_mode, new_mode = before.mode(was), after.mode(now)
-    only_manager_goes = old_mode[:2] == new_mode[:2] and not after.policy["ccManager"].get("enabled")
-    if old_mode != new_mode and not only_manager_goes:
+    if before.mode(was) != after.mode(now):
         found.append("mode changes")
-    for what, read, bare in (("MIG changes", Cluster.mig_layout, []), ("vGPUs change", Cluster.vgpu_devices, None)):
-        old_layout, new_layout = read(before, was), read(after, now)
-        if new_layout is not UNCHANGED and new_layout != (bare if old_layout is UNCHANGED else old_layout):
+    for what, read, untouched in (
+        ("mode changes", Cluster.cc_mode, "off"),
+        ("MIG changes", Cluster.mig_layout, []),
+        ("vGPUs change", Cluster.vgpu_devices, None),
+    ):
+        old_value, new_value = read(before, was), read(after, now)
+        if new_value is not UNCHANGED and new_value != (untouched if old_value is UNCHANGED else old_value):
             found.append(what)
     return found
