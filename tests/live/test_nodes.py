@@ -2,10 +2,11 @@
 
 import pytest
 
-from pulumi_gpu_operator.cluster.causes.pools import advertised
+from pulumi_gpu_operator.cluster.causes.pools import capacity_causes
 from pulumi_gpu_operator.cluster.judge import judge
+from pulumi_gpu_operator.cluster.live_objects import LiveWorkload
 from pulumi_gpu_operator.cluster.nodes import group_nodes
-from pulumi_gpu_operator.cluster.snapshot import Controller, Snapshot
+from pulumi_gpu_operator.cluster.snapshot import Snapshot
 from pulumi_gpu_operator.core.tree import filled
 from pulumi_gpu_operator.stack.resolve import resolve
 from standin import DEPLOY, NFD, SKIP, UPGRADE
@@ -27,7 +28,7 @@ def node(labels, taint="", ready="True", cordoned=False, **resources):
 def found(nodes, pools=()):
     nodes = [{"metadata": {"name": f"n{i}", **m}, "spec": s, "status": t} for i, (m, s, t) in enumerate(nodes)]
     config = resolve({"policyKind": "none", "pools": list(pools)})
-    report = judge(config, Snapshot(daemon_sets=[Controller(WORKER)], nodes=group_nodes(nodes)))
+    report = judge(config, Snapshot(daemon_sets=[LiveWorkload(WORKER)], nodes=group_nodes(nodes)))
     return [f"{f.severity} {f.rule}" for f in report.findings if f.rule != "operator-down"]
 
 
@@ -110,5 +111,5 @@ NOT_APPLIED, UNPLANNED = [("sharing-not-applied", True)], [("gpus-unplanned", Fa
 def test_what_is_left_of_earlier_sharing_blocks_and_more_gpus_than_declared_do_not(pool, labels, resources, expected):
     status = {"allocatable": {f"nvidia.com/{name}": str(count) for name, count in resources.items()}}
     groups = group_nodes([{"metadata": {"name": "n", "labels": labels}, "status": status}])
-    causes = advertised(resolve({"pools": [filled(pool)]}), groups)
+    causes = capacity_causes(resolve({"pools": [filled(pool)]}), groups)
     assert [(cause.id, cause.blocks) for cause in causes] == expected

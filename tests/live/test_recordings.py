@@ -6,8 +6,9 @@ import pytest
 
 from harness.reference import REFERENCE, needs_reference
 from pulumi_gpu_operator.cluster.judge import judge
+from pulumi_gpu_operator.cluster.live_objects import LiveObject, LiveWorkload
 from pulumi_gpu_operator.cluster.nodes import group_nodes
-from pulumi_gpu_operator.cluster.snapshot import API_VERSIONS, Controller, Snapshot
+from pulumi_gpu_operator.cluster.snapshot import API_VERSIONS, Snapshot
 from pulumi_gpu_operator.core.tree import filled, pick
 from pulumi_gpu_operator.formats.read import read_objects
 
@@ -42,7 +43,7 @@ def daemon_set(recorded):
     kind, name = recorded["owner"].split("/")
     counts = ("desiredNumberScheduled", "updatedNumberScheduled", "numberAvailable")
     pod = filled(pick(recorded, ("nodeSelector", "tolerations", "initContainers", "containers")))
-    return Controller(
+    return LiveWorkload(
         {
             "kind": "DaemonSet",
             "metadata": {"name": recorded["name"], "generation": 1, "ownerReferences": [{"kind": kind, "name": name}]},
@@ -69,8 +70,9 @@ def verdict(version, scenario):
     config = read_objects([pick(r, ("apiVersion", "kind", "metadata", "spec")) for r in resources], options).resolve(
         False
     )
-    snapshot = Snapshot(resources, {}, list(map(daemon_set, scenario["daemonSets"])), [], group_nodes(nodes, ["pool"]))
-    return judge(config, snapshot, compare=False)
+    daemon_sets = list(map(daemon_set, scenario["daemonSets"]))
+    snapshot = Snapshot(list(map(LiveObject, resources)), {}, daemon_sets, [], group_nodes(nodes, ["pool"]))
+    return judge(config, snapshot, check_drift=False)
 
 
 @pytest.mark.parametrize(("version", "scenario"), list(scenarios()))

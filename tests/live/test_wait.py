@@ -4,11 +4,15 @@ from datetime import UTC, datetime
 
 from harness.process import wait_until
 from live.support import NAMESPACE, POLICY, FastClock, Install
-from pulumi_gpu_operator.cluster.causes.resources import written_at
+from pulumi_gpu_operator.cluster.live_objects import LiveObject
 from standin import NFD, UPGRADE, StandIn
 
 EARLY, LATE = "will not heal", "Waited"
 DRIVER = "nvidia-driver-daemonset"
+
+
+def written_at(manifest, part):
+    return LiveObject(manifest).written_at(part)
 
 
 def rules(report):
@@ -221,7 +225,7 @@ def test_nvidia_drivers(cluster):
         install.update(nvidiaDrivers=[first, {**second, "version": "999"}])
         assert "driver:999-ubuntu24.04" in install.shows("image-pull-failed").message
         install.update(nvidiaDrivers=[first, second])
-        assert sum("gpu-driver" in rollout.name for rollout in install.passes().rollouts) == 2
+        assert sum("gpu-driver" in operand.name for operand in install.passes().operands) == 2
     cluster.kubectl("delete", "nvidiadriver", "b")
     assert EARLY in (refusal := install.fails()) and "no NVIDIADriver named b" in refusal
 

@@ -44,8 +44,8 @@ def command(files: tuple[str, ...], form: str, kubeconfig: str | None, context: 
 
 
 def _print(report: Report) -> None:
-    if report.rollouts:
-        rows = ((r.name, r.owner.partition("/")[2], f"{r.ready}/{r.wanted}", r.images[0]) for r in report.rollouts)
+    if report.operands:
+        rows = ((r.name, r.owner.partition("/")[2], f"{r.ready}/{r.wanted}", r.images[0]) for r in report.operands)
         table(("OPERAND", "OWNER", "READY", "IMAGE"), rows)
         click.echo()
     print_findings(report.findings, err=False)
@@ -62,6 +62,6 @@ def _as_json(report: Report) -> Tree:
         "conditions": report.conditions,
         "gpuNodes": report.gpu_nodes,
         "allocatable": report.allocatable,
-        "operands": [asdict(rollout) for rollout in report.rollouts],
+        "operands": [asdict(operand) for operand in report.operands],
         "findings": [{**as_json(cause.finding()), "nodes": cause.nodes} for cause in report.causes],
     }

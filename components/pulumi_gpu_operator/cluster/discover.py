@@ -7,6 +7,7 @@ from typing import Any
 
 from pulumi_gpu_operator.core.findings import Finding
 from pulumi_gpu_operator.core.tree import Tree, filled
+from pulumi_gpu_operator.core.wording import first_few
 from pulumi_gpu_operator.fleet import labels
 from pulumi_gpu_operator.fleet.cloud_nodes import INSTANCE_TYPE, PLATFORM_LABELS, PLATFORM_SIGNS, POOL_LABELS
 from pulumi_gpu_operator.fleet.gpus import find_gpu
@@ -15,12 +16,10 @@ from pulumi_gpu_operator.fleet.node_groups import KERNEL, OS_ID, OS_VERSION
 from pulumi_gpu_operator.fleet.shapes import find_shape
 
 from .connection import Connection
-from .nodes import GPU_COUNT, NodeGroup, group_nodes, names_of
-from .report import some
+from .nodes import GPU_COUNT, GPU_PRODUCT, NodeGroup, group_nodes, names_of
 from .snapshot import is_nfd, is_operator
 
-_PRODUCT = "nvidia.com/gpu.product"
-_TELLING = (INSTANCE_TYPE, _PRODUCT, GPU_COUNT, OS_ID, OS_VERSION)
+_TELLING = (INSTANCE_TYPE, GPU_PRODUCT, GPU_COUNT, OS_ID, OS_VERSION)
 _SHARING = {"time-slicing": "timeSlicing", "mps": "mps"}
 
 
@@ -40,8 +39,8 @@ def discover(connection: Connection) -> tuple[Tree, list[Finding]]:
 def describe(groups: list[NodeGroup], version: str, installed: Tree) -> tuple[Tree, list[Finding]]:
     with_gpus = [group for group in groups if group.seems_to_have_gpu]
     typical = with_gpus or groups
-    runtime = _agreed(typical, lambda group: group.info.get("containerRuntimeVersion")) or _agreed(
-        typical, lambda group: group.info.get("containerRuntimeVersion", "").partition(":")[0]
+    runtime = _agreed(typical, lambda group: group.info.container_runtime) or _agreed(
+        typical, lambda group: (group.info.container_runtime or "").partition(":")[0]
     )
     facts = {
         "kubernetesVersion": re.split(r"[-+]", version.removeprefix("v"))[0],
@@ -59,7 +58,7 @@ def describe(groups: list[NodeGroup], version: str, installed: Tree) -> tuple[Tr
 
 
 def _platform(group: NodeGroup, version: str) -> str | None:
-    versions, image = f"{version} {group.info.get('kubeletVersion')}", group.info.get("osImage", "")
+    versions, image = f"{version} {group.info.kubelet_version}", group.info.os_image or ""
     by_label = (platform for key, platform in PLATFORM_LABELS.items() if key in group.labels)
     by_sign = (platform for mark, system, platform in PLATFORM_SIGNS if mark in versions and system in image)
     return next(iter([*by_label, *by_sign]), None)
@@ -100,10 +99,10 @@ def _facts(groups: list[NodeGroup]) -> Tree:
 
 def _own_facts(group: NodeGroup) -> Tree:
     shape = find_shape(group.labels.get(INSTANCE_TYPE, ""))
-    gpu = find_gpu(group.labels.get(_PRODUCT, "")) or find_gpu(shape.gpu if shape else "")
+    gpu = find_gpu(group.labels.get(GPU_PRODUCT, "")) or find_gpu(shape.gpu if shape else "")
     layout = gpu.mig.built_in(group.labels.get(labels.MIG_CONFIG, "")) if gpu and gpu.mig else None
     count = group.number(GPU_COUNT)
-    if "-MIG-" in group.labels.get(_PRODUCT, ""):
+    if "-MIG-" in group.labels.get(GPU_PRODUCT, ""):
         # Under the single strategy, the label counts instances.
         count = count // sum(layout.values()) if layout else 0
     sharing: Tree = {"mig": {"profiles": layout}} if layout else {}
@@ -111,13 +110,13 @@ def _own_facts(group: NodeGroup) -> Tree:
     if way in _SHARING and replicas > 1:
         renamed = any(count and name.endswith(".shared") for name, count in group.allocatable.items())
         sharing[_SHARING[way]] = filled({"replicas": replicas, "renameByDefault": renamed or None})
-    ubuntu = re.match(r"Ubuntu (\d+\.\d+)", group.info.get("osImage", ""))
+    ubuntu = re.match(r"Ubuntu (\d+\.\d+)", group.info.os_image or "")
     return {
         "gpu": gpu.name if gpu else None,
         "shape": shape.name if shape else None,
         "gpusPerNode": count if 0 < count <= MOST_GPUS else shape and shape.count,
         "os": group.os or (f"ubuntu{ubuntu[1]}" if ubuntu else None),
-        "kernel": group.labels.get(KERNEL) or group.info.get("kernelVersion"),
+        "kernel": group.labels.get(KERNEL) or group.info.kernel,
         "sharing": sharing,
     }
 
@@ -129,7 +128,7 @@ def _agreed(groups: Iterable[NodeGroup], fact: Callable[[NodeGroup], Any]) -> An
 
 def _gaps(groups: list[NodeGroup], pools: list[Tree]) -> Iterator[Finding]:
     if unseen := sorted(names_of(group for group in groups if not group.has_nfd_labels)):
-        message = f"Node Feature Discovery has not labelled {some(unseen)}, so GPUs there may have been missed."
+        message = f"Node Feature Discovery has not labelled {first_few(unseen)}, so GPUs there may have been missed."
         yield Finding("nfd-labels-missing", "warning", (), message, "Run this again after the first `pulumi up`.")
     for index, pool in enumerate(pools):
         if missing := [f"`{key}`" for key in ("gpu", "gpusPerNode", "os") if key not in pool]:

@@ -1,12 +1,13 @@
-"""A cluster's nodes, gathered into groups of alike ones as the pages arrive."""
+"""A cluster's nodes, grouped by what they have in common so that thousands of them take little memory."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from pulumi_gpu_operator.core.kubernetes.taints import NodeTaint
 from pulumi_gpu_operator.core.kubernetes.units import quantity
-from pulumi_gpu_operator.core.tree import Tree, get, pick
+from pulumi_gpu_operator.core.tree import Tree, get
 from pulumi_gpu_operator.fleet import labels as keys
 from pulumi_gpu_operator.fleet.cloud_nodes import INSTANCE_TYPE, KEPT_LABELS, PASSING_TAINTS
 from pulumi_gpu_operator.fleet.node_groups import NFD, Nodes
@@ -18,30 +19,40 @@ GPU_PRODUCT = "nvidia.com/gpu.product"
 DRIVER_OWNER = "nvidia.com/gpu-operator.driver.owner"
 UPGRADE_STATE = "nvidia.com/gpu-driver-upgrade-state"
 SKIP_UPGRADE = "nvidia.com/gpu-driver-upgrade.skip"
-_CARDS = tuple(f"{NFD}pci-{device}10de.present" for device in ("", "0300_", "0302_"))
+_GPU_CARD_LABELS = tuple(f"{NFD}pci-{device}10de.present" for device in ("", "0300_", "0302_"))
 # Left out are the labels that differ from node to node, such as GFD's timestamp.
-_KEPT = re.compile(
+_KEPT_PATTERN = re.compile(
     rf"{re.escape(NFD)}(system-os_release\.|kernel-version\.full|pci-.*10de\.present)"
     r"|nvidia\.com/(?!gfd\.timestamp|gpu\.clique|gpu\.machine)"
 )
-_ALWAYS = frozenset({keys.POOL, INSTANCE_TYPE, "kubernetes.io/os", *KEPT_LABELS})
-_INFO = ("kubeletVersion", "containerRuntimeVersion", "osImage", "kernelVersion")
+_KEPT_KEYS = frozenset({keys.POOL, INSTANCE_TYPE, "kubernetes.io/os", *KEPT_LABELS})
+
+
+class NodeInfo(NamedTuple):
+    """From a node's `status.nodeInfo`."""
+
+    kubelet_version: str | None
+    container_runtime: str | None
+    """With its version, as in `containerd://2.1.4`."""
+    os_image: str | None
+    kernel: str | None
 
 
 @dataclass(frozen=True, eq=False)
 class NodeGroup:
-    """Nodes that are the same in all that matters here."""
+    """Live nodes that differ only in their names, and in labels that nothing here reads."""
 
     labels: dict[str, str]
     taints: tuple[str, ...]
-    """Without those that Kubernetes and autoscalers set for a while."""
+    """The lasting ones, as `key=value:Effect`."""
     passing_taints: tuple[str, ...]
+    """Those that Kubernetes and autoscalers set for a while."""
     capacity: dict[str, int]
     allocatable: dict[str, int]
-    """Like `capacity`, only NVIDIA's resources."""
-    info: dict[str, str]
+    """This and `capacity` hold only NVIDIA's resources."""
+    info: NodeInfo
     has_nfd_labels: bool
-    up: bool
+    in_service: bool
     """Ready, and neither joining nor leaving the cluster."""
     cordoned: bool
     names: list[str] = field(default_factory=list)
@@ -49,15 +60,18 @@ class NodeGroup:
     @property
     def has_gpu(self) -> bool:
         """Whether the operator takes them for GPU nodes."""
-        return any(self.labels.get(card) == "true" for card in _CARDS)
+        return any(self.labels.get(card) == "true" for card in _GPU_CARD_LABELS)
 
     @property
     def seems_to_have_gpu(self) -> bool:
-        """Also by signs that do not need NFD."""
+        """Whether anything points to a GPU, including the signs that are there before NFD has run."""
+        if self.has_gpu or self.labels.get(keys.GPU_PRESENT) == "true" or any(self.capacity.values()):
+            return True
         shape = find_shape(self.labels.get(INSTANCE_TYPE, ""))
-        tainted = any(NodeTaint.parse(taint).key == "nvidia.com/gpu" for taint in self.taints)
-        signs = (shape and shape.vendor == "NVIDIA", tainted and not self.has_nfd_labels, *self.capacity.values())
-        return self.has_gpu or self.labels.get(keys.GPU_PRESENT) == "true" or any(signs)
+        if shape and shape.vendor == "NVIDIA":
+            return True
+        has_gpu_taint = any(NodeTaint.parse(taint).key == "nvidia.com/gpu" for taint in self.taints)
+        return has_gpu_taint and not self.has_nfd_labels
 
     @property
     def os(self) -> str | None:
@@ -78,21 +92,22 @@ class NodeGroup:
 
     def number(self, key: str) -> int:
         """A label's value, or 0 where it is not a number."""
-        return int(text) if (text := self.labels.get(key, "")).isdecimal() else 0
+        text = self.labels.get(key, "")
+        return int(text) if text.isdecimal() else 0
 
-    def takes(self, operand: str) -> bool:
-        """Whether they are up, with no label that keeps the operand off."""
-        return self.up and self.labels.get(DEPLOY_LABEL + operand, "true") == "true"
+    def can_run(self, operand: str) -> bool:
+        """Whether the nodes are in service, with no label that keeps the operand off."""
+        return self.in_service and self.labels.get(DEPLOY_LABEL + operand, "true") == "true"
 
-    def matches(self, selector: Tree) -> bool:
+    def matches(self, selector: Mapping[str, str]) -> bool:
         return selector.items() <= self.labels.items()
 
 
-def group_nodes(nodes: Iterable[Tree], selected: Collection[str] = ()) -> list[NodeGroup]:
-    """`selected` are more label keys to keep."""
+def group_nodes(nodes: Iterable[Tree], extra_labels: Collection[str] = ()) -> list[NodeGroup]:
+    """Keeps the labels that the operator reads, and those whose keys are in `extra_labels`."""
     groups: dict[str, NodeGroup] = {}
     for node in nodes:
-        group = _alone(node, selected)
+        group = _empty_group_like(node, extra_labels)
         groups.setdefault(repr(group), group).names.append(node["metadata"]["name"])
     return list(groups.values())
 
@@ -101,24 +116,25 @@ def names_of(groups: Iterable[NodeGroup]) -> list[str]:
     return [name for group in groups for name in group.names]
 
 
-def _alone(node: Tree, selected: Collection[str]) -> NodeGroup:
+def _empty_group_like(node: Tree, extra_labels: Collection[str]) -> NodeGroup:
     labels = get(node, "metadata.labels", {})
     taints = [NodeTaint(t["key"], t.get("value", ""), t["effect"]) for t in get(node, "spec.taints", [])]
     ready = any(c["type"] == "Ready" and c["status"] == "True" for c in get(node, "status.conditions", []))
+    kept = [key for key in labels if key in extra_labels or key in _KEPT_KEYS or _KEPT_PATTERN.match(key)]
+    info = get(node, "status.nodeInfo", {})
     return NodeGroup(
-        labels={key: value for key, value in labels.items() if key in selected or key in _ALWAYS or _KEPT.match(key)},
+        labels={key: labels[key] for key in kept},
         taints=tuple(sorted(str(taint) for taint in taints if taint.key not in PASSING_TAINTS)),
         passing_taints=tuple(sorted(str(taint) for taint in taints if taint.key in PASSING_TAINTS)),
-        capacity=_gpus(get(node, "status.capacity", {})),
-        allocatable=_gpus(get(node, "status.allocatable", {})),
-        info=pick(get(node, "status.nodeInfo", {}), _INFO),
+        capacity=_nvidia_resources(get(node, "status.capacity", {})),
+        allocatable=_nvidia_resources(get(node, "status.allocatable", {})),
+        info=NodeInfo(*map(info.get, ("kubeletVersion", "containerRuntimeVersion", "osImage", "kernelVersion"))),
         has_nfd_labels=any(key.startswith(NFD) for key in labels),
-        up=ready and not any(PASSING_TAINTS.get(taint.key) for taint in taints),
+        in_service=ready and not any(PASSING_TAINTS.get(taint.key) for taint in taints),
         cordoned=get(node, "spec.unschedulable", False),
     )
 
 
-def _gpus(resources: Tree) -> dict[str, int]:
+def _nvidia_resources(resources: Tree) -> dict[str, int]:
     # The API server writes 1000 as 1k.
-    ours = ((name, amount) for name, amount in resources.items() if name.startswith("nvidia.com/"))
-    return {name: int(quantity(amount)) for name, amount in ours}
+    return {name: int(quantity(amount)) for name, amount in resources.items() if name.startswith("nvidia.com/")}

@@ -12,7 +12,7 @@ from .judge import judge
 from .report import Report
 from .snapshot import take_snapshot
 
-# The operator takes up to two seconds to act on a change, and says nothing where the change restarts nothing.
+# How long an unconfirmed report must stay ready. The operator takes up to two seconds to act on a change.
 _QUIET_SECONDS = 5.0
 _SHORTEST_PAUSE, _LONGEST_PAUSE = 0.25, 5.0
 _MOST_FINDINGS = 12
@@ -33,16 +33,18 @@ def wait_until_ready(
     """Returns the first report that is ready. Raises a ConfigError with the causes when none will come in time."""
     start = clock.monotonic()
     first_seen: dict[object, float] = {}
-    said = ""
+    last_line = ""
     while True:
         before = clock.monotonic()
-        report, findings = _look(connection, config)
+        report, findings = _check_once(connection, config)
         now = clock.monotonic()
-        if (line := report.summary() if report else findings[0].message) != said:
-            progress(said := line)
-        limits = _limits(report) if report else {}
-        first_seen = {key: first_seen.get(key, now) for key in limits}
-        lasted = any(now - first_seen[key] >= limit for key, limit in limits.items())
+        line = report.summary() if report else findings[0].message
+        if line != last_line:
+            progress(line)
+            last_line = line
+        limits = _time_limits(report) if report else {}
+        first_seen = {state: first_seen.get(state, now) for state in limits}
+        lasted = any(now - first_seen[state] >= limit for state, limit in limits.items())
         if report and report.ready:
             if lasted:
                 return report
@@ -50,12 +52,12 @@ def wait_until_ready(
             raise _failure("This will not heal by itself.", findings)
         elif now - start >= timeout:
             raise _failure(f"Waited {timeout:g} seconds (`wait.timeoutSeconds`).", findings)
-        # Eager at first, and never so often that a large cluster's API server is kept busy.
+        # The pause grows with the wait. It is never shorter than the check took, to spare a large cluster's server.
         pause = max(min((now - start) / 10, _LONGEST_PAUSE), _SHORTEST_PAUSE, now - before)
         clock.sleep(min(pause, max(start + timeout - now, _SHORTEST_PAUSE)))
 
 
-def _look(connection: Connection, config: Config) -> tuple[Report | None, list[Finding]]:
+def _check_once(connection: Connection, config: Config) -> tuple[Report | None, list[Finding]]:
     try:
         report = judge(config, take_snapshot(connection, config))
     except ConfigError as error:
@@ -65,12 +67,15 @@ def _look(connection: Connection, config: Config) -> tuple[Report | None, list[F
     return report, report.findings
 
 
-def _limits(report: Report) -> dict[object, float]:
+def _time_limits(report: Report) -> dict[object, float]:
     """The states that end the wait, each with the time for which it must last."""
     if report.ready:
         return {"ready": 0 if report.confirmed else _QUIET_SECONDS}
-    lasting = (cause for cause in report.causes if cause.blocks)
-    return {(c.id, c.message, *c.nodes[:1]): c.patience for c in lasting if c.patience is not None}
+    return {
+        (cause.id, cause.message, *cause.nodes[:1]): cause.give_up_after
+        for cause in report.causes
+        if cause.blocks and cause.give_up_after is not None
+    }
 
 
 def _failure(why: str, findings: list[Finding]) -> ConfigError:

@@ -11,6 +11,7 @@ from pulumi_gpu_operator.formats.read import read_objects
 from .connection import Connection
 from .existing import find_operator
 from .judge import judge
+from .live_objects import LiveObject
 from .report import Cause, Report
 from .snapshot import custom_resources, take_snapshot
 
@@ -18,7 +19,7 @@ from .snapshot import custom_resources, take_snapshot
 def status(connection: Connection, config: Config) -> Report:
     if config.origin != "model" and not config.gave("namespace"):
         # Values and manifests do not say where the operator runs.
-        namespace = _namespace(connection, next(iter(custom_resources(connection)), {}))
+        namespace = _namespace(connection, next(iter(custom_resources(connection)), None))
         config = replace(config, values={**config.values, "namespace": namespace})
     try:
         return judge(config, take_snapshot(connection, config))
@@ -29,22 +30,24 @@ def status(connection: Connection, config: Config) -> Report:
 
 
 def own_status(connection: Connection, options: Tree) -> Report:
-    """`options` is a GpuOperatorArgs tree of facts, which change nothing that is expected of the operator."""
-    found = sorted(custom_resources(connection), key=lambda item: item["metadata"]["creationTimestamp"])
+    """Judges a cluster by its own custom resources. `options` holds facts, such as the release, in the model's form."""
+    found = sorted(custom_resources(connection), key=lambda item: item.manifest["metadata"]["creationTimestamp"])
     # The operator serves the oldest.
-    roots = [item for item in found if item["kind"] != "NVIDIADriver"][:1]
+    roots = [item for item in found if item.kind != "NVIDIADriver"][:1]
     if not roots:
         message = f"The cluster at {connection.server} has no ClusterPolicy or GPUCluster."
         return Report(causes=[Cause("resource-missing", message, "Install the operator, or choose another --context.")])
-    objects = [*roots, *(item for item in found if item["kind"] == "NVIDIADriver")]
+    objects = [roots[0].manifest, *(item.manifest for item in found if item.kind == "NVIDIADriver")]
     manifests = [
         {**pick(item, ("apiVersion", "kind", "spec")), "metadata": pick(item["metadata"], ("name", "labels"))}
         for item in objects
     ]
     facts = {"namespace": _namespace(connection, roots[0]), "operator": {"enabled": False}, **options}
     config = read_objects(manifests, facts).resolve(derive=False)
-    return judge(config, take_snapshot(connection, config), compare=False)
+    return judge(config, take_snapshot(connection, config), check_drift=False)
 
 
-def _namespace(connection: Connection, root: Tree) -> str:
-    return str(get(root, "status.namespace") or get(find_operator(connection), "metadata.namespace", "gpu-operator"))
+def _namespace(connection: Connection, root: LiveObject | None) -> str:
+    if root and root.status.get("namespace"):
+        return str(root.status["namespace"])
+    return str(get(find_operator(connection), "metadata.namespace", "gpu-operator"))

@@ -8,7 +8,7 @@ import pulumi
 
 from pulumi_gpu_operator.cluster.connection import Connection
 from pulumi_gpu_operator.cluster.kinds import SPEC_KINDS
-from pulumi_gpu_operator.cluster.report import hidden
+from pulumi_gpu_operator.cluster.report import redact
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import later
 from pulumi_gpu_operator.core.findings import ConfigError, refusal
@@ -20,8 +20,8 @@ from .hooks import at_the_end, before_change, hooks, in_thread, subject
 from .install import Install
 from .lone_drivers import LoneDrivers
 from .provider import ProviderCluster, as_seen
-from .pulumi_internals import mocked
-from .transformed import as_applied
+from .pulumi_internals import mocked, registered
+from .transformed import with_transforms
 
 DEFAULT_SECONDS = 1800
 
@@ -43,7 +43,7 @@ class Readiness:
         watched = install.of_kind("Deployment", *SPEC_KINDS)
         self._guard, self._drivers, self._witness, self._cluster = guard, drivers, as_seen(watched[-1]), cluster
         self._specs = [pair for pair in install.resources if pair[0]["kind"] in SPEC_KINDS]
-        self._found: Any = None
+        self._status: Any = None
         revisions = at_the_end(lambda: [*map(_revision, watched), *(_revision(each.resource) for each in drivers)])
         # A pool can change with nothing but its nodes, or their labels.
         revision = later(digest, [revisions, guard.config["pools"]])
@@ -54,14 +54,16 @@ class Readiness:
         # Keeps the status between updates.
         keep: Any = None if mocked() else [self._keep_unless_waited]
         kept = pulumi.ResourceOptions(parent=cluster.component, depends_on=[self._step], transforms=keep)
-        self.record = pulumi.Stash(f"{name}-status", input=pulumi.Output.from_input(self._outcome()), opts=kept)
+        self.record = pulumi.Stash(
+            f"{name}-status", input=pulumi.Output.from_input(self._status_after_wait()), opts=kept
+        )
 
-    async def _outcome(self) -> Any:
-        await self._step.urn.future()
-        return self._found or {"state": None}
+    async def _status_after_wait(self) -> Any:
+        await registered(self._step)
+        return self._status or {"state": None}
 
     def _keep_unless_waited(self, args: pulumi.ResourceTransformArgs) -> pulumi.ResourceTransformResult:
-        if self._found is None:
+        if self._status is None:
             args.opts.ignore_changes = ["input"]
         return pulumi.ResourceTransformResult(args.props, args.opts)
 
@@ -69,13 +71,15 @@ class Readiness:
         if await self._cluster.directory():
             return
         if pulumi.runtime.is_dry_run():
-            self._found = pulumi.UNKNOWN
+            self._status = pulumi.UNKNOWN
             return
         sides = [await guard.settled() for guard in (self._guard, *(each.guard for each in self._drivers))]
         drivers = [spec for side in sides for spec in side.config["nvidiaDrivers"]]
         config = replace(sides[0].config, values={**sides[0].config.values, "nvidiaDrivers": drivers})
-        config = await as_applied(config, [*self._specs, *((each.manifest, each.resource) for each in self._drivers)])
-        self._found = await wait_for_gpus(await self._cluster.proven(self._witness), config, sides, subject(args))
+        config = await with_transforms(
+            config, [*self._specs, *((each.manifest, each.resource) for each in self._drivers)]
+        )
+        self._status = await wait_for_gpus(await self._cluster.proven(self._witness), config, sides, subject(args))
 
 
 async def wait_for_gpus(
@@ -88,15 +92,15 @@ async def wait_for_gpus(
     secrets = {str(side.at(path)) for side in sides for path in side.secret}
 
     def progress(message: str) -> None:
-        loop.call_soon_threadsafe(lambda: pulumi.log.info(hidden(message, secrets), resource, ephemeral=True))
+        loop.call_soon_threadsafe(lambda: pulumi.log.info(redact(message, secrets), resource, ephemeral=True))
 
     seconds = config["wait.timeoutSeconds"] or DEFAULT_SECONDS
     try:
         report = await in_thread(wait_until_ready, connection, config, seconds, progress)
     except ConfigError as error:
-        raise refusal(*(replace(each, message=hidden(each.message, secrets)) for each in error.findings)) from None
+        raise refusal(*(replace(each, message=redact(each.message, secrets)) for each in error.findings)) from None
     for finding in report.warnings:
-        pulumi.log.warn(hidden(str(finding), secrets), resource)
+        pulumi.log.warn(redact(str(finding), secrets), resource)
     pulumi.log.info(report.summary(), resource)
     return {"state": report.state, "namespace": report.namespace, "conditions": list(report.conditions)}
 

@@ -1,4 +1,4 @@
-"""What the caller's transforms did to a custom resource's spec, which the wait must expect."""
+"""Lets the wait expect the changes that the user's transforms made to a custom resource."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -11,12 +11,12 @@ from pulumi_gpu_operator.gpu.resolve.overrides import apply_overrides
 from .hooks import value_of
 
 
-async def as_applied(config: Config, resources: Iterable[tuple[Tree, Any]]) -> Config:
-    """With an override for each part of a spec that the provider applied otherwise than it was rendered."""
+async def with_transforms(config: Config, resources: Iterable[tuple[Tree, Any]]) -> Config:
+    """Returns the config with an override for each section that the provider applied with other values than ours."""
     overrides = {}
     for item, resource in resources:
         rendered, applied = await value_of([item["spec"], resource.spec]) or ({}, {})
-        if changed := {key: applied[key] for key in rendered if not _holds(applied.get(key), rendered[key])}:
+        if changed := {key: applied[key] for key in rendered if not _is_unchanged(applied.get(key), rendered[key])}:
             overrides[f"{item['kind']}/{item['metadata']['name']}"] = {"spec": mapped(changed, whole)}
     if overrides:
         config = replace(config, values=merge(config.values, {"overrides": overrides}))
@@ -24,10 +24,10 @@ async def as_applied(config: Config, resources: Iterable[tuple[Tree, Any]]) -> C
     return config
 
 
-def _holds(applied: Any, rendered: Any) -> bool:
-    """The server adds defaults, and drops what its CRD lacks, which the wait reports."""
+def _is_unchanged(applied: Any, rendered: Any) -> bool:
+    """A field that only one side has does not count: the server adds defaults, and drops what its CRD lacks."""
     if isinstance(rendered, dict):
-        return all(_holds(get(applied, (key,)), value) for key, value in rendered.items())
+        return all(_is_unchanged(get(applied, (key,)), value) for key, value in rendered.items())
     if isinstance(rendered, list) and isinstance(applied, list):
-        return len(applied) == len(rendered) and all(map(_holds, applied, rendered))
+        return len(applied) == len(rendered) and all(map(_is_unchanged, applied, rendered))
     return applied in (None, rendered)

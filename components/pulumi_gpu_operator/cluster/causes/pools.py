@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from pulumi_gpu_operator.cluster.nodes import GPU_COUNT, GPU_PRODUCT, NodeGroup
-from pulumi_gpu_operator.cluster.report import LONG, Cause
+from pulumi_gpu_operator.cluster.report import FIVE_MINUTES, Cause
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.tree import Tree, get
 from pulumi_gpu_operator.fleet import labels
@@ -23,31 +23,33 @@ def pool_of(config: Config, group: NodeGroup) -> Tree | None:
     return next((pool for pool in pools if group.matches(selector_of(pool))), None)
 
 
-def sizes(config: Config, groups: list[NodeGroup]) -> Iterator[Cause]:
+def size_causes(config: Config, groups: list[NodeGroup]) -> Iterator[Cause]:
     found: dict[str | None, int] = {}
     for group in groups:
-        if group.up and group.has_gpu:
+        if group.in_service and group.has_gpu:
             name = get(pool_of(config, group), "name")
             found[name] = found.get(name, 0) + len(group.names)
     for index, pool in enumerate(config["pools"] or []):
         scaling = get(pool, "cloud.autoscaling")
         least = scaling.get("minNodes", 0) if scaling else pool.get("nodes", 0)
-        if (count := found.get(pool["name"], 0)) >= least:
+        count = found.get(pool["name"], 0)
+        if count >= least:
             continue
-        selector = ",".join(map("=".join, selector_of(pool).items()))
+        selector = ",".join(f"{key}={value}" for key, value in selector_of(pool).items())
         how = "" if covers_cluster(config) else f" Its nodes are those labelled {selector}."
         message = f"Pool `{pool['name']}` has {count} of its {least} GPU nodes.{how}"
         fix = (
             "For a pool that scales to zero, set `nodes` to 0 or leave it out."
             " Where this stack makes the nodes, they must not depend on the operator."
         )
-        # Nodes need the pool's label only where a setting depends on it.
-        unlabelled = None in found and pool["labels"].keys() <= {labels.POOL} and not config["nvidiaDrivers"]
-        yield Cause("pool-short", message, fix, at=("pools", index), blocks=not count and not unlabelled)
+        # GPU nodes in no pool may be this pool's, since they need its label only where a setting depends on it.
+        needs_labels = pool["labels"].keys() - {labels.POOL} or config["nvidiaDrivers"]
+        may_be_unlabelled = None in found and not needs_labels
+        yield Cause("pool-short", message, fix, at=("pools", index), blocks=count == 0 and not may_be_unlabelled)
 
 
-def advertised(config: Config, groups: list[NodeGroup]) -> Iterator[Cause]:
-    """For nodes whose operands all run."""
+def capacity_causes(config: Config, groups: list[NodeGroup]) -> Iterator[Cause]:
+    """Compares what nodes advertise with the plan. It is meant for nodes whose operands all run."""
     planned = capacities(config)
     for group in groups:
         pool = pool_of(config, group)
@@ -55,7 +57,7 @@ def advertised(config: Config, groups: list[NodeGroup]) -> Iterator[Cause]:
             yield from _against_plan(config, group, pool, planned[pool["name"]])
         elif config.deploys("devicePlugin") and group.number(GPU_COUNT) and not any(group.allocatable.values()):
             message = "GPU nodes advertise no GPU."
-            yield Cause("gpus-missing", message, _UNHEALTHY, group.names, patience=LONG)
+            yield Cause("gpus-missing", message, _UNHEALTHY, group.names, give_up_after=FIVE_MINUTES)
         elif (lost := sum(group.capacity.values()) - sum(group.allocatable.values())) > 0:
             message = f"{lost} of each node's {sum(group.capacity.values())} GPUs cannot be allocated."
             yield Cause("gpus-missing", message, _UNHEALTHY, group.names, blocks=False)
@@ -72,7 +74,9 @@ def _against_plan(config: Config, group: NodeGroup, pool: Tree, plan: Capacity) 
         wording = f"at least {planned}" if is_minimum else planned
         message = f"{subject} advertise {found} {resource}, and the plan says {wording}."
         if found < planned:
-            yield Cause("gpus-missing", message, f"Compare with `gpuop plan`. {_UNHEALTHY}", names, patience=LONG)
+            yield Cause(
+                "gpus-missing", message, f"Compare with `gpuop plan`. {_UNHEALTHY}", names, give_up_after=FIVE_MINUTES
+            )
         elif found > planned and not is_minimum and is_exact:
             yield _not_applied(message, names)
         elif found > planned and not is_minimum:
@@ -89,7 +93,7 @@ def _against_plan(config: Config, group: NodeGroup, pool: Tree, plan: Capacity) 
 
 def _not_applied(message: str, nodes: list[str]) -> Cause:
     fix = "If that lasts, check the pool's `gpusPerNode`, and the logs of the MIG manager and the device plugin there."
-    return Cause("sharing-not-applied", message, fix, nodes, patience=LONG)
+    return Cause("sharing-not-applied", message, fix, nodes, give_up_after=FIVE_MINUTES)
 
 
 def _planned_profiles(config: Config, pool: Tree) -> set[str]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from pulumi_gpu_operator.cluster.nodes import NodeGroup
-from pulumi_gpu_operator.cluster.report import A_WHILE, Cause
+from pulumi_gpu_operator.cluster.report import ONE_MINUTE, Cause
 from pulumi_gpu_operator.cluster.snapshot import Snapshot
 from pulumi_gpu_operator.core.kubernetes.taints import untolerated
 
@@ -27,9 +27,8 @@ _LEAVING_TAINTS = ("ToBeDeletedByClusterAutoscaler", "karpenter.sh/disrupted")
 def upgrade_causes(snapshot: Snapshot) -> Iterator[Cause]:
     drivers = (item for item in snapshot.daemon_sets if item.is_driver)
     outdated = {pod.node for item in drivers for pod in item.pods or [] if not item.is_current(pod)}
-    for group in snapshot.nodes:
-        if group.has_gpu:
-            yield from _upgrade_of(group, outdated)
+    for group in snapshot.gpu_nodes:
+        yield from _upgrade_of(group, outdated)
 
 
 def with_blocking_taints(causes: list[Cause], snapshot: Snapshot) -> list[Cause]:
@@ -48,13 +47,13 @@ def _upgrade_of(group: NodeGroup, outdated: set[str]) -> Iterator[Cause]:
         message = "The driver upgrade failed, which leaves a node cordoned and holds up the others."
         fix = f"Usually a GPU pod could not be evicted, or the new driver did not start. {_RECOVER}"
         # The operator takes the mark off once a current driver pod is ready, but replaces no pod there itself.
-        patience = A_WHILE if outdated.intersection(names) else None
-        yield Cause("driver-upgrade-stalled", message, fix, names, blocks=group.up, patience=patience)
+        give_up_after = ONE_MINUTE if outdated.intersection(names) else None
+        yield Cause("driver-upgrade-stalled", message, fix, names, blocks=group.in_service, give_up_after=give_up_after)
     elif state not in ("", "upgrade-done") and not group.skips_upgrade:
         # A node that reboots in its upgrade is down, and still counts.
-        blocks = group.up or group.is_mid_upgrade
+        blocks = group.in_service or group.is_mid_upgrade
         yield Cause(UPGRADING, f"The driver upgrade is at `{state}`.", _HELD_UP_BY.get(state, ""), names, blocks=blocks)
-    elif group.up and group.cordoned:
+    elif group.in_service and group.cordoned:
         fix = f"If a driver upgrade left it so, {_RECOVER}"
         yield Cause("node-cordoned", "GPU nodes are cordoned, and take no new workloads.", fix, names, blocks=False)
 
@@ -69,7 +68,7 @@ def _blocking_taints(snapshot: Snapshot) -> Iterator[Cause]:
         if not driver.is_driver or not driver.pods or len(driver.pods) <= driver.count("desiredNumberScheduled"):
             continue
         with_pod = {pod.node for pod in driver.pods}
-        tolerations = [*driver.pod.get("tolerations", []), *_DAEMON_SET_TOLERATIONS]
+        tolerations = [*driver.tolerations, *_DAEMON_SET_TOLERATIONS]
         for group in snapshot.nodes:
             taints = untolerated((*group.taints, *group.passing_taints), tolerations)
             names = [name for name in group.names if name in with_pod]
@@ -80,5 +79,7 @@ def _blocking_taints(snapshot: Snapshot) -> Iterator[Cause]:
             fix = "Bring the node back, take the taint off or tolerate it, or delete the node."
             # A node that reboots for its own upgrade comes back, and one that is being scaled away goes.
             passes = group.is_mid_upgrade or any(taint.key in _LEAVING_TAINTS for taint in taints)
-            patience = None if passes else A_WHILE
-            yield Cause("driver-upgrade-blocked", message, fix, names, patience=patience, explains_others=True)
+            give_up_after = None if passes else ONE_MINUTE
+            yield Cause(
+                "driver-upgrade-blocked", message, fix, names, give_up_after=give_up_after, explains_others=True
+            )
