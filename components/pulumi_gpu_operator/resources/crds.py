@@ -47,11 +47,12 @@ class Crds:
         if draft.kind in WORKLOAD_KINDS or is_custom(draft.manifest):
             # Where the object is new, the CRDs may have been deleted, or the cluster replaced.
             draft.add(depends_on=self._resources, hooks=pulumi.ResourceHookBinding(before_create=self._hooks))
-        if is_custom(draft.manifest):
-            draft.annotate({"pulumi-gpu-operator/awaits-crds": self._step.urn.apply(self._unknown_while_pending)})
+        if is_custom(draft.manifest) and pulumi.runtime.is_dry_run():
+            # An unknown input keeps the provider from trying new fields against the old CRD. It is a top-level
+            # input because the SDK leaves those out when they are None, whereas a null annotation would be sent.
+            draft.manifest = {**draft.manifest, "awaitsCrds": self._step.urn.apply(self._unknown_while_pending)}
 
     def _unknown_while_pending(self, _: str) -> Any:
-        # An unknown input keeps the provider from trying new fields against the old CRD. It never gets a value.
         return pulumi.UNKNOWN if self._pending else None
 
     async def _before_change(self, args: pulumi.ResourceHookArgs) -> None:
