@@ -1,4 +1,7 @@
+import json
+import re
 import subprocess
+from base64 import b64decode, b64encode
 
 import pytest
 import yaml
@@ -129,3 +132,119 @@ def test_under_olm_only_the_resources_that_kubectl_made_are_adopted(cluster, sta
     ]
     assert uids(cluster, "clusterpolicies,nvidiadrivers,deployments") == before
     assert "version" not in policy(cluster, "mine")["spec"]["driver"]
+
+
+SECRETS = {
+    "proxy": "proxy-passphrase",
+    "driver": "driver-passphrase",
+    "operator": "operator-passphrase",
+    "repo": "repo-passphrase",
+    "licence": "licence-passphrase",
+}
+WITH_SECRETS = """
+    import os, pulumi, pulumi_gpu_operator as gpu
+    from pulumi_gpu_operator.core.tree import mapped
+
+    def hide(value):
+        return pulumi.Output.secret(os.environ[value[1:]]) if str(value).startswith("$") else value
+
+    gpu.GpuOperator("gpu", mapped(pulumi.Config().require_object("gpuOperator"), hide))
+"""
+
+
+def settings_with(secrets):
+    def env(name, key):
+        return [{"name": name, "value": secrets[key]}]
+
+    licence = {"gridd.conf": "FeatureType=1", "client_configuration_token.tok": secrets["licence"]}
+    driver = {
+        "useNvidiaDriverCRD": True,
+        "licensingConfig": {"secretName": "licence", "data": licence},
+        "repoConfig": {"configMapName": "repos", "data": {"a.repo": secrets["repo"]}},
+    }
+    return {
+        "version": VERSION,
+        "nfd": {"enabled": False},
+        "operator": {"env": env("UPSTREAM", "operator")},
+        "toolkit": {"env": env("UPSTREAM", "proxy")},
+        "driver": driver,
+        "nvidiaDrivers": [{"name": "a", "env": env("UPSTREAM", "driver")}],
+    }
+
+
+def revealed(secrets, *texts):
+    """The secrets that are in any of the texts, as they are or in base64."""
+    everything = "\n".join(texts)
+    return [each for each in secrets if each in everything or b64encode(each.encode()).decode() in everything]
+
+
+def test_a_takeover_shows_and_stores_no_secret(cluster, stack):
+    def kubectl_apply(objects):
+        cluster.kubectl("apply", "--filename=-", input=yaml.safe_dump_all(objects))
+
+    cluster.apply(CRDS)
+    cluster.kubectl("wait", "--for=condition=Established", "crd", "--all")
+    # The live driver has an older password than the settings.
+    live = render.objects(resolve(settings_with(SECRETS | {"driver": "earlier-passphrase"})))
+    kubectl_apply(live)
+    kinds = "clusterpolicies,nvidiadrivers,secrets,configmaps"
+    before = uids(cluster, kinds)
+
+    wanted = settings(takeOver=True, **settings_with({name: f"${name}" for name in SECRETS}))
+    gpu = stack(WITH_SECRETS, config=wanted, env=SECRETS)
+    secrets = [*SECRETS.values(), "earlier-passphrase"]
+
+    def discreet(result):
+        stored = [file.read_text() for file in (gpu.folder.parent / "backend").rglob("*.json")]
+        assert stored
+        assert revealed(secrets, result.text, json.dumps(result.events), *stored) == []
+        return result
+
+    def allow(result):
+        tokens = re.findall(r"change-[0-9a-f]+", result.text)
+        assert tokens, result.text
+        gpu.configure(merge(wanted, {"gpuOperator": {"guard": {"allow": tokens}}}))
+
+    allow(discreet(gpu.preview("--json")))
+    delete_operator = "kubectl delete deployment gpu-operator -n gpu-operator"
+    refused(discreet(gpu.up("--diff")), delete_operator, "env.UPSTREAM.value", "kubectl edit configmap repos")
+
+    cluster.kubectl(*delete_operator.split()[1:])
+    cluster.kubectl("patch", "configmap", "repos", "--namespace=gpu-operator", '--patch={"data": {"a.repo": ""}}')
+    if not (preview := discreet(gpu.preview("--json"))).ok:
+        allow(preview)
+        succeeded(discreet(gpu.preview("--json")))
+    steps = object_steps(discreet(gpu.up("--diff", "--skip-preview=false")))
+    assert {("import", kind) for kind in ("ClusterPolicy", "NVIDIADriver", "Secret", "ConfigMap")} <= set(steps)
+    assert uids(cluster, kinds) == before
+    assert cluster.get("configmap", "repos", "gpu-operator")["data"] == {"a.repo": SECRETS["repo"]}
+    assert cluster.get("nvidiadriver", "a")["spec"]["env"][0]["value"] == SECRETS["driver"]
+    assert "last-applied" not in str(cluster.get("secret", "licence", "gpu-operator")["metadata"]["annotations"])
+    assert object_steps(discreet(gpu.up("--diff", "--refresh"))) == []
+
+
+def test_with_take_over_left_on_edits_apply_and_unrecorded_objects_are_imported(cluster, stack):
+    def configured(password, **more):
+        mirror = {"registry": "mirror.example.com", "login": {"username": "me", "password": password}}
+        return settings(takeOver=True, nfd={"enabled": False}, driver={"enabled": False}, mirror=mirror, **more)
+
+    def pull_secret():
+        return next(item for item in cluster.get("secrets") if item["type"] == "kubernetes.io/dockerconfigjson")
+
+    gpu = stack(FROM_CONFIG, config=configured("first"))
+    succeeded(gpu.up())
+    # From 4.29 the provider creates objects under this manager, whatever the annotation asks for.
+    metadata = pull_secret()["metadata"]
+    entry = {"manager": "pulumi-kubernetes", "operation": "Update", "apiVersion": "v1", "fieldsType": "FieldsV1"}
+    patch = {"metadata": {"managedFields": [entry | {"fieldsV1": {"f:data": {}}}]}}
+    cluster.kubectl(
+        "patch", "secret", metadata["name"], "-n", "gpu-operator", "--type=merge", "--patch", json.dumps(patch)
+    )
+    # As an update leaves it when it is killed before recording it. From 4.29 a second create would fail.
+    account = {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "mine", "namespace": "gpu-operator"}}
+    cluster.apply([account], field_manager="gpuop")
+
+    gpu.configure(configured("second", extraObjects=[account]))
+    steps = object_steps(gpu.up())
+    assert "second" in b64decode(pull_secret()["data"][".dockerconfigjson"]).decode()
+    assert [step for step in steps if step[0] == "import"] == [("import", "ServiceAccount")]

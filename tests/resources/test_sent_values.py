@@ -1,10 +1,11 @@
-"""Values reach the engine as they were meant: no text is taken for a marker."""
+"""Values reach the engine as they were meant: no text is taken for a marker, and no null is sent."""
 
 import pulumi
 import pytest
 
 import pulumi_gpu_operator as gpu
 from harness import mocks
+from pulumi_gpu_operator.core.tree import leaves
 
 
 def pool_selecting(value):
@@ -28,3 +29,13 @@ def test_a_secret_stays_secret_in_the_outputs_whatever_its_text():
         pulumi.CustomResource("test:index:User", "user", {"images": operator.images})
 
     assert mocks.run(program).one("User").secrets
+
+
+@pytest.mark.parametrize("preview", [True, False])
+def test_no_object_is_sent_with_a_null(preview):
+    """From 4.30 the provider passes a null on. The server stores an annotation's as "", which differs for ever."""
+    args = {"driver": {"useNvidiaDriverCRD": True}, "nvidiaDrivers": [{"name": "a"}], "nfd": {"nodeFeatureRules": True}}
+    run = mocks.run(lambda: gpu.GpuOperator("gpu", args).outputs, preview=preview)
+    objects = [resource for resource in run.resources if resource.type.startswith("kubernetes:")]
+    assert run.one("NVIDIADriver") in objects
+    assert [(each.name, path) for each in objects for path, value in leaves(each.inputs) if value is None] == []

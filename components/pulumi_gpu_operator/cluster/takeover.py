@@ -1,11 +1,13 @@
 """Moves live objects from the tool that made them to us."""
 
+from base64 import b64encode
 from collections.abc import Iterable
 from functools import reduce
 
 import yaml
 
-from pulumi_gpu_operator.core.tree import Path, Tree, filled, get, merge, put, remove
+from pulumi_gpu_operator.core.deferred import UNKNOWN
+from pulumi_gpu_operator.core.tree import Path, Tree, filled, get, leaves, merge, put, remove
 
 from .connection import MANAGER, Connection
 
@@ -13,13 +15,37 @@ from .connection import MANAGER, Connection
 CHART_LABEL = "helm.sh/chart"
 CHART_LABEL_PATHS: tuple[Path, ...] = (("spec", "daemonsets", "labels", CHART_LABEL), ("spec", "labels", CHART_LABEL))
 CHECKSUM: Path = ("spec", "template", "metadata", "annotations", "checksum/config")
+LAST_APPLIED: Path = ("metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration")
+_MANAGER_ANNOTATION: Path = ("metadata", "annotations", "pulumi.com/patchFieldManager")
 _KEEPER = f"{MANAGER}-kept"
 # A manager that holds one of these installed the object. Others have only added to it, and keep what they added.
 _INSTALLED = (("f:spec",), ("f:data",), ("f:metadata", "f:labels", "f:app.kubernetes.io/instance"))
 
 
 def is_ours(live: Tree) -> bool:
+    """Whether a takeover has adopted or created the object."""
+    # From provider 4.29 a new object's manager is `pulumi-kubernetes`, whatever the annotation asks for.
+    if get(live, _MANAGER_ANNOTATION) == MANAGER:
+        return True
     return any(entry["manager"] == MANAGER for entry in get(live, "metadata.managedFields", []))
+
+
+def content_differs(live: Tree, desired: Tree) -> bool:
+    """Whether a ConfigMap or Secret gets other data, or may: the provider then replaces it."""
+    if live["kind"] not in ("ConfigMap", "Secret"):
+        return False
+    if _has_unknowns(desired):
+        return True
+    encoded = {key: b64encode(text.encode()).decode() for key, text in get(desired, "stringData", {}).items()}
+    return bool(
+        get(live, "data", {}) != get(desired, "data", {}) | encoded
+        or get(live, "binaryData", {}) != get(desired, "binaryData", {})
+        or live.get("type", "Opaque") != desired.get("type", "Opaque")
+    )
+
+
+def _has_unknowns(tree: Tree) -> bool:
+    return any(value is UNKNOWN for _, value in leaves(tree))
 
 
 def hand_over(connection: Connection, live: Tree, desired: Tree) -> None:
@@ -50,17 +76,21 @@ def hand_over(connection: Connection, live: Tree, desired: Tree) -> None:
         if fields
     ]
     others = [entry for entry in entries if entry not in theirs]
-    connection.patch(live, filled({"metadata": {"managedFields": handed + others}, "spec": spec}))
+    changes = filled({"metadata": {"managedFields": handed + others}, "spec": spec})
+    if get(live, LAST_APPLIED):
+        # It would go stale, and it repeats a Secret's data where the provider does not mask it.
+        put(changes, LAST_APPLIED, None)
+    connection.patch(live, changes)
 
 
-def same_configuration(live: Tree | None, desired: Tree) -> bool:
+def same_configuration(live: Tree, desired: Tree) -> bool:
     """Whether two ConfigMaps of YAML files say the same, however they are laid out."""
 
-    def parsed(config_map: Tree | None) -> Tree:
+    def parsed(config_map: Tree) -> Tree:
         return {name: yaml.safe_load(text) for name, text in get(config_map, "data", {}).items()}
 
     try:
-        return parsed(live) == parsed(desired)
+        return not _has_unknowns(desired) and parsed(live) == parsed(desired)
     except yaml.YAMLError:
         return False
 
