@@ -43,7 +43,7 @@ def serve(pack: Pack) -> None:
 class Analyzer(analyzer_pb2_grpc.AnalyzerServicer):
     def __init__(self, pack: Pack) -> None:
         self._pack, self._name, self._version = PolicyPack(pack), f"gpuop-{pack}", version("pulumi-gpu-operator")
-        # Engines that lack ConfigureStack say it here.
+        # An engine that lacks ConfigureStack tells a preview by this variable.
         self._pack.is_preview = os.environ.get("PULUMI_DRY_RUN") == "true"
 
     def GetPluginInfo(self, request: Any, context: Any) -> Any:
@@ -56,7 +56,7 @@ class Analyzer(analyzer_pb2_grpc.AnalyzerServicer):
                 name=name,
                 description=policy.description,
                 enforcementLevel=policy.level.upper(),
-                # The engine lists a resource policy in an event for every resource that passes it.
+                # Declared as resource policies, they would all be listed in an event for every resource.
                 policy_type=protocol.POLICY_TYPE_STACK,
                 remediation_steps=policy.fix,
                 url=policy.source,

@@ -27,25 +27,27 @@ class CrdSet:
     adopt: bool = False
 
     def stamped(self) -> list[Tree]:
+        """The CRDs with their release in an annotation, from which a downgrade is recognised."""
         return [merge(crd, {"metadata": {"annotations": {RELEASE: self.release}}}) for crd in self.crds]
 
     def plan(self, connection: Connection) -> tuple[list[Tree], list[Finding]]:
         """The CRDs to apply, and warnings about the rest. Refuses where one that is needed is someone else's."""
-        judged = [(crd, self._judge(crd, connection.find(crd))) for crd in self.stamped()]
+        judged = [(crd, self._conflict(crd, connection.find(crd))) for crd in self.stamped()]
         findings = [finding for _, finding in judged if finding]
         if errors := [finding for finding in findings if finding.severity == "error"]:
             raise refusal(*errors)
         return [crd for crd, finding in judged if finding is None or self.adopt], findings
 
     def apply(self, connection: Connection) -> list[Finding]:
-        """Returns warnings, once the server serves the kinds."""
+        """Applies the CRDs, waits until the server serves them, and returns the warnings."""
         chosen, findings = self.plan(connection)
-        for applied in [connection.apply(crd, force=True) for crd in chosen]:
-            _establish(connection, applied)
+        applied = [connection.apply(crd, force=True) for crd in chosen]
+        for crd in applied:
+            _wait_until_established(connection, crd)
         return findings
 
     def write(self, directory: Path) -> None:
-        """Into the folder, and under the names, that the provider's render mode gives CRDs."""
+        """Writes the CRDs to files, named as the provider's render mode would name them."""
         folder = directory / "0-crd"
         folder.mkdir(parents=True, exist_ok=True)
         for crd in self.stamped():
@@ -53,18 +55,20 @@ class CrdSet:
             (folder / name).write_text(dump_yaml(crd))
 
     def delete(self, connection: Connection) -> list[str]:
-        """Deletes ours, and returns the names of those left because objects would go with them."""
+        """Deletes the CRDs that we applied, except those that still have objects. Returns the names of those."""
         left = []
         for crd in self.crds:
-            if (live := connection.find(crd)) and not _other_managers(live):
-                spec = live["spec"]
-                if next(connection.list(f"{spec['group']}/{spec['versions'][0]['name']}", spec["names"]["kind"]), None):
-                    left.append(crd["metadata"]["name"])
-                else:
-                    connection.delete(crd)
+            live = connection.find(crd)
+            if live is None or _other_managers(live):
+                continue
+            if _has_objects(connection, live):
+                left.append(crd["metadata"]["name"])
+            else:
+                connection.delete(crd)
         return left
 
-    def _judge(self, crd: Tree, live: Tree | None) -> Finding | None:
+    def _conflict(self, crd: Tree, live: Tree | None) -> Finding | None:
+        """What speaks against applying a CRD over the live one."""
         if live is None:
             return None
         name, at = crd["metadata"]["name"], ("manage", "crds")
@@ -73,11 +77,11 @@ class CrdSet:
             message = f"The CRD {name} is managed by {others}" + ("." if needed else ", and was left as it is.")
             fix = "Set it to `adopt` to take the CRDs over, or to `skip` to use them as they are."
             return Finding("crd-managed-elsewhere", "error" if needed else "warning", at, message, fix)
-        theirs = get(live, ("metadata", "annotations", RELEASE), "")
-        if numbers(theirs) > numbers(self.release):
+        live_release = get(live, ("metadata", "annotations", RELEASE), "")
+        if numbers(live_release) > numbers(self.release):
             outcome = f"is downgraded to {self.release}'s" if self.adopt else "was left as it is"
             fix = "" if self.adopt else "Set it to `adopt` to downgrade it, which drops the newer fields from objects."
-            return Finding("crd-newer", "warning", at, f"The CRD {name} is {theirs}'s, and {outcome}.", fix)
+            return Finding("crd-newer", "warning", at, f"The CRD {name} is {live_release}'s, and {outcome}.", fix)
         return None
 
 
@@ -87,12 +91,22 @@ def _other_managers(live: Tree) -> str:
     return "" if MANAGER in managers else ", ".join(sorted(managers)) or "another tool"
 
 
-def _establish(connection: Connection, crd: Tree | None) -> None:
+def _has_objects(connection: Connection, crd: Tree) -> bool:
+    spec = crd["spec"]
+    objects = connection.list(f"{spec['group']}/{spec['versions'][0]['name']}", spec["names"]["kind"])
+    return next(objects, None) is not None
+
+
+def _wait_until_established(connection: Connection, crd: Tree | None) -> None:
     name, deadline = get(crd, "metadata.name"), time.monotonic() + _ESTABLISHED_SECONDS
     pause = 0.0
-    while ("Established", "True") not in {(c["type"], c["status"]) for c in get(crd, "status.conditions", [])}:
+    while not _is_established(crd):
         if time.monotonic() > deadline:
             message = f"The CRD {name} was not established in {_ESTABLISHED_SECONDS} s."
             raise refusal(Finding("crd-not-established", "error", (), message, f"See `kubectl describe crd {name}`."))
         time.sleep(pause)
         crd, pause = connection.get(*CRD_KIND, name), 0.1
+
+
+def _is_established(crd: Tree | None) -> bool:
+    return any(each["type"] == "Established" and each["status"] == "True" for each in get(crd, "status.conditions", []))

@@ -9,6 +9,6 @@ PULUMI_MANAGERS = ("pulumi-", MANAGER)
 
 
 def managers_of(live: Tree | None, path: str | Path) -> set[str]:
-    """Those that own the field, or a part of it."""
+    """The field managers that own the field, or a part of it."""
     field = ("fieldsV1", *(f"f:{step}" for step in steps(path)))
     return {entry["manager"] for entry in get(live, "metadata.managedFields", []) if get(entry, field) is not None}

@@ -1,7 +1,6 @@
 """Moves live objects from the tool that made them to us."""
 
 from base64 import b64encode
-from collections.abc import Iterable
 from functools import reduce
 
 import yaml
@@ -17,9 +16,9 @@ CHART_LABEL_PATHS: tuple[Path, ...] = (("spec", "daemonsets", "labels", CHART_LA
 CHECKSUM: Path = ("spec", "template", "metadata", "annotations", "checksum/config")
 LAST_APPLIED: Path = ("metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration")
 _MANAGER_ANNOTATION: Path = ("metadata", "annotations", "pulumi.com/patchFieldManager")
-_KEEPER = f"{MANAGER}-kept"
+_CHART_LABEL_MANAGER = f"{MANAGER}-kept"
 # A manager that holds one of these installed the object. Others have only added to it, and keep what they added.
-_INSTALLED = (("f:spec",), ("f:data",), ("f:metadata", "f:labels", "f:app.kubernetes.io/instance"))
+_INSTALLER_FIELDS = (("f:spec",), ("f:data",), ("f:metadata", "f:labels", "f:app.kubernetes.io/instance"))
 
 
 def is_ours(live: Tree) -> bool:
@@ -54,33 +53,37 @@ def hand_over(connection: Connection, live: Tree, desired: Tree) -> None:
     The chart's label goes to a manager of its own, and so stays whatever we apply.
     """
     entries = get(live, "metadata.managedFields", [])
-    theirs = [entry for entry in entries if installed(entry)]
-    if not theirs or is_ours(live):
+    installers = [entry for entry in entries if installed(entry)]
+    if not installers or is_ours(live):
         return
-    kept: Tree = {}
-    for path in CHART_LABEL_PATHS:
-        if get(live, path) and get(desired, path) is None:
-            put(kept, tuple(f"f:{step}" for step in path), {})
-    ours = reduce(merge, (entry["fieldsV1"] for entry in theirs))
-    # An apply that empties a map leaves null, which the schema rejects. So those are emptied here.
-    emptied = [
-        key for key, value in get(desired, "spec", {}).items() if value == {} and not get(kept, ("f:spec", f"f:{key}"))
-    ]
-    spec = {key: dict.fromkeys(get(live, ("spec", key), {})) for key in emptied}
-    for key in emptied:
-        remove(ours, ("f:spec", f"f:{key}"))
-    owned = {MANAGER: ours, _KEEPER: kept}
-    handed = [
-        {**theirs[0], "manager": manager, "operation": "Apply", "fieldsV1": fields}
-        for manager, fields in owned.items()
+    our_fields = reduce(merge, (entry["fieldsV1"] for entry in installers))
+    label_fields = _chart_label_fields(live, desired)
+    # An apply that empties a map leaves null, which the schema rejects. So this patch empties those maps instead.
+    emptied_maps = {}
+    for key, value in get(desired, "spec", {}).items():
+        if value == {} and not get(label_fields, ("f:spec", f"f:{key}")):
+            emptied_maps[key] = dict.fromkeys(get(live, ("spec", key), {}))
+            remove(our_fields, ("f:spec", f"f:{key}"))
+    new_entries = [
+        {**installers[0], "manager": manager, "operation": "Apply", "fieldsV1": fields}
+        for manager, fields in ((MANAGER, our_fields), (_CHART_LABEL_MANAGER, label_fields))
         if fields
     ]
-    others = [entry for entry in entries if entry not in theirs]
-    changes = filled({"metadata": {"managedFields": handed + others}, "spec": spec})
+    other_entries = [entry for entry in entries if entry not in installers]
+    changes = filled({"metadata": {"managedFields": new_entries + other_entries}, "spec": emptied_maps})
     if get(live, LAST_APPLIED):
         # It would go stale, and it repeats a Secret's data where the provider does not mask it.
         put(changes, LAST_APPLIED, None)
     connection.patch(live, changes)
+
+
+def _chart_label_fields(live: Tree, desired: Tree) -> Tree:
+    """In the form of `managedFields`, the chart's labels that are live and that we do not set."""
+    fields: Tree = {}
+    for path in CHART_LABEL_PATHS:
+        if get(live, path) and get(desired, path) is None:
+            put(fields, tuple(f"f:{step}" for step in path), {})
+    return fields
 
 
 def same_configuration(live: Tree, desired: Tree) -> bool:
@@ -95,8 +98,9 @@ def same_configuration(live: Tree, desired: Tree) -> bool:
         return False
 
 
-def mounted_config_maps(workload: Tree) -> Iterable[str]:
-    return filter(None, (get(volume, "configMap.name") for volume in get(workload, "spec.template.spec.volumes", [])))
+def mounted_config_maps(workload: Tree) -> list[str]:
+    volumes = get(workload, "spec.template.spec.volumes", [])
+    return [volume["configMap"]["name"] for volume in volumes if get(volume, "configMap.name")]
 
 
 def helm_record_advice(connection: Connection, release: str, namespace: str) -> str | None:
@@ -113,4 +117,4 @@ def helm_record_advice(connection: Connection, release: str, namespace: str) -> 
 
 def installed(entry: Tree) -> bool:
     """Whether an entry of `managedFields` is that of the object's installer."""
-    return not entry.get("subresource") and any(get(entry["fieldsV1"], path) is not None for path in _INSTALLED)
+    return not entry.get("subresource") and any(get(entry["fieldsV1"], path) is not None for path in _INSTALLER_FIELDS)

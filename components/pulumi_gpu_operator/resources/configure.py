@@ -21,17 +21,19 @@ from .pulumi_internals import await_output, is_secret
 
 
 def tree_of(model: type[Model], args: Model | Mapping[str, Any] | None) -> Tree:
-    """Arguments, as the class or as a plain map, as a valid tree."""
-    if not isinstance(args, Mapping | None) and not (isinstance(args, Model) and issubclass(model, type(args))):
-        message = f"The arguments must be a {model.__name__} or a map, and not a {type(args).__name__}."
-        raise refusal(Finding("invalid-value", "error", (), message))
-    return (args if isinstance(args, Model) else model.from_tree(dict(args or {}))).tree()
+    """Validates arguments, given as the class or as a plain map, and returns them as nested maps."""
+    if args is None or isinstance(args, Mapping):
+        return model.from_tree(dict(args or {})).tree()
+    if isinstance(args, Model) and issubclass(model, type(args)):
+        return args.tree()
+    message = f"The arguments must be a {model.__name__} or a map, and not a {type(args).__name__}."
+    raise refusal(Finding("invalid-value", "error", (), message))
 
 
 def configure(args: GpuOperatorArgs | Mapping[str, Any] | None) -> Config:
     """The effective configuration, with what is sensitive as Pulumi secrets."""
     given = tree_of(GpuOperatorArgs, args)
-    for path in list(_sensitive(given)):
+    for path in list(_sensitive_paths(given)):
         put(given, path, mapped(get(given, path), pulumi.Output.secret))
     if "chart" not in given:
         return resolve(given)
@@ -41,12 +43,13 @@ def configure(args: GpuOperatorArgs | Mapping[str, Any] | None) -> Config:
     return resolve(given, release=release_for(given))
 
 
-def _sensitive(given: Tree) -> Iterator[Path]:
+def _sensitive_paths(given: Tree) -> Iterator[Path]:
     yield from (path for path, field, _ in present(GpuOperatorArgs, given) if field.sensitive)
     objects = [(("extraObjects", i), item.get("kind")) for i, item in enumerate(given.get("extraObjects", []))]
     patches = [(("overrides", key), key.partition("/")[0]) for key in given.get("overrides", {})]
     for path, kind in objects + patches:
-        yield from ((*path, key) for key in DATA if kind == "Secret" and get(given, (*path, key)))
+        if kind == "Secret":
+            yield from ((*path, key) for key in DATA if get(given, (*path, key)))
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,7 @@ class Settled:
         return get({"given": self.config.given, "values": self.config.values}, path)
 
     def replaced(self, changes: Mapping[Path, Any]) -> Config:
+        """A copy of the configuration with other values at these paths."""
         both = copied({"given": self.config.given, "values": self.config.values})
         for path, value in changes.items():
             put(both, path, value)
@@ -105,10 +109,10 @@ async def settle(config: Config) -> Settled:
 
 
 def enforce(name: str, findings: Iterable[Finding], seen: Iterable[Finding] = ()) -> list[Finding]:
-    """Logs the warnings that are not among those seen, refuses all errors at once, and returns the findings."""
-    findings, known = list(findings), set(seen)
+    """Logs the warnings, except those already `seen`, and raises all errors at once. Returns the findings."""
+    findings, logged = list(findings), set(seen)
     for finding in findings:
-        if finding.severity == "warning" and finding not in known:
+        if finding.severity == "warning" and finding not in logged:
             pulumi.log.warn(f"{name}: {finding}")
     if errors := [finding for finding in findings if finding.severity == "error"]:
         raise refusal(*errors)
@@ -116,13 +120,13 @@ def enforce(name: str, findings: Iterable[Finding], seen: Iterable[Finding] = ()
 
 
 def check_settled(settled: Settled) -> list[Finding]:
-    """The findings with every Output known. One that took a secret to find gives the rule's general words."""
+    """Runs the rules on the resolved values. A finding that depends on a secret loses its details."""
     public = check(settled.replaced(dict.fromkeys(settled.secret, UNKNOWN)))
     if not settled.secret:
         return public
-    return [finding if finding in public else _discreet(finding) for finding in check(settled.config)]
+    return [finding if finding in public else _without_details(finding) for finding in check(settled.config)]
 
 
-def _discreet(finding: Finding) -> Finding:
+def _without_details(finding: Finding) -> Finding:
     rule = all_rules()[finding.rule]
     return replace(finding, message=f"A secret value breaks this rule: {rule.summary}", fix=rule.fix)

@@ -9,6 +9,9 @@ from pulumi_gpu_operator.cluster.crds import CrdSet
 from pulumi_gpu_operator.cluster.kinds import WORKLOAD_KINDS, is_custom
 from pulumi_gpu_operator.core.tree import Tree, digest
 
+from ..cluster.crds import CrdSet
+from ..cluster.kinds import WORKLOAD_KINDS, is_custom
+from ..tree import Tree, digest
 from .hooks import at_the_end, before_change, hooks, in_thread, once
 from .objects import AS_MANAGER, FORCE, Draft, register
 from .provider import ProviderCluster, as_seen
@@ -18,12 +21,16 @@ WITNESS_KINDS = ("Namespace", "ServiceAccount")
 
 
 class Crds:
+    """Applies the CRDs once in an update, before the first object that needs them. `in_state` makes them resources."""
+
     def __init__(
         self, name: str, crds: CrdSet, cluster: ProviderCluster, in_state: bool, parent: pulumi.Resource
     ) -> None:
         self.witness: pulumi.Resource | None = None
+        """An object that the provider made, set by the caller, which shows that we write to the same cluster."""
         self._crds, self._cluster, self._in_state = crds, cluster, in_state
         self._pending = False
+        """Whether this is a preview of an update that will change the CRDs."""
         self._apply_once = once(self._apply)
         self._hooks = hooks("crds", self._before_change, in_preview=True)
         content = digest([crds.crds, crds.release, crds.adopt, in_state])
@@ -34,18 +41,21 @@ class Crds:
         )
         self._step = pulumi.Stash(f"{name}-crds", input=" ".join(summary), opts=opts)
         self._resources: list[pulumi.Resource] = [self._step]
-        for crd in crds.stamped() if in_state else ():
-            # A patch, since a CRD outlives the stack and a plain create fails where it exists.
-            draft = Draft(crd, pulumi.ResourceOptions(parent=parent, retain_on_delete=True), patch=True)
-            draft.annotate(
-                {"pulumi.com/waitFor": "condition=Established", **AS_MANAGER, **(FORCE if crds.adopt else {})}
-            )
-            self._resources.append(register(f"{name}-{crd['metadata']['name']}", draft))
+        if in_state:
+            self._resources += [self._register_patch(name, crd, parent) for crd in crds.stamped()]
+
+    def _register_patch(self, name: str, crd: Tree, parent: pulumi.Resource) -> pulumi.Resource:
+        # A patch, since a CRD outlives the stack and a plain create fails where it exists.
+        draft = Draft(crd, pulumi.ResourceOptions(parent=parent, retain_on_delete=True), patch=True)
+        draft.annotate({"pulumi.com/waitFor": "condition=Established", **AS_MANAGER})
+        if self._crds.adopt:
+            draft.annotate(FORCE)
+        return register(f"{name}-{crd['metadata']['name']}", draft)
 
     def precede(self, draft: Draft) -> None:
         """Holds back an object that needs the CRDs."""
         if draft.kind in WORKLOAD_KINDS or is_custom(draft.manifest):
-            # Where the object is new, the CRDs may have been deleted, or the cluster replaced.
+            # A new object applies them too, though their digest is unchanged: the cluster may have lost them.
             draft.add(depends_on=self._resources, hooks=pulumi.ResourceHookBinding(before_create=self._hooks))
         if is_custom(draft.manifest) and pulumi.runtime.is_dry_run():
             # An unknown input keeps the provider from trying new fields against the old CRD. It is a top-level
@@ -57,15 +67,16 @@ class Crds:
 
     async def _before_change(self, args: pulumi.ResourceHookArgs) -> None:
         if pulumi.runtime.is_dry_run():
-            self._pending |= args.type == self._step.pulumi_resource_type
+            if args.type == self._step.pulumi_resource_type:
+                self._pending = True
         elif not self._in_state:
             await self._apply_once()
 
     async def _apply(self) -> None:
         if directory := await self._cluster.directory():
-            return self._crds.write(Path(directory))
+            self._crds.write(Path(directory))
+            return
         assert self.witness
         connection = await self._cluster.proven(as_seen(self.witness))
         for finding in await in_thread(self._crds.apply, connection):
             pulumi.log.warn(str(finding), self._cluster.component)
-        return None

@@ -1,6 +1,7 @@
 """Resource hooks, and what code needs while it runs in one.
 
-A hook holds one of the engine's few workers. So it must never wait for another resource: its own waits first.
+A running hook holds one of the engine's few workers, so it must never wait for another resource. Put what it needs
+in its resource's `depends_on`.
 """
 
 import asyncio
@@ -27,6 +28,7 @@ _serial = itertools.count(1)
 
 
 def require_engine() -> None:
+    """Refuses a Pulumi CLI whose hooks cannot stop an update."""
     if mocked():
         return
     start_event_loop()
@@ -48,21 +50,32 @@ def hooks(purpose: str, action: Action, *, in_preview: bool = False) -> list[Any
         try:
             await action(args)
         except ConfigError:
-            _expect_interrupt()
+            _hide_interrupt_traceback()
             raise
 
-    return [] if mocked() else [pulumi.ResourceHook(name, run, pulumi.ResourceHookOptions(on_dry_run=in_preview))]
+    if mocked():
+        return []
+    return [pulumi.ResourceHook(name, run, pulumi.ResourceHookOptions(on_dry_run=in_preview))]
 
 
 @cache
-def _expect_interrupt() -> None:
+def _hide_interrupt_traceback() -> None:
     """The engine answers a failed hook with SIGINT, whose traceback would bury the refusal."""
     show = sys.excepthook
-    sys.excepthook = lambda kind, *rest: None if kind is KeyboardInterrupt else show(kind, *rest)
+
+    def show_unless_interrupt(kind: type[BaseException], *details: Any) -> None:
+        if kind is not KeyboardInterrupt:
+            show(kind, *details)
+
+    sys.excepthook = show_unless_interrupt
 
 
 def before_change(bound: list[Any]) -> pulumi.ResourceHookBinding:
-    """Work that writes or waits goes on a custom resource: `refresh` and `destroy --run-program` update components."""
+    """Runs the hooks before a create or an update.
+
+    Bind a hook that writes or waits to a custom resource. A component's hooks also run during `refresh` and
+    `destroy --run-program`.
+    """
     return pulumi.ResourceHookBinding(before_create=bound, before_update=bound)
 
 
@@ -72,6 +85,7 @@ def subject(args: pulumi.ResourceHookArgs) -> pulumi.Resource:
 
 
 async def in_thread(work: Callable[..., Result], *arguments: Any) -> Result:
+    """Runs blocking work without stopping the event loop."""
     # Not the loop's own executor: its threads may all be waiting for the engine, which is waiting for this hook.
     executor = ThreadPoolExecutor(1)
     try:
@@ -93,7 +107,7 @@ def once(work: Callable[[], Awaitable[Result]]) -> Callable[[], Awaitable[Result
 
 
 def at_the_end(items: Callable[[], list[Any]]) -> Any:
-    """For `depends_on` or an input: a list that is not complete until the program has run on."""
+    """An Output of `items()`, called once the program next waits, so that it can list resources declared later."""
 
     async def listed() -> list[Any]:
         return items()

@@ -16,9 +16,9 @@ from .configure import Settled
 
 
 def predicted(compute: Callable[[Config], Any]) -> Callable[[Settled], Any]:
-    """For `Guard.derive`. The result is secret only if a secret has a part in it."""
+    """Adapts a prediction for `Guard.derive`. The result is unknown, or secret, only if it uses such a value."""
 
-    def attempt(config: Config) -> Any:
+    def compute_or_unknown(config: Config) -> Any:
         try:
             result = compute(config)
         except NotKnown:
@@ -26,11 +26,11 @@ def predicted(compute: Callable[[Config], Any]) -> Callable[[Settled], Any]:
         return pulumi.UNKNOWN if any(value is UNKNOWN for _, value in leaves(result)) else result
 
     def result(settled: Settled) -> Any:
-        clear = attempt(settled.config)
+        clear = compute_or_unknown(settled.config)
         if not settled.secret:
             return clear
         # A random stand-in, since any fixed word could be the secret itself.
-        masked = attempt(settled.replaced(dict.fromkeys(settled.secret, uuid4().hex)))
+        masked = compute_or_unknown(settled.replaced(dict.fromkeys(settled.secret, uuid4().hex)))
         return clear if clear == masked else pulumi.Output.secret(clear)
 
     return result

@@ -22,7 +22,7 @@ _WAYS_OUT = (
 
 
 class ProviderCluster:
-    """It may be made before the component is registered: nothing is read until a method is awaited."""
+    """Reads nothing until a method is awaited, so it can be made before its component is registered."""
 
     def __init__(self, component: pulumi.Resource) -> None:
         self.component = component
@@ -31,11 +31,11 @@ class ProviderCluster:
         self._connection = once(self._connect)
 
     def provider(self) -> pulumi.ProviderResource | None:
-        """None for the default one."""
+        """The component's Kubernetes provider, or None for the default one."""
         return self.component.get_provider("kubernetes:core/v1:Namespace")
 
     def known(self) -> Any:
-        """For the `depends_on` of a resource whose hook will ask for the cluster."""
+        """For `depends_on`: holds a resource until the provider's settings are read, as its hook cannot wait."""
         return [] if mocked() else pulumi.Output.from_input(self._settings_read())
 
     async def _settings_read(self) -> list[pulumi.Resource]:
@@ -43,12 +43,15 @@ class ProviderCluster:
         return []
 
     async def aim(self) -> Any:
-        """UNKNOWN in a preview that lacks the kubeconfig, and so plans a replacement that the update may not make."""
+        """Where the provider points, as digests for the state. UNKNOWN in a preview that lacks its settings."""
         settings = None if mocked() else await self.settings()
         return pulumi.UNKNOWN if settings is None else aim_of(settings)
 
     async def moved_from(self, was: Tree, witness: Any) -> str | None:
-        """Why an update would not simply change the install that was made with that aim, and has that object."""
+        """Says why, if the update would replace the install or reach another cluster.
+
+        `was` is what `aim` gave at the last update, and `witness` is an object that the provider made then.
+        """
         now = await self.aim()
         if now is pulumi.UNKNOWN or "renders" in was:
             return None
@@ -59,8 +62,9 @@ class ProviderCluster:
             )
         # A provider follows its kubeconfig's current context to another cluster without a word.
         with suppress(ConfigError):
-            if get(seen := await value_of(witness), "metadata.uid") and (connection := await self.connection()):
-                return await _doubt_about(connection, seen)
+            seen = await value_of(witness)
+            if get(seen, "metadata.uid") and (connection := await self.connection()):
+                return await _missing_witness(connection, seen)
         return None
 
     async def directory(self) -> str | None:
@@ -68,25 +72,23 @@ class ProviderCluster:
         return get(await self.settings(), "renderYamlToDirectory") or None
 
     async def connection(self) -> Connection | None:
-        """For reading. None in render mode, and in a preview that does not know the provider's settings yet."""
+        """A connection for reading. None in render mode, and in a preview that lacks the provider's settings."""
         return await self._connection()
 
     async def proven(self, witness: Tree) -> Connection:
-        """For writing. `witness` is an object as the provider last saw it, which must be there with the same UID."""
+        """A connection for writing. Refuses unless the server has `witness`, an object that the provider made."""
         connection, seen = await self.connection(), await value_of(witness)
         assert connection, "only an update of a real cluster writes"
-        if doubt := await _doubt_about(connection, seen):
+        if missing := await _missing_witness(connection, seen):
             fix = f"If the object was deleted, run `pulumi refresh`. {_WAYS_OUT}"
-            raise refusal(Finding("other-cluster", "error", (), f"{doubt} Nothing was written to it.", fix))
+            raise refusal(Finding("other-cluster", "error", (), f"{missing} Nothing was written to it.", fix))
         return connection
 
     async def _connect(self) -> Connection | None:
         if (settings := await self.settings()) is None or await self.directory():
             return None
         try:
-            return await in_thread(
-                connect, Target(*(settings.get(key) for key in ("kubeconfig", "context", "cluster")))
-            )
+            return await in_thread(connect, Target(settings["kubeconfig"], settings["context"], settings["cluster"]))
         except ConfigError as error:
             message = f"The Kubernetes provider's cluster cannot be determined. {error.findings[0].message}"
             raise refusal(Finding(NO_CLUSTER, "error", (), message, _WAYS_OUT)) from None
@@ -94,15 +96,15 @@ class ProviderCluster:
     async def _read_settings(self) -> Any:
         if (provider := self.provider()) is None:
             return {key: pulumi.runtime.get_config(f"kubernetes:{key}") for key in _SETTINGS}
-        # The engine has them. The SDK's class drops those with names in camelCase, and another language sends none.
-        known = pulumi.ResourceOptions(urn=await registered(provider))
-        stored = pulumi.ProviderResource("kubernetes", "provider", dict.fromkeys(_SETTINGS), known)
+        # Read back from the engine: the SDK's Provider drops camelCase settings, and other languages send none.
+        existing = pulumi.ResourceOptions(urn=await registered(provider))
+        stored = pulumi.ProviderResource("kubernetes", "provider", dict.fromkeys(_SETTINGS), existing)
         settings = {key: await await_optional_output(getattr(stored, key)) for key in _SETTINGS}
         return None if pulumi.contains_unknowns(settings) else settings
 
 
-async def _doubt_about(connection: Connection, seen: Tree) -> str | None:
-    """Says so if the server lacks an object that the provider made."""
+async def _missing_witness(connection: Connection, seen: Tree) -> str | None:
+    """A message if the server has no object with the name and UID of one that the provider made."""
     if get(await in_thread(connection.find, seen), "metadata.uid") == seen["metadata"]["uid"]:
         return None
     return (

@@ -22,17 +22,17 @@ def args_from_config(key: str = "gpuOperator", config: pulumi.Config | None = No
     if not isinstance(tree, dict):
         raise refusal(Finding("invalid-value", "error", (key,), "Must be a map of settings.", "See `gpuop explain`."))
     if pulumi.runtime.is_config_secret(config.full_key(key)):
-        _mark_secrets(tree, _as_written(config.full_key(key), key))
+        _mark_secrets(tree, _in_stack_file(config.full_key(key), key))
     return GpuOperatorArgs.from_tree(tree)
 
 
 def _mark_secrets(tree: Tree, written: Any) -> None:
-    """The SDK says only that some leaf is secret. So each one is, unless the stack's file shows it in the clear."""
+    """Makes each value a secret unless the stack's file shows it in the clear: the SDK does not say which are."""
     misplaced = []
     for path, value in list(leaves(tree)):
         if value is None or get(written, path) == value:
             continue
-        if _takes_secret(path, value):
+        if _can_be_secret(path, value):
             put(tree, path, pulumi.Output.secret(value))
         elif get(written, (*path, "secure")):
             message = "Cannot be secret: it decides which resources exist or what is in the checks."
@@ -41,14 +41,16 @@ def _mark_secrets(tree: Tree, written: Any) -> None:
         raise refusal(*misplaced)
 
 
-def _takes_secret(path: Path, value: Any) -> bool:
+def _can_be_secret(path: Path, value: Any) -> bool:
     if (shape := shape_at(GpuOperatorArgs, path)) is None:
         return False
-    free_text = shape.kind == "any" and isinstance(value, str)
-    return shape.late or (free_text and not (path[0] == "extraObjects" and path[2:] in _IDENTITY))
+    is_free_text = shape.kind == "any" and isinstance(value, str)
+    identifies_object = path[0] == "extraObjects" and path[2:] in _IDENTITY
+    return shape.late or (is_free_text and not identifies_object)
 
 
-def _as_written(*keys: str) -> Any:
+def _in_stack_file(*keys: str) -> Any:
+    """What `Pulumi.<stack>.yaml` has under the first of the keys that it sets."""
     file = File(pulumi.get_root_directory() or ".") / f"Pulumi.{pulumi.get_stack()}.yaml"
     settings = get(yaml.load(file.read_bytes(), yaml.CSafeLoader), "config", {}) if file.is_file() else {}
     return next((settings[key] for key in keys if key in settings), None)
