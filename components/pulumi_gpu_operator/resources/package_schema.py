@@ -30,12 +30,13 @@ def args_of(component: type) -> type[Model]:
 
 def outputs_of(component: type) -> dict[str, Any]:
     """The type in each Output that a component declares, by attribute."""
-    return {
-        name: get_args(hint)[0]
-        for cls in component.__mro__
-        for name, hint in inspect.get_annotations(cls).items()
-        if get_origin(hint) is pulumi.Output
-    }
+    outputs = {}
+    for cls in component.__mro__:
+        for name, hint in inspect.get_annotations(cls).items():
+            origin: Any = get_origin(hint)
+            if origin is pulumi.Output:
+                outputs[name] = get_args(hint)[0]
+    return outputs
 
 
 def package_schema(version: str) -> Tree:
