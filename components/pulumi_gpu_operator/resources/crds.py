@@ -9,9 +9,6 @@ from pulumi_gpu_operator.cluster.crds import CrdSet
 from pulumi_gpu_operator.cluster.kinds import WORKLOAD_KINDS, is_custom
 from pulumi_gpu_operator.core.tree import Tree, digest
 
-from ..cluster.crds import CrdSet
-from ..cluster.kinds import WORKLOAD_KINDS, is_custom
-from ..tree import Tree, digest
 from .hooks import at_the_end, before_change, hooks, in_thread, once
 from .objects import AS_MANAGER, FORCE, Draft, register
 from .provider import ProviderCluster, as_seen

@@ -1,6 +1,5 @@
 """The cluster that a component's Kubernetes provider points at, for the work that the provider cannot do."""
 
-from contextlib import suppress
 from typing import Any
 
 import pulumi
@@ -17,7 +16,7 @@ from .pulumi_internals import await_optional_output, mocked, registered
 _SETTINGS = ("kubeconfig", "context", "cluster", "clusterIdentifier", "renderYamlToDirectory", "deleteUnreachable")
 _WAYS_OUT = (
     "Give the provider a `kubeconfig` and `context` (`kubernetes:kubeconfig` for the default one),"
-    " or use the provider alone: set `manage.crdsInState` true and `wait.enabled` false."
+    " or use the provider alone: set `manage.crdsInState` true, and `wait.enabled` and `guard.enabled` false."
 )
 
 
@@ -61,10 +60,9 @@ class ProviderCluster:
                 " makes it again. If the cluster is the same, first give the provider a `clusterIdentifier`."
             )
         # A provider follows its kubeconfig's current context to another cluster without a word.
-        with suppress(ConfigError):
-            seen = await value_of(witness)
-            if get(seen, "metadata.uid") and (connection := await self.connection()):
-                return await _missing_witness(connection, seen)
+        seen = await value_of(witness)
+        if get(seen, "metadata.uid") and (connection := await self.connection()):
+            return await _missing_witness(connection, seen)
         return None
 
     async def directory(self) -> str | None:
