@@ -1,7 +1,12 @@
+import json
 import re
+
+import pytest
 
 from e2e.programs import FROM_CONFIG, object_steps, refused, settings, succeeded
 from harness.cluster import Cluster
+from harness.jobs import gpu_pod, start_pods
+from live.support import run
 
 LABEL = {"daemonsets": {"labels": {"team": "ml"}}}
 OLD = {"version": "v26.3.3"}
@@ -36,7 +41,9 @@ SURROUNDINGS = """
 
     config = pulumi.Config()
     kubeconfig = pathlib.Path(os.environ["KUBECONFIG"]).read_text()
-    kubeconfig = kubeconfig.replace("127.0.0.1", config.get("host", "127.0.0.1"))
+    if host := config.get("host"):
+        kubeconfig = kubeconfig.replace("127.0.0.1", host)
+        kubeconfig = kubeconfig.replace('"server"', '"tls-server-name": "127.0.0.1", "server"')
     if late := config.get("late"):
         kubeconfig = pulumi.Stash(late, input=late).id.apply(lambda _, text=kubeconfig: text + "\\n")
     cluster = k8s.Provider("site", kubeconfig=pulumi.Output.secret(kubeconfig), cluster_identifier=config.get("id"))
@@ -60,6 +67,7 @@ TRANSFORMED = """
     def team(args):
         if args.type_.endswith(":ClusterPolicy") and config.get("team"):
             args.props["spec"]["daemonsets"]["labels"]["team"] = config.get("team")
+            args.props["spec"]["gfd"]["env"] = [{"name": "KEY", "value": pulumi.Output.secret("hunter3")}]
             return pulumi.ResourceTransformationResult(args.props, args.opts)
 
     pulumi.runtime.register_resource_transform(cost_centre)
@@ -67,6 +75,9 @@ TRANSFORMED = """
     args = {"version": "v26.3.3", "wait": {"enabled": False}, "nfd": {"enabled": False}, "driver": driver}
     gpu.GpuOperator("gpu", args | config.get_object("more", {}), pulumi.ResourceOptions(transformations=[team]))
 """
+
+DEPLOYER = "system:serviceaccount:default:deployer"
+ROLE = {"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRole", "metadata": {"name": "deployer"}}
 
 REJECT_POLICIES = [
     {
@@ -91,6 +102,13 @@ REJECT_POLICIES = [
 ]
 
 
+@pytest.fixture
+def cluster(cluster):
+    """With a GPU node, since a change that reaches no node needs no token."""
+    cluster.add_gpu_node("n1")
+    return cluster
+
+
 def allowing(result):
     return {"guard": {"allow": [re.search(r"add `(\S+)` to `guard.allow`", result.text)[1]]}}
 
@@ -99,18 +117,24 @@ def operand_labels(cluster):
     return cluster.get("clusterpolicy", "cluster-policy")["spec"]["daemonsets"]["labels"]
 
 
-def test_an_eviction_is_refused_until_that_one_change_is_allowed(cluster, stack):
+def test_an_eviction_is_refused_until_that_one_change_is_allowed(cluster, stack, tmp_path):
     gpu = stack(FROM_CONFIG, config=settings(**OLD))
     succeeded(gpu.up())
+    start_pods(cluster, gpu_pod("train-0", "n1", "Job/train", "ml"))
+    job = "namespace ml, Job/train: train-0 on n1"
 
     gpu.configure(settings(**OLD, **LABEL, operator={"labels": {"a": "b"}}))
     preview = gpu.preview()
-    refused(preview, "daemonsets.labels", "guard.allow")
+    refused(preview, "Nodes affected: n1.", job, '+ daemonsets.labels.team: "ml"', '+ operator.labels.a: "b"')
+    for name, more in ("old", {}), ("new", LABEL):
+        (tmp_path / name).write_text(json.dumps({"kind": "GpuOperator", **OLD, **more}))
+    assert allowing(preview)["guard"]["allow"][0] in run("impact", tmp_path / "old", tmp_path / "new").stdout
     refused(gpu.up(), "guard.allow")
     refused(gpu.up("--continue-on-error"), "guard.allow")
     targeted = gpu.up("--target=**:ClusterPolicy::gpu-policy")
     assert not targeted.ok
     assert "guard.allow" in targeted.text
+    assert job in targeted.text
     assert "team" not in operand_labels(cluster)
 
     gpu.configure(settings(**OLD, **LABEL, operator={"labels": {"a": "b"}}, **allowing(preview)))
@@ -124,9 +148,11 @@ def test_an_eviction_is_refused_until_that_one_change_is_allowed(cluster, stack)
     deliberate = gpu.up()
     assert ("update", "ClusterPolicy") in object_steps(deliberate)
     assert re.search("warning: .*evict", deliberate.text)
+    assert job in deliberate.text
 
     gpu.configure(settings(**OLD, **LABEL, driver={"version": "570.172.08"}, manage={"namespace": "skip"}))
-    refused(gpu.up(), "delete the namespace", "`adopt`")
+    succeeded(gpu.up())
+    assert "deletionTimestamp" not in cluster.get("namespace", "gpu-operator")["metadata"]
 
 
 def test_after_a_failed_update_changes_are_judged_against_the_cluster(cluster, stack):
@@ -169,6 +195,8 @@ def test_values_that_arrive_late_are_judged_before_anything_changes_and_never_sh
 def test_an_immutable_driver_field_is_guarded_and_then_replaced_delete_first(cluster, stack):
     gpu = stack(OWN_DRIVER, config={"driver": {"version": "580.95.05"}})
     succeeded(gpu.up())
+    assert "" not in cluster.get("nvidiadriver", "a")["metadata"]["annotations"].values()
+    assert "awaits" not in json.dumps(gpu.preview("--show-sames").events)
 
     gpu.configure({"driver": {"usePrecompiled": True}})
     stopped = gpu.up()
@@ -198,7 +226,7 @@ def test_a_new_name_a_replaced_provider_and_each_new_secret_are_guarded(cluster,
     gpu.configure({"host": "localhost"})
     refused(stopped := gpu.preview(), "is replaced", "clusterIdentifier")
     gpu.configure({"host": "localhost", "more": allowing(stopped)})
-    assert "guard.allow" not in gpu.preview().text
+    succeeded(gpu.preview())
     gpu.configure({"late": "same-cluster"})
     succeeded(gpu.preview())
 
@@ -208,7 +236,7 @@ def test_a_new_name_a_replaced_provider_and_each_new_secret_are_guarded(cluster,
     gpu.configure({**renamed, "token": "2", "more": allowing(stopped)})
     assert object_steps(gpu.up()) == [("update", "ClusterPolicy")]
     gpu.configure({**renamed, "token": "3", "more": allowing(stopped)})
-    refused(again := gpu.up(), "driver.env")
+    refused(again := gpu.up(), "~ driver.env[0].value: [secret] => [secret]")
     assert "hunter" not in stopped.text + again.text
 
     gpu.configure({**renamed, "token": "2", "id": "site"})
@@ -226,9 +254,10 @@ def test_the_default_provider_is_neither_replaced_nor_followed_to_another_cluste
     gpu = stack(FROM_CONFIG, config=settings() | kubeconfig("first", own))
     succeeded(gpu.up())
 
-    gpu.configure(settings() | kubeconfig("renamed", own.replace("127.0.0.1", "localhost")))
+    renamed = own.replace("127.0.0.1", "localhost").replace('"server"', '"tls-server-name": "127.0.0.1", "server"')
+    gpu.configure(settings() | kubeconfig("renamed", renamed))
     refused(stopped := gpu.up(), "is replaced", "clusterIdentifier")
-    gpu.configure(settings(**allowing(stopped)) | kubeconfig("renamed", own.replace("127.0.0.1", "localhost")))
+    gpu.configure(settings(**allowing(stopped)) | kubeconfig("renamed", renamed))
     assert ("replace", "Namespace") in object_steps(gpu.preview()), "the refusal was for what the engine does"
 
     gpu.configure(settings() | kubeconfig("copy", own))
@@ -253,6 +282,7 @@ def test_what_a_transform_changes_in_the_policy_is_judged_as_a_setting_is(cluste
         result = gpu.up()
         assert not result.ok
         assert "daemonsets.labels: This restarts the driver" in result.text
+        assert "gfd.env[0].value" in result.text
         assert "hunter" not in result.text
         return result
 
@@ -272,3 +302,62 @@ def test_what_a_transform_changes_in_the_policy_is_judged_as_a_setting_is(cluste
     gpu.configure({"cost": "2", "more": allowed})
     stopped()
     assert operand_labels(cluster)["team"] == "ml"
+
+
+def test_a_token_is_needed_only_where_nodes_or_their_jobs_are_at_risk(cluster, stack):
+    def pools(*split_nodes, mistyped=False):
+        sharing = {"mig": {"profiles": {"1g.10gb": 7}}}
+        split = {"name": "split", "gpu": "H100-80GB", "nodeNames": list(split_nodes), "sharing": sharing}
+        own = {"name": "own", "nodeNames": ["n9"], "driver": {"version": "580.126.20"}}
+        drivers = {"useNvidiaDriverCRD": True}
+        return settings(nfd={"enabled": False}, driver=drivers, pools=[split, own] if mistyped else [split])
+
+    for name in "n2", "n3":
+        cluster.add_gpu_node(name)
+    start_pods(cluster, gpu_pod("train-0", "n3", "Job/train", "ml"))
+    gpu = stack(FROM_CONFIG, config=pools("n1"))
+    succeeded(gpu.up())
+
+    gpu.configure(pools("n1", mistyped=True))
+    assert "no node named `n9`" in gpu.up().text
+    gpu.configure(pools("n1"))
+    reverted = gpu.up()
+    assert ("delete", "NVIDIADriver") in object_steps(reverted)
+    assert "reaches no existing node" in reverted.text
+
+    gpu.configure(pools("n1", "n3"))
+    refused(gpu.up(), "Nodes affected: n3.", "train-0 on n3", '+ pools[0].nodeNames[1]: "n3"')
+    gpu.configure(pools("n1", "n2"))
+    succeeded(gpu.up())
+    assert cluster.get("node", "n2")["metadata"]["labels"]["gpuop/pool"] == "split"
+
+
+def test_a_check_that_cannot_read_the_cluster_refuses(cluster, stack):
+    def may(*rules):
+        """Leaves the stack's account these rights alone."""
+        cluster.apply([{**ROLE, "rules": [{"apiGroups": ["*"], "verbs": ["*"], **rule} for rule in rules]}])
+
+    cluster.kubectl("create", "serviceaccount", "deployer")
+    cluster.kubectl("create", "clusterrolebinding", "deployer", "--clusterrole=deployer", f"--user={DEPLOYER}")
+    base = {**OLD, "nfd": {"enabled": False}}
+    gpu = stack(FROM_CONFIG, config=settings(**base))
+    gpu.env["KUBECONFIG"] = str(cluster.service_account_kubeconfig("deployer", "default"))
+    everything = {"resources": ["*"]}
+
+    may(everything | {"verbs": ["get", "create", "patch"]})
+    refused(gpu.up(), "Could not check for an existing install", "403")
+    may(everything | {"verbs": ["list", "create", "patch"]}, {"resources": ["customresourcedefinitions"]})
+    assert "Could not check whether the Namespace exists" in gpu.up().text
+    assert cluster.get("namespace", "gpu-operator") is None
+
+    may(everything)
+    succeeded(gpu.up())
+    may(everything | {"verbs": ["list", "create", "patch"]})
+    gpu.configure(settings(**base, gfd={"args": ["--x"]}))
+    refused(gpu.up(), "Could not check what runs in the cluster")
+
+    # With no GPU node the change would need no token, but that cannot be told.
+    cluster.kubectl("delete", "node", "n1")
+    may(everything | {"verbs": ["get"]})
+    gpu.configure(settings(**base, **LABEL))
+    refused(gpu.preview(), "could not be read", "guard.allow")

@@ -68,9 +68,7 @@ def test_the_unfinished_pods_that_have_an_nvidia_device_are_jobs(cluster):
 def impact(tmp_path):
     def impact(old_nodes, *options):
         for name, nodes in ("old", ["n1", *old_nodes]), ("new", ["n1"]):
-            pools = [
-                {"name": node, "nodeNames": [node], "driver": {"version": "580.126.20"}} for node in ["n1", *nodes]
-            ]
+            pools = [{"name": node, "nodeNames": [node], "driver": {"version": "580.126.20"}} for node in nodes]
             (tmp_path / f"{name}.yaml").write_text(json.dumps({"kind": "GpuOperator", "pools": pools}))
         return run("impact", tmp_path / "old.yaml", tmp_path / "new.yaml", "--live", "--fail-on", "hazard", *options)
 

@@ -63,13 +63,23 @@ def test_a_change_that_reaches_no_node_needs_no_token_if_the_cluster_says_so(usa
     assert any("no existing node" in str(warning) for warning in reverted.warnings) is not refused
 
 
+def test_a_cluster_that_may_be_another_names_jobs_but_waives_nothing():
+    assert verdict({}, LABEL, Usage(), usage_is_certain=False).refused
+    assert verdict({}, LABEL, BUSY, usage_is_certain=False).affected.jobs == JOBS
+
+
 def test_an_eviction_needs_its_token_on_idle_nodes_too():
     assert verdict({}, LABEL, IDLE).refused
     assert not verdict({}, LABEL, Usage(NODES[3:])).refused
 
 
+@pytest.mark.parametrize(("joining", "usage", "refused"), [("n1", BUSY, True), ("n3", BUSY, False), ("n3", None, True)])
+def test_joining_a_mig_pool_needs_a_token_only_while_the_node_has_jobs(joining, usage, refused):
+    assert verdict(mig("n0"), mig("n0", joining), usage).refused is refused
+
+
 def test_a_hazard_that_is_not_tied_to_nodes_stands_on_an_empty_cluster():
-    assert verdict({}, {"manage": {"namespace": "skip"}}, Usage()).refused
+    assert verdict({}, {"manage": {"namespace": "skip"}}, Usage(), namespace_is_retained=False).refused
     assert verdict({}, {}, Usage(), provider_move="It is replaced.").refused
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cache
 
 from pulumi_gpu_operator.core.tree import Tree, get
-from pulumi_gpu_operator.fleet.hazards import NodeSet
+from pulumi_gpu_operator.fleet.hazards import ALL_NODES, NodeSet
 from pulumi_gpu_operator.stack.usage import GpuJob, Node, Usage, describe_jobs
 
 from .connection import Connection
@@ -29,9 +29,10 @@ def read_usage(connection: Connection, node_sets: Sequence[NodeSet]) -> Usage:
         Node(name, group.labels, group.seems_to_have_gpu)
         for group in group_nodes(connection.list("v1", "Node"), label_keys)
         for name in group.names
-        if any(node_set.matches(name, group.labels) for node_set in node_sets)
     )
-    return Usage(nodes, tuple(running_gpu_jobs(connection, [node.name for node in nodes])))
+    # A job shows that its node has a GPU, even where no label does.
+    candidates = None if ALL_NODES in node_sets else Usage(nodes).within(node_sets).node_names
+    return Usage(nodes, tuple(running_gpu_jobs(connection, candidates))).within(node_sets)
 
 
 def running_gpu_jobs(connection: Connection, nodes: Collection[str] | None = None) -> list[GpuJob]:

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import pulumi
 
 from pulumi_gpu_operator.clouds.predict import machine
-from pulumi_gpu_operator.cluster.connection import NO_ACCESS
+from pulumi_gpu_operator.cluster.connection import NO_ACCESS, Connection
 from pulumi_gpu_operator.cluster.jobs import read_usage
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.findings import ConfigError, Finding, refusal
@@ -17,6 +17,7 @@ from pulumi_gpu_operator.stack.decision import Live, Verdict, decide
 from pulumi_gpu_operator.stack.rules import check
 
 from .configure import Settled, check_settled, enforce, settle
+from .gate import cluster_is_chosen
 from .hooks import hooks, in_thread, once, require_engine, subject
 from .provider import ProviderCluster
 from .summary import comparable, recall, secrets_of, summary_of
@@ -34,10 +35,13 @@ class ComponentStep(NamedTuple):
 class Guard:
     """Checks a configuration, and gives its component the inputs and options that guard the next change to it."""
 
+    writes_to_its_cluster: ClassVar[bool] = True
+    """Whether the change goes through the Kubernetes provider, and so to the very cluster that the guard reads."""
+
     def __init__(
         self, name: str, config: Config, *, checked: bool = True, cluster: ProviderCluster | None = None
     ) -> None:
-        """`cluster` must be the one that the component changes. Without it, every hazard needs its token."""
+        """Without `cluster`, a refusal names no pods and every hazard needs its token."""
         require_engine()
         self.config, self._name, self._checked, self._usage_source = config, name, checked, cluster
         self.enabled = config["guard.enabled"] is not False
@@ -77,7 +81,7 @@ class Guard:
     async def _with_usage(self, verdict: Verdict, sides: tuple[Config, Config], live: Live) -> tuple[Verdict, str]:
         """The verdict once the cluster's nodes and pods are known, and the text that names them."""
         try:
-            connection = await self._usage_source.connection() if self._usage_source else None
+            connection = await self._connection()
             if connection is None:
                 return verdict, _NOT_READ
             usage = await in_thread(read_usage, connection, verdict.node_sets)
@@ -85,8 +89,11 @@ class Guard:
             if error.findings[0].rule not in NO_ACCESS:
                 raise
             return verdict, f"The nodes and GPU pods that this affects could not be read. {error.findings[0].message}"
-        informed = decide(*sides, replace(live, usage=usage))
+        informed = decide(*sides, replace(live, usage=usage, usage_is_certain=self.writes_to_its_cluster))
         return informed, informed.affected.describe() if informed.affected else ""
+
+    async def _connection(self) -> Connection | None:
+        return await self._usage_source.connection() if self._usage_source else None
 
     async def _settle(self) -> Settled:
         settled = await settle(self.config)
@@ -111,15 +118,34 @@ class Guard:
         return old
 
 
-class PoolGuard(Guard):
+class CloudGuard(Guard):
+    """For what a cloud's API changes. It names the pods of a cluster that the user has chosen, but waives no token."""
+
+    writes_to_its_cluster = False
+
+    async def _connection(self) -> Connection | None:
+        return await super()._connection() if self._cluster_is_meant() else None
+
+    def _cluster_is_meant(self) -> bool:
+        return self._usage_source is not None and cluster_is_chosen(self._usage_source.component)
+
+
+class PoolGuard(CloudGuard):
     """Nodes change before the operator does, or in another stack, so its guard would come too late for them.
 
     This one judges the whole description too, so that one token serves both, but only when its own pools change.
     """
 
-    def __init__(self, name: str, config: Config, only: str | None = None) -> None:
-        super().__init__(name, config, checked=False)
+    def __init__(
+        self, name: str, config: Config, only: str | None = None, *, cluster: ProviderCluster | None = None
+    ) -> None:
+        """With `only`, it guards that pool. Without, it guards all those of a `deploy`."""
+        super().__init__(name, config, checked=False, cluster=cluster)
         self._only = only
+
+    def _cluster_is_meant(self) -> bool:
+        deploys_operator = self._only is None and not self.config.gave("okeAddons")
+        return deploys_operator or super()._cluster_is_meant()
 
     def _answers_for(self, old: Settled, new: Settled) -> bool:
         before, after = (

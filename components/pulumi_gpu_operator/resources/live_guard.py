@@ -56,8 +56,7 @@ class LiveGuard(Guard):
         if old and self.enabled:
             with checking("what runs in the cluster", subject(args)):
                 live = await self._live_facts(args)
-                # The engine clears a component's outputs as its update begins, so without them it did not finish.
-                if "witness" not in (args.old_outputs or {}) and not live.provider_move:
+                if not _last_update_finished(args) and not live.provider_move:
                     old = await self._after_failure(old, new)
         self.step = ComponentStep(old)
         # Where nothing of the settings runs, a lone driver still may.
@@ -67,7 +66,11 @@ class LiveGuard(Guard):
         old, new = args.old_inputs or {}, args.new_inputs or {}
         move = await self._cluster.moved_from(old.get("provider", {}), get(args.old_outputs, "witness"))
         removed = [name for name in old.get("drivers", []) if name not in new.get("drivers", [])]
-        return Live(provider_move=move, removed_drivers={name: await self._nodes_of_driver(name) for name in removed})
+        return Live(
+            provider_move=move,
+            removed_drivers={name: await self._nodes_of_driver(name) for name in removed},
+            namespace_is_retained="gated" in old and _last_update_finished(args),
+        )
 
     async def _nodes_of_driver(self, name: str) -> NodeSet:
         if (connection := await self._cluster.connection()) is None:
@@ -83,6 +86,11 @@ class LiveGuard(Guard):
             return None
         gap = impact(*comparable(running, recorded))
         return running if gap.restarted or gap.created or gap.deleted else recorded
+
+
+def _last_update_finished(args: pulumi.ResourceHookArgs) -> bool:
+    """The engine clears a component's outputs as its update begins."""
+    return "witness" in (args.old_outputs or {})
 
 
 def _check_room(connection: Connection, config: Config, crds: CrdSet | None) -> Existing:

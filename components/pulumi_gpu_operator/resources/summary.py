@@ -60,7 +60,7 @@ def comparable(old: Settled, new: Settled) -> tuple[Config, Config]:
     paths = (*old.secret, *new.secret)
     known = [path for path in paths if path not in new.unknown]
     before = Settled(old.replaced({path: masks[key] for path in paths if (key := repr(old.at(path))) in masks}))
-    changes = {path: masks[key] for path in known if (key := repr(new.at(path))) in masks}
+    changes: dict[Path, Any] = {path: masks[key] for path in known if (key := repr(new.at(path))) in masks}
     for path in new.unknown:
         was = before.at(path)
         changes[path] = was if isinstance(was, str | int) else stand_ins.NOT_KNOWN

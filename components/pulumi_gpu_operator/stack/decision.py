@@ -20,6 +20,10 @@ class Live:
 
     usage: Usage | None = None
     """None where the cluster was not read, so that every hazard stands."""
+    usage_is_certain: bool = True
+    """False where it may be that of another cluster. It then names jobs, but every hazard stands."""
+    namespace_is_retained: bool = True
+    """False where the state may still say to delete the Namespace when it leaves the program."""
     removed_drivers: Mapping[str, NodeSet] = field(default_factory=dict)
     """The NvidiaDriver components that have left the program, each with its nodes."""
     provider_move: str | None = None
@@ -55,7 +59,9 @@ def decide(old: Config, new: Config, live: Live) -> Verdict:
     """Secrets in the configurations must have been replaced with stand-ins, since the verdict's diff quotes values."""
     predicted = impact(old, new)
     effect = replace(predicted, concerns=(*predicted.concerns, *_other_hazards(old, new, live, predicted)))
-    weighed = Impact(concerns=tuple(_weighed(concern, live.usage) for concern in effect.concerns))
+    weighed = effect
+    if live.usage and live.usage_is_certain:
+        weighed = Impact(concerns=tuple(_weighed(concern, live.usage) for concern in effect.concerns))
     node_sets = _node_sets(weighed)
     token = _token(effect) if effect.hazards else None
     allowed = token in (new["guard.allow"] or [])
@@ -81,8 +87,8 @@ def _token(effect: Impact) -> str:
 
 
 def _other_hazards(old: Config, new: Config, live: Live, predicted: Impact) -> Iterator[Concern]:
-    if _deletes_namespace(old, new):
-        message, fix = "`skip` would delete the namespace.", "To keep it, update with `adopt` first."
+    if _drops_namespace(old, new) and not live.namespace_is_retained:
+        message, fix = "`skip` would delete the namespace.", "To keep it, update without this change first."
         yield hazard("namespace-deleted", "manage.namespace", message, old.values["namespace"], fix)
     for name, nodes in live.removed_drivers.items():
         message = f"The NvidiaDriver `{name}` has left the program. Its nodes lose their driver and GPU workloads."
@@ -97,14 +103,14 @@ def _other_hazards(old: Config, new: Config, live: Live, predicted: Impact) -> I
         yield hazard("takeover-restarts", (), message, [touched, causes])
 
 
-def _deletes_namespace(old: Config, new: Config) -> bool:
+def _drops_namespace(old: Config, new: Config) -> bool:
     owned = old.origin == "model" and old["manage.namespace"] == "create" and not old["takeOver"]
     return owned and new["manage.namespace"] == "skip"
 
 
-def _weighed(concern: Concern, usage: Usage | None) -> Concern:
+def _weighed(concern: Concern, usage: Usage) -> Concern:
     """The concern, or a warning in its place where the cluster shows that it harms nothing."""
-    if usage is None or concern.nodes is None or concern.finding.severity != "error":
+    if concern.nodes is None or concern.finding.severity != "error":
         return concern
     reached = usage.within(_nodes_of(concern))
     if not reached.nodes:

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
-from pulumi_gpu_operator.fleet.hazards import NodeSet
+from pulumi_gpu_operator.fleet.hazards import ALL_NODES, NodeSet
 
 _MOST_NODES = 10
 _MOST_OWNERS = 12
@@ -34,16 +35,38 @@ class Usage:
 
     def within(self, node_sets: Sequence[NodeSet]) -> "Usage":
         """The part that is in any of the sets. A set of every node leaves out the idle ones that have no GPU."""
-        busy = {job.node for job in self.jobs}
-        chosen = [node_set for node_set in node_sets if node_set.names or node_set.selector]
-        everywhere = len(chosen) < len(node_sets)
-        reached = {
-            node.name: node
-            for node in self.nodes
-            if (everywhere and (node.has_gpu or node.name in busy))
-            or any(node_set.matches(node.name, node.labels) for node_set in chosen)
-        }
-        return Usage(tuple(reached.values()), tuple(job for job in self.jobs if job.node in reached))
+        names = {name for node_set in node_sets if node_set != ALL_NODES for name in self._names_in(node_set)}
+        if ALL_NODES in node_sets:
+            names.update(node.name for node in self.nodes if node.has_gpu or node.name in self._jobs_by_node)
+        return Usage(
+            tuple(self._by_name[name] for name in sorted(names)),
+            tuple(sorted(job for name in names for job in self._jobs_by_node.get(name, []))),
+        )
+
+    def _names_in(self, node_set: NodeSet) -> list[str]:
+        # Only these can match. Trying every node for each of hundreds of pools would take seconds.
+        labelled = min((self._by_label.get(label, []) for label in node_set.selector.items()), key=len, default=[])
+        named = [self._by_name[name] for name in node_set.names if name in self._by_name]
+        return [node.name for node in (*named, *labelled) if node_set.matches(node.name, node.labels)]
+
+    @cached_property
+    def _by_name(self) -> dict[str, Node]:
+        return {node.name: node for node in self.nodes}
+
+    @cached_property
+    def _by_label(self) -> dict[tuple[str, str], list[Node]]:
+        index: dict[tuple[str, str], list[Node]] = {}
+        for node in self.nodes:
+            for label in node.labels.items():
+                index.setdefault(label, []).append(node)
+        return index
+
+    @cached_property
+    def _jobs_by_node(self) -> dict[str, list[GpuJob]]:
+        index: dict[str, list[GpuJob]] = {}
+        for job in self.jobs:
+            index.setdefault(job.node, []).append(job)
+        return index
 
     @property
     def node_names(self) -> list[str]:
