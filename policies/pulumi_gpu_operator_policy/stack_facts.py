@@ -9,6 +9,7 @@ from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import UNKNOWN, NotKnown
 from pulumi_gpu_operator.core.tree import Path, Tree, copied, get, put
 from pulumi_gpu_operator.fleet.pools import selector_of
+from pulumi_gpu_operator.fleet.resolved import ResolvedPool
 from pulumi_gpu_operator.formats.read.source import Source
 from pulumi_gpu_operator.gpu.rules.neighbours import POD_SECURITY, named_config_maps, runs
 
@@ -133,7 +134,7 @@ def _add_pool(config: Config, install: Install, resource: Resource) -> Iterator[
     yield from (("pools", index, key) for key in found if key not in known)
 
 
-def _is_same(declared: Tree, found: Tree) -> bool:
+def _is_same(declared: ResolvedPool, found: Tree) -> bool:
     if declared["name"] == found["name"] or ("cloud" in declared and found["name"].endswith(f"-{declared['name']}")):
         return True
     labels = found.get("labels", {})

@@ -9,6 +9,7 @@ from pulumi_gpu_operator.core.deferred import NotKnown
 from pulumi_gpu_operator.core.tree import Tree, filled, mapped, pick
 from pulumi_gpu_operator.fleet.mig import Geometry, Instances, in_words
 from pulumi_gpu_operator.fleet.pools import is_labelled_for_user, largest_size
+from pulumi_gpu_operator.fleet.resolved import ResolvedPool
 from pulumi_gpu_operator.gpu.predict import node_setup
 from pulumi_gpu_operator.gpu.predict.capacity import capacity, workload_targets
 from pulumi_gpu_operator.gpu.predict.operands import Workload, workloads
@@ -66,7 +67,7 @@ def _pools_running(config: Config, workload: Workload) -> list[str]:
     ]
 
 
-def _pool(config: Config, pool: Tree) -> Tree:
+def _pool(config: Config, pool: ResolvedPool) -> Tree:
     found = capacity(config, pool)
     return {
         **pick(pool, ("name", "gpu", "gpusPerNode", "nodes", "os", "taints", "labels")),
@@ -78,7 +79,7 @@ def _pool(config: Config, pool: Tree) -> Tree:
     }
 
 
-def _mig(config: Config, pool: Tree) -> Iterator[Tree]:
+def _mig(config: Config, pool: ResolvedPool) -> Iterator[Tree]:
     """Each layout on a node, with the GPUs that have it."""
     try:
         layout = node_setup.mig_layout(config, pool)

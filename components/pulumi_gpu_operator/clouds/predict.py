@@ -10,6 +10,7 @@ from pulumi_gpu_operator.core.tree import Tree
 from pulumi_gpu_operator.fleet.clouds import cloud_of
 from pulumi_gpu_operator.fleet.hazards import Concern, hazard, warning
 from pulumi_gpu_operator.fleet.pools import largest_size
+from pulumi_gpu_operator.fleet.resolved import ResolvedPool
 from pulumi_gpu_operator.gpu.predict.existing_nodes import nodes_of, pools_of
 
 from .in_place_changes import IN_PLACE, OKE_REPLACES
@@ -37,7 +38,7 @@ def machine_concerns(old: Config, new: Config) -> Iterator[Concern]:
             yield warning("pool-shrinks", "pools", message, evicts=None).on(nodes)
 
 
-def machine(config: Config, pool: Tree) -> Tree:
+def machine(config: Config, pool: ResolvedPool) -> Tree:
     """What the cloud is told about a pool's machines, keyed by the setting that decides it. The size is left out."""
     cloud = cloud_of(pool) or ""
     own, image = known(pool["cloud"][cloud]), node_image(config, pool)

@@ -4,8 +4,9 @@ from typing import Any
 
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import known
-from pulumi_gpu_operator.core.tree import Tree, get
+from pulumi_gpu_operator.core.tree import get
 from pulumi_gpu_operator.fleet.clouds import cloud_of
+from pulumi_gpu_operator.fleet.resolved import ResolvedPool
 from pulumi_gpu_operator.fleet.shapes import find_shape
 
 _DEFAULT_DISK_GB = 200
@@ -13,7 +14,7 @@ _DEFAULT_DISK_GB = 200
 _DEFAULT_IMAGES = {"oke": "ol", "eks": "al2023", "gke": "cos", "aks": "ubuntu"}
 
 
-def node_image(config: Config, pool: Tree) -> str:
+def node_image(config: Config, pool: ResolvedPool) -> str:
     """The family of the nodes' image: ol, al2023, bottlerocket, cos, azurelinux or ubuntu."""
     cloud, os = cloud_of(pool) or "", pool.get("os", "")
     platform, _, named = (config["platform"] or "").partition("-")
@@ -24,7 +25,7 @@ def node_image(config: Config, pool: Tree) -> str:
     return "azurelinux" if cloud == "aks" and os.startswith("azurelinux") else _DEFAULT_IMAGES[cloud]
 
 
-def clouds_driver(config: Config, pool: Tree) -> str | None:
+def clouds_driver(config: Config, pool: ResolvedPool) -> str | None:
     """What GKE or AKS is told about installing its own driver. Elsewhere the image decides."""
     if cloud_of(pool) == "aks":
         return "None" if config["driver.enabled"] else "Install"
@@ -35,19 +36,19 @@ def clouds_driver(config: Config, pool: Tree) -> str | None:
     return "INSTALLATION_DISABLED" if not_googles else str(get(pool, "cloud.gke.driverVersion", "DEFAULT"))
 
 
-def shape_name(pool: Tree) -> str:
+def shape_name(pool: ResolvedPool) -> str:
     """As the cloud spells it."""
     name: str = known(pool.get("shape", ""))
     return shape.name if (shape := find_shape(name)) else name
 
 
-def disk_size(pool: Tree) -> Any:
+def disk_size(pool: ResolvedPool) -> Any:
     return get(pool, "cloud.diskSize", _DEFAULT_DISK_GB)
 
 
-def oke_cluster_id(config: Config, pool: Tree) -> Any:
+def oke_cluster_id(config: Config, pool: ResolvedPool) -> Any:
     return get(pool, "cloud.oke.clusterId", get(config.values, "okeAddons.clusterId"))
 
 
-def aks_name(pool: Tree) -> str:
+def aks_name(pool: ResolvedPool) -> str:
     return str(get(pool, "cloud.aks.name") or pool["name"].replace("-", ""))

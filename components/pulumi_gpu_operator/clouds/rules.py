@@ -7,9 +7,10 @@ from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import known
 from pulumi_gpu_operator.core.kubernetes.taints import NodeTaint
 from pulumi_gpu_operator.core.rules import Problem, Problems, rule
-from pulumi_gpu_operator.core.tree import Path, Tree, get
+from pulumi_gpu_operator.core.tree import Path, get
 from pulumi_gpu_operator.fleet.clouds import CLOUDS, cloud_of, starting_size
 from pulumi_gpu_operator.fleet.platforms import PLATFORMS
+from pulumi_gpu_operator.fleet.resolved import ResolvedPool
 from pulumi_gpu_operator.fleet.shapes import GKE_ACCELERATORS, find_shape
 from pulumi_gpu_operator.gpu.resolve.pool_drivers import needs_driver
 from pulumi_gpu_operator.gpu.rules.sources import docs
@@ -25,7 +26,7 @@ _IMAGE_OS = {"al2023": "amzn", "bottlerocket": "bottlerocket", "ubuntu": "ubuntu
 _KUBELET_DOMAINS = ("kubelet.kubernetes.io", "node.kubernetes.io")
 
 
-def _cloud_pools(config: Config, cloud: str | None = None) -> Iterator[tuple[Path, Tree]]:
+def _cloud_pools(config: Config, cloud: str | None = None) -> Iterator[tuple[Path, ResolvedPool]]:
     for index, pool in enumerate(config["pools"] or []):
         if config["pools", index, "cloud"] is not None and cloud in (None, cloud_of(pool)):
             yield ("pools", index), pool

@@ -63,7 +63,7 @@ class Config:
             raise NotKnown(f"`{path}`", f"Declare `{path}`" + (f", or pass {option}." if option else "."))
         return value
 
-    def pools_with(self, key: str, option: str) -> list[tuple[Path, Tree]]:
+    def pools_with(self, key: str, option: str) -> list[tuple[Path, Any]]:
         """The pools that declare a fact, with their paths. Raises NotKnown where none does."""
         pools = enumerate(self["pools"] or [])
         if not (found := [(("pools", i), pool) for i, pool in pools if known(pool.get(key)) is not None]):

@@ -2,11 +2,12 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeAlias
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, TypeAlias, TypeVar, cast
 
 Tree: TypeAlias = dict[str, Any]
 Path: TypeAlias = tuple[str | int, ...]
+Map = TypeVar("Map", bound=Mapping[str, Any])
 
 
 def steps(path: str | Path) -> Path:
@@ -85,8 +86,8 @@ def merge(*layers: Tree) -> Tree:
     return merged
 
 
-def pick(tree: Tree, keys: Iterable[str]) -> Tree:
-    return {key: tree[key] for key in keys if key in tree}
+def pick(tree: Map, keys: Iterable[str]) -> Map:
+    return cast(Map, {key: tree[key] for key in keys if key in tree})
 
 
 def filled(tree: Tree) -> Tree:

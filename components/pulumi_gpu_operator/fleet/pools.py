@@ -5,25 +5,26 @@ from pulumi_gpu_operator.core.tree import Tree, get
 
 from . import labels
 from .clouds import cloud_of
+from .resolved import ResolvedPool
 
 
-def largest_size(pool: Tree) -> int | None:
+def largest_size(pool: ResolvedPool) -> int | None:
     """The most nodes that the pool can have."""
     size: int | None = get(pool, "cloud.autoscaling.maxNodes", pool.get("nodes"))
     return size
 
 
-def selector_of(pool: Tree) -> Tree:
+def selector_of(pool: ResolvedPool) -> Tree:
     """The labels that pick the pool's nodes."""
     return pool.get("nodeSelector") or {labels.POOL: pool["name"]}
 
 
-def labels_of(pool: Tree) -> Tree:
+def labels_of(pool: ResolvedPool) -> Tree:
     """All that the pool's nodes are known to carry."""
     return {**pool.get("nodeSelector", {}), **pool.get("labels", {})}
 
 
-def is_labelled_for_user(pool: Tree) -> bool:
+def is_labelled_for_user(pool: ResolvedPool) -> bool:
     return bool(cloud_of(pool) or pool.get("nodeNames"))
 
 
@@ -33,7 +34,7 @@ def covers_cluster(config: Config) -> bool:
     return len(pools) == 1 and not is_labelled_for_user(pools[0]) and not pools[0].get("nodeSelector")
 
 
-def require_label(pool: Tree, key: str, value: str) -> None:
+def require_label(pool: ResolvedPool, key: str, value: str) -> None:
     """Gives the pool a label. Another value that the user gave it stays, and a rule reports the clash."""
     pool["labels"].setdefault(key, value)
 

@@ -5,6 +5,7 @@ from pulumi_gpu_operator.core.kubernetes.tolerations import tolerating
 from pulumi_gpu_operator.core.release import Release, closest_version, numbers
 from pulumi_gpu_operator.core.tree import Tree, copied, get, merge, put, remove
 from pulumi_gpu_operator.fleet.pools import GPU_TOLERATION
+from pulumi_gpu_operator.fleet.resolved import ResolvedPool
 from pulumi_gpu_operator.gpu.releases import shipped_release, shipped_versions
 
 from . import addon_facts as addons
@@ -47,7 +48,7 @@ def webhooks(network: Tree) -> list[str]:
     return [path for path in paths if get(network, path)]
 
 
-def sriov_pools(values: Tree) -> list[Tree]:
+def sriov_pools(values: Tree) -> list[ResolvedPool]:
     """The pools that SR-IOV is meant for: those named, or else those in a compute cluster."""
     pools, names = values.get("pools", []), get(values, (*NETWORK, "sriov", "pools"))
     if names is None:
@@ -125,7 +126,7 @@ def _derive_network(config: Config, network: Tree) -> None:
         config.derive("okeAddons.certManager.enabled", True)
 
 
-def _label_for_sriov(pools: list[Tree]) -> Tree:
+def _label_for_sriov(pools: list[ResolvedPool]) -> Tree:
     if len(pools) == 1 and pools[0].get("nodeSelector"):
         return dict(pools[0]["nodeSelector"])
     # Even for one pool: OKE does not relabel nodes, so a second pool must not change what the first one needs.

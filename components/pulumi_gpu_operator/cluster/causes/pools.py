@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from pulumi_gpu_operator.cluster.nodes import GPU_COUNT, GPU_PRODUCT, NodeGroup
 from pulumi_gpu_operator.cluster.report import FIVE_MINUTES, Cause
 from pulumi_gpu_operator.core.config import Config
-from pulumi_gpu_operator.core.tree import Tree, get
+from pulumi_gpu_operator.core.tree import get
 from pulumi_gpu_operator.fleet import labels
 from pulumi_gpu_operator.fleet.pools import covers_cluster, selector_of
+from pulumi_gpu_operator.fleet.resolved import ResolvedPool
 from pulumi_gpu_operator.gpu.predict import node_setup
 from pulumi_gpu_operator.gpu.predict.capacity import Capacity, capacities
 
@@ -16,8 +17,8 @@ _UNHEALTHY = "The device plugin's log on the node says why, and `dmesg` shows th
 _MIG_PROFILE = re.compile(r"(\d+c\.)?\d+g\.\d+gb")
 
 
-def pool_of(config: Config, group: NodeGroup) -> Tree | None:
-    pools: list[Tree] = config["pools"] or []
+def pool_of(config: Config, group: NodeGroup) -> ResolvedPool | None:
+    pools: list[ResolvedPool] = config["pools"] or []
     if covers_cluster(config):
         return pools[0] if group.has_gpu else None
     return next((pool for pool in pools if group.matches(selector_of(pool))), None)
@@ -63,7 +64,7 @@ def capacity_causes(config: Config, groups: list[NodeGroup]) -> Iterator[Cause]:
             yield Cause("gpus-missing", message, _UNHEALTHY, group.names, blocks=False)
 
 
-def _against_plan(config: Config, group: NodeGroup, pool: Tree, plan: Capacity) -> Iterator[Cause]:
+def _against_plan(config: Config, group: NodeGroup, pool: ResolvedPool, plan: Capacity) -> Iterator[Cause]:
     """The MIG manager's `success` stays from the last change until it has looked, so only the resources tell."""
     subject, names = f"Nodes of pool `{pool['name']}`", group.names
     profiles = _planned_profiles(config, pool)
@@ -96,13 +97,13 @@ def _not_applied(message: str, nodes: list[str]) -> Cause:
     return Cause("sharing-not-applied", message, fix, nodes, give_up_after=FIVE_MINUTES)
 
 
-def _planned_profiles(config: Config, pool: Tree) -> set[str]:
+def _planned_profiles(config: Config, pool: ResolvedPool) -> set[str]:
     if node_setup.workload(config, pool) != "container":
         return set()
     return {profile for instances in node_setup.mig_layout(config, pool) for profile in instances or {}}
 
 
-def _must_match_exactly(config: Config, group: NodeGroup, pool: Tree, *, has_mig: bool) -> bool:
+def _must_match_exactly(config: Config, group: NodeGroup, pool: ResolvedPool, *, has_mig: bool) -> bool:
     """Whether a surplus may be what is left of earlier sharing, and not just more GPUs than the pool declares."""
     for key, default in ((labels.MIG_CONFIG, "all-disabled"), (labels.PLUGIN_CONFIG, None)):
         if group.labels.get(key, default) != (node_setup.label(pool, key) or default):

@@ -41,6 +41,7 @@ from pulumi_gpu_operator.formats.read.source import Source, settings_in
 from pulumi_gpu_operator.gpu import behaviours
 from pulumi_gpu_operator.gpu import chart as chart
 from pulumi_gpu_operator.gpu.model.sections import SECTIONS
+from pulumi_gpu_operator.gpu.resolved import ResolvedDriver
 from pulumi_gpu_operator.nfd import behaviours as nfd_behaviours
 from pulumi_gpu_operator.stack import render
 
@@ -225,7 +226,7 @@ def _faults(config: Config, reading: Reading) -> list[Finding]:
     return [finding for finding in reading.findings if finding.rule in _FAULTS and finding.severity in grave]
 
 
-def _pod_of(driver: Tree) -> Tree:
+def _pod_of(driver: ResolvedDriver) -> Tree:
     """An NVIDIADriver's settings in a form in which those that give the same pod are equal."""
     spec = {path: value for path, value in leaves(driver) if value not in ("", False) or path[-1] == "nlsEnabled"}
     spec = {path: value for path, value in spec.items() if "imagePullSecrets" not in path[1:]}

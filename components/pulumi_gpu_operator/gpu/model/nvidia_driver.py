@@ -11,6 +11,7 @@ from pulumi_gpu_operator.core.model.scalars import Annotations, Labels, Name, Re
 from pulumi_gpu_operator.core.pod_template import Input
 from pulumi_gpu_operator.core.tree import Tree, merge, pick, put
 from pulumi_gpu_operator.gpu import behaviours
+from pulumi_gpu_operator.gpu.resolved import ResolvedDriver
 
 from .driver import DriverSettings, Licence, driver_contents
 from .driver_pod import STARTUP_PROBE, installs_driver
@@ -88,10 +89,10 @@ class NvidiaDriverArgs(Section, DriverSettings):
         return f"gpu-{values['name'].replace('.', '-')}"
 
     @classmethod
-    def template(cls, site: Site, spec: Tree) -> Template:
+    def template(cls, site: Site, spec: ResolvedDriver) -> Template:
         """The pod of one NVIDIADriver. In its paths the spec is `driver`, with `gds` and `gdrcopy` beside it."""
         values = {
-            "driver": merge(_UNSET, _shared_files(site, spec), spec),
+            "driver": merge(_UNSET, _shared_files(site, spec), dict(spec)),
             **pick(spec, ("gds", "gdrcopy")),
             "hostPaths": {"rootFS": "/"},
         }
@@ -121,7 +122,7 @@ class NvidiaDriverArgs(Section, DriverSettings):
         return pod
 
 
-def _shared_files(site: Site, spec: Tree) -> Tree:
+def _shared_files(site: Site, spec: ResolvedDriver) -> Tree:
     """The files of each ConfigMap that the driver only names, and whose data another section gives."""
     files: Tree = {}
     for key in ("repoConfig", "certConfig", "kernelModuleConfig"):

@@ -10,6 +10,7 @@ from pulumi_gpu_operator.core.tree import Tree, get
 from pulumi_gpu_operator.fleet import labels
 from pulumi_gpu_operator.fleet.platforms import PLATFORMS
 from pulumi_gpu_operator.fleet.pools import GPU_TOLERATION, covers_cluster, selector_of
+from pulumi_gpu_operator.fleet.resolved import ResolvedPool
 from pulumi_gpu_operator.gpu.resolve.sharing import GPU_RESOURCE, mig_resource
 
 from . import node_setup
@@ -32,7 +33,7 @@ def capacities(config: Config) -> dict[str, Capacity]:
     return {pool["name"]: capacity(config, pool) for pool in config["pools"] or []}
 
 
-def capacity(config: Config, pool: Tree) -> Capacity:
+def capacity(config: Config, pool: ResolvedPool) -> Capacity:
     try:
         return _capacity(config, pool)
     except NotKnown as missing:
@@ -68,7 +69,7 @@ def workload_targets(config: Config) -> dict[str, Tree]:
     return targets
 
 
-def _capacity(config: Config, pool: Tree) -> Capacity:
+def _capacity(config: Config, pool: ResolvedPool) -> Capacity:
     count = known(pool.get("gpusPerNode"))
     if config["policyKind"] == "GPUCluster":
         return Capacity(unknown="GPUs are offered through ResourceClaims")

@@ -12,10 +12,11 @@ from pulumi_gpu_operator.core.deferred import NotKnown, known
 from pulumi_gpu_operator.core.kubernetes.units import share_of
 from pulumi_gpu_operator.core.model.fields import fields, shape_at
 from pulumi_gpu_operator.core.release import numbers
-from pulumi_gpu_operator.core.tree import Path, Tree, filled, get, mapped, pick, steps
+from pulumi_gpu_operator.core.tree import Path, filled, get, mapped, pick, steps
 from pulumi_gpu_operator.fleet.labels import WORKLOAD
 from pulumi_gpu_operator.fleet.node_groups import Nodes
 from pulumi_gpu_operator.fleet.pools import labels_of, largest_size
+from pulumi_gpu_operator.fleet.resolved import ResolvedPool
 from pulumi_gpu_operator.gpu import behaviours
 from pulumi_gpu_operator.gpu.model.shared import Daemonsets
 from pulumi_gpu_operator.gpu.model.template import DEPLOY_LABEL
@@ -68,7 +69,7 @@ class _PoolLookup:
         return {driver_name(pool): index for index, pool in enumerate(self.config["pools"] or [])}
 
     @cached_property
-    def served(self) -> list[list[Tree]]:
+    def served(self) -> list[list[ResolvedPool]]:
         """For each NVIDIADriver, the pools that it surely serves. Raises NotKnown unless all their labels are known."""
         pools = self.config["pools"] or []
         selectors = [known(spec).get("nodeSelector", {}) for spec in self.config["nvidiaDrivers"]]
@@ -194,7 +195,7 @@ class DriverInEffect:
         pools = self.pools_with("name" if scaling else "nodes", "--nodes")
         return sum(known(largest_size(pool)) or 0 for pool in pools)
 
-    def pools_with(self, key: str, option: str) -> list[Tree]:
+    def pools_with(self, key: str, option: str) -> list[ResolvedPool]:
         """The pools that it may serve, of those that declare a fact. Raises NotKnown where that cannot be told."""
         pools = (self.config["pools"] or []) if self.index is None else self._pools.served[self.index]
         found = [pool for pool in pools if known(pool.get(key)) is not None]
@@ -225,12 +226,12 @@ def _in_policy(path: str) -> Path:
     return ("daemonsets" if at[0] in fields(Daemonsets) else "driver", *at)
 
 
-def opts_out(pool: Tree, operand: str = "operands") -> bool:
+def opts_out(pool: ResolvedPool, operand: str = "operands") -> bool:
     """Whether a label keeps that operand, or all of them, off the pool's nodes."""
     return any(node_setup.label(pool, DEPLOY_LABEL + name) == "false" for name in (operand, "operands"))
 
 
-def gets_driver(config: Config, pool: Tree, operand: str) -> bool:
+def gets_driver(config: Config, pool: ResolvedPool, operand: str) -> bool:
     """Whether the operator schedules `driver` or `vgpu-manager` on the pool's nodes."""
     # A label that decides this and is not known yet must raise, which a group of nodes does not do.
     deciding = {

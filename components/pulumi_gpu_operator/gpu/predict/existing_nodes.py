@@ -6,12 +6,13 @@ from functools import cached_property
 
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import known
-from pulumi_gpu_operator.core.tree import Tree, pick
+from pulumi_gpu_operator.core.tree import Tree, get, pick
 from pulumi_gpu_operator.fleet import labels
 from pulumi_gpu_operator.fleet.clouds import cloud_of
 from pulumi_gpu_operator.fleet.hazards import ALL_NODES, NodeSet, pools_text
 from pulumi_gpu_operator.fleet.node_groups import Nodes
 from pulumi_gpu_operator.fleet.pools import covers_cluster, is_labelled_for_user, labels_of, largest_size, selector_of
+from pulumi_gpu_operator.fleet.resolved import ResolvedPool
 
 from .node_setup import labels_to_add
 from .nodes import WORKLOADS, declared_runtime, pool_nodes
@@ -29,8 +30,8 @@ class ExistingNodes:
     """Existing nodes that the change treats alike, described as a pool before it and after it."""
 
     key: str
-    before: Tree
-    after: Tree
+    before: ResolvedPool
+    after: ResolvedPool
     live: tuple[NodeSet, ...]
     """How to find them in the cluster."""
     pool: str = ""
@@ -72,7 +73,7 @@ class Comparison:
     @cached_property
     def workloads_after(self) -> list[Workload]:
         """Includes those that the operator refuses, and those on the nodes that the change adds."""
-        pools = [{**group.after, "name": group.key} for group in self.groups]
+        pools: list[ResolvedPool] = [{**group.after, "name": group.key} for group in self.groups]
         return self._planned(self.new, self._nodes(pools if self.hypothetical else pools + self._added_pools()))
 
     def groups_under(self, workload: Workload) -> dict[str, ExistingNodes]:
@@ -83,7 +84,7 @@ class Comparison:
     def _by_key(self) -> dict[str, ExistingNodes]:
         return {group.key: group for group in self.groups}
 
-    def _added_pools(self) -> list[Tree]:
+    def _added_pools(self) -> list[ResolvedPool]:
         """New pools, and the new nodes that a pool gets when its OS or kernel changes."""
         systems = {group.key: pick(group.after, _SYSTEM) for group in self.groups}
         return [
@@ -92,7 +93,7 @@ class Comparison:
             if name not in systems or systems[name] | pick(pool, _SYSTEM) != systems[name]
         ]
 
-    def _nodes(self, pools: list[Tree]) -> list[Nodes]:
+    def _nodes(self, pools: list[ResolvedPool]) -> list[Nodes]:
         runtime = declared_runtime(self.new) or declared_runtime(self.old)
         nodes = [pool_nodes(pool, runtime) for pool in pools]
         if not self.hypothetical:
@@ -113,7 +114,7 @@ class Comparison:
         return [replace(each, refusal="") if each.refusal == DRIVERS_OVERLAP else each for each in workloads]
 
 
-def pools_of(config: Config) -> dict[str, Tree]:
+def pools_of(config: Config) -> dict[str, ResolvedPool]:
     return {known(known(pool)["name"]): pool for pool in config["pools"] or []}
 
 
@@ -122,7 +123,7 @@ def compare_declared_nodes(old: Config, new: Config) -> Comparison:
     if pools_of(old):
         return Comparison(old, new, list(_old_pools(old, new)))
     first = [_first_pool(new, pool) for pool in pools_of(new).values() if not cloud_of(pool)]
-    bare: Tree = {"name": "", "labels": {}, "taints": []}
+    bare: ResolvedPool = {"name": "", "labels": {}, "taints": []}
     return Comparison(old, new, first or [ExistingNodes("", bare, bare, (ALL_NODES,), wording="the GPU nodes")])
 
 
@@ -138,7 +139,7 @@ def compare_possible_nodes(old: Config, new: Config) -> Comparison:
     return Comparison(old, new, groups, hypothetical=True)
 
 
-def nodes_of(config: Config, pool: Tree) -> tuple[NodeSet, ...]:
+def nodes_of(config: Config, pool: ResolvedPool) -> tuple[NodeSet, ...]:
     """A pool's nodes, and any others that were given one of its requests by hand."""
     if covers_cluster(config) or not config.derived:
         return (ALL_NODES,)
@@ -169,7 +170,7 @@ def _old_pools(old: Config, new: Config) -> Iterator[ExistingNodes]:
             yield ExistingNodes(name, pool, pool, nodes_of(old, pool), name, certain=False, relabelled=False)
 
 
-def _named_nodes(old: Config, pool: Tree, home: Tree | None) -> ExistingNodes:
+def _named_nodes(old: Config, pool: ResolvedPool, home: ResolvedPool | None) -> ExistingNodes:
     """Nodes that `pool` named, and that `home` names now. Without a home they lose the labels that we gave them."""
     name = pool["name"]
     before, after = _with_shared_facts(pool, home or {**pick(pool, ["nodeSelector"]), "name": "", "labels": {}})
@@ -182,13 +183,13 @@ def _named_nodes(old: Config, pool: Tree, home: Tree | None) -> ExistingNodes:
     )
 
 
-def _first_pool(new: Config, pool: Tree) -> ExistingNodes:
+def _first_pool(new: Config, pool: ResolvedPool) -> ExistingNodes:
     own = {key: value for key, value in known(pool.get("labels", {})).items() if key not in _REQUESTS}
-    before = {**pick(pool, ("name", "nodeSelector", "taints", "nodes", *_FACTS)), "labels": own}
+    before: ResolvedPool = {**pick(pool, ("name", "nodeSelector", "taints", "nodes", *_FACTS)), "labels": own}
     return ExistingNodes(pool["name"], before, pool, nodes_of(new, pool), pool["name"], certain=False)
 
 
-def _as_first_labelled(old: Config, new: Config, before: Tree, after: Tree) -> Tree:
+def _as_first_labelled(old: Config, new: Config, before: ResolvedPool, after: ResolvedPool) -> ResolvedPool:
     """A cluster's only pool needs no labels, so its nodes lack them when a second pool comes."""
     if not covers_cluster(old) or covers_cluster(new) or is_labelled_for_user(after):
         return after
@@ -196,7 +197,7 @@ def _as_first_labelled(old: Config, new: Config, before: Tree, after: Tree) -> T
     return {**after, "labels": {key: value for key, value in after["labels"].items() if key not in absent}}
 
 
-def _with_shared_facts(before: Tree, after: Tree) -> tuple[Tree, Tree]:
+def _with_shared_facts(before: ResolvedPool, after: ResolvedPool) -> tuple[ResolvedPool, ResolvedPool]:
     """A fact that either side declares holds for both. A new OS or kernel comes only with new nodes."""
     return (
         {**pick(after, _FACTS), **before, **pick(after, ["gpusPerNode"])},
@@ -204,18 +205,18 @@ def _with_shared_facts(before: Tree, after: Tree) -> tuple[Tree, Tree]:
     )
 
 
-def _as_labelled_by_hand(config: Config, pool: Tree) -> Tree:
+def _as_labelled_by_hand(config: Config, pool: ResolvedPool) -> ResolvedPool:
     """The pool with only the labels that its owner had to put on its nodes."""
     return {**pool, "labels": {**labels_to_add(config, pool), **_written_labels(config, pool)}}
 
 
-def _written_labels(config: Config, pool: Tree) -> Tree:
+def _written_labels(config: Config, pool: ResolvedPool) -> Tree:
     given = (each for each in config.given.get("pools", []) if each["name"] == pool["name"])
-    written: Tree = next(given, {}).get("labels", {})
+    written: Tree = get(next(given, None), "labels", {})
     return written
 
 
-def _unchanged(key: str, pool: Tree, live: tuple[NodeSet, ...], wording: str) -> ExistingNodes:
+def _unchanged(key: str, pool: ResolvedPool, live: tuple[NodeSet, ...], wording: str) -> ExistingNodes:
     return ExistingNodes(key, pool, pool, live, pool["name"], wording, certain=False, relabelled=False)
 
 
@@ -243,8 +244,9 @@ def _joining(old: Config, new: Config, outside: ExistingNodes) -> Iterator[Exist
     named = {node for pool in pools_of(old).values() for node in pool.get("nodeNames", [])}
     for name, pool in pools_of(new).items():
         if names := tuple(node for node in pool.get("nodeNames", []) if node not in named):
-            before = {**outside.before, "labels": labels_of(outside.before), **pick(pool, ["nodeSelector"])}
-            before, after = _with_shared_facts(before, pool)
+            own = labels_of(outside.before)
+            outsider: ResolvedPool = {**outside.before, "labels": own, **pick(pool, ["nodeSelector"])}
+            before, after = _with_shared_facts(outsider, pool)
             yield ExistingNodes(f">{name}", before, after, (NodeSet(names=names),), name, JOINING, certain=False)
 
 
@@ -259,7 +261,7 @@ def _not_relabelled(old: Config, new: Config) -> Iterator[ExistingNodes]:
             yield _unchanged(name, current, nodes_of(old, pool), "nodes that keep the old labels of {}")
 
 
-def is_relabelled_for_user(pool: Tree) -> bool:
+def is_relabelled_for_user(pool: ResolvedPool) -> bool:
     """Whether an update changes the labels of the pool's existing nodes."""
     return is_labelled_for_user(pool) and cloud_of(pool) != "oke"
 

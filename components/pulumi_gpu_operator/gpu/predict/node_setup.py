@@ -15,6 +15,7 @@ from pulumi_gpu_operator.fleet import labels
 from pulumi_gpu_operator.fleet.gpus import Gpu, find_gpu
 from pulumi_gpu_operator.fleet.mig import COMPUTE_PREFIX, PROFILE, Instances
 from pulumi_gpu_operator.fleet.pools import covers_cluster, labels_of
+from pulumi_gpu_operator.fleet.resolved import ResolvedPool
 from pulumi_gpu_operator.gpu.resolve.layout_files import MIG_FILE, LayoutFile, layouts_in
 from pulumi_gpu_operator.gpu.resolve.workloads import node_workload
 
@@ -29,12 +30,12 @@ _DEFAULTS = {
 }
 
 
-def label(pool: Tree, key: str) -> str | None:
+def label(pool: ResolvedPool, key: str) -> str | None:
     value: str | None = known(labels_of(known(pool)).get(key))
     return value
 
 
-def labels_to_add(config: Config, pool: Tree) -> Tree:
+def labels_to_add(config: Config, pool: ResolvedPool) -> Tree:
     """The labels that the pool's nodes must be given. One that its selector or a default covers is left out."""
     needless = {key: config[path] for key, path in _DEFAULTS.items()} | pool.get("nodeSelector", {})
     if covers_cluster(config):
@@ -42,11 +43,11 @@ def labels_to_add(config: Config, pool: Tree) -> Tree:
     return {key: value for key, value in pool["labels"].items() if needless.get(key) != value}
 
 
-def gpu_of(pool: Tree) -> Gpu | None:
+def gpu_of(pool: ResolvedPool) -> Gpu | None:
     return find_gpu(known(pool.get("gpu", "")))
 
 
-def workload(config: Config, pool: Tree) -> str:
+def workload(config: Config, pool: ResolvedPool) -> str:
     """container, vm-passthrough or vm-vgpu."""
     if not config["sandboxWorkloads.enabled"]:
         return "container"
@@ -54,14 +55,14 @@ def workload(config: Config, pool: Tree) -> str:
     return workload_for(config, label(pool, labels.WORKLOAD) or declared)
 
 
-def plugin_key(config: Config, pool: Tree) -> str | None:
+def plugin_key(config: Config, pool: ResolvedPool) -> str | None:
     """The key of the device plugin's configuration that the nodes use."""
     if not config["devicePlugin.config.name"]:
         return None
     return label(pool, labels.PLUGIN_CONFIG) or config["devicePlugin.config.default"] or None
 
 
-def plugin_file(config: Config, pool: Tree) -> Tree:
+def plugin_file(config: Config, pool: ResolvedPool) -> Tree:
     if (key := plugin_key(config, pool)) is None:
         return {}
     text = config["devicePlugin", "config", "data", key]
@@ -79,7 +80,7 @@ def replication(file: Tree) -> tuple[str, Tree]:
     return way, settings if isinstance(settings, dict) else {}
 
 
-def uses_mps(config: Config, pool: Tree) -> bool | None:
+def uses_mps(config: Config, pool: ResolvedPool) -> bool | None:
     """None where the nodes' plugin configuration is not known."""
     try:
         return replication(plugin_file(config, pool))[0] == "mps"
@@ -117,7 +118,7 @@ def own_layouts(config: Config, file: LayoutFile) -> dict[str, Any] | None:
     return layouts
 
 
-def mig_layout(config: Config, pool: Tree) -> list[Instances | None]:
+def mig_layout(config: Config, pool: ResolvedPool) -> list[Instances | None]:
     """The instances on each GPU, and None for a whole one. Without `gpusPerNode`, on one GPU of each entry."""
     name = label(pool, labels.MIG_CONFIG)
     count, gpu = known(pool.get("gpusPerNode", 0)), gpu_of(pool)

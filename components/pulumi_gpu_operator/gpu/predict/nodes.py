@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import cast
 
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.tree import Tree, filled, get
@@ -9,6 +10,7 @@ from pulumi_gpu_operator.fleet import labels
 from pulumi_gpu_operator.fleet.gpus import find_gpu
 from pulumi_gpu_operator.fleet.node_groups import KERNEL, NFD, OS_ID, OS_VERSION, Nodes
 from pulumi_gpu_operator.fleet.pools import labels_of, largest_size
+from pulumi_gpu_operator.fleet.resolved import ResolvedPool
 from pulumi_gpu_operator.gpu.model.template import DEPLOY_LABEL
 from pulumi_gpu_operator.gpu.resolve.workloads import node_workload
 
@@ -38,7 +40,7 @@ def declared_nodes(config: Config) -> list[Nodes]:
     runtime, pools = declared_runtime(config), config.values.get("pools")
     if not isinstance(pools, list):
         pools = []
-    groups = [pool_nodes(pool, runtime) for pool in pools if isinstance(pool, dict)]
+    groups = [pool_nodes(cast(ResolvedPool, pool), runtime) for pool in pools if isinstance(pool, dict)]
     return groups or [Nodes(runtime=runtime)]
 
 
@@ -47,7 +49,7 @@ def declared_runtime(config: Config) -> str | None:
     return runtime.partition("://")[0] if isinstance(runtime, str) else None
 
 
-def pool_nodes(pool: Tree, runtime: str | None = None) -> Nodes:
+def pool_nodes(pool: ResolvedPool, runtime: str | None = None) -> Nodes:
     """A fact that is not known yet is left out."""
     text = {key: value for key, value in pool.items() if isinstance(value, str)}
     facts: Tree = {KERNEL: text.get("kernel")}
@@ -57,7 +59,7 @@ def pool_nodes(pool: Tree, runtime: str | None = None) -> Nodes:
         facts[MIG_CAPABLE] = "false" if gpu.lacks_mig else "true"
     if "workload" in text:
         facts[labels.WORKLOAD] = node_workload(pool)
-    own = labels_of({key: value for key, value in pool.items() if isinstance(value, dict)})
+    own = labels_of(cast(ResolvedPool, {key: value for key, value in pool.items() if isinstance(value, dict)}))
     size = largest_size(pool)
     return Nodes(text.get("name", ""), {**filled(facts), **own}, size if isinstance(size, int) else None, runtime)
 

@@ -6,10 +6,11 @@ from typing import Any
 from pulumi_gpu_operator.core.comparison import differs, value_at
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import UNKNOWN, NotKnown
-from pulumi_gpu_operator.core.tree import Path, Tree
+from pulumi_gpu_operator.core.tree import Path
 from pulumi_gpu_operator.fleet import labels
 from pulumi_gpu_operator.fleet.hazards import ALL_NODES, Concern, NodeSet, hazard, warning
 from pulumi_gpu_operator.fleet.pools import labels_of, largest_size
+from pulumi_gpu_operator.fleet.resolved import ResolvedPool
 from pulumi_gpu_operator.gpu.resolve.layout_files import MIG_FILE, VGPU_FILE, LayoutFile
 
 from . import node_setup
@@ -102,7 +103,7 @@ def _mps_keys_of_no_pool(comparison: Comparison) -> list[str]:
     ]
 
 
-def _plugin_file(config: Config, pool: Tree) -> Any:
+def _plugin_file(config: Config, pool: ResolvedPool) -> Any:
     try:
         return node_setup.plugin_file(config, pool)
     except NotKnown:
@@ -181,18 +182,18 @@ def _gpu_settings(old: Config, new: Config, group: ExistingNodes) -> dict[str, l
     return settings
 
 
-def _kind_of_workload(config: Config, pool: Tree) -> str:
+def _kind_of_workload(config: Config, pool: ResolvedPool) -> str:
     workload = node_setup.workload(config, pool)
     return "kata" if workload == "vm-passthrough" and config["sandboxWorkloads.mode"] == "kata" else workload
 
 
-def _vgpu_layout_name(config: Config, pool: Tree) -> str | None:
+def _vgpu_layout_name(config: Config, pool: ResolvedPool) -> str | None:
     if not config.deploys(VGPU_FILE.section):
         return None
     return node_setup.label(pool, labels.VGPU_CONFIG) or config["vgpuDeviceManager.config.default"] or "default"
 
 
-def _cc_mode(config: Config, pool: Tree) -> str:
+def _cc_mode(config: Config, pool: ResolvedPool) -> str:
     if not config.deploys("ccManager"):
         return "off"
     return node_setup.label(pool, labels.CC_MODE) or config["ccManager.defaultMode"] or "off"

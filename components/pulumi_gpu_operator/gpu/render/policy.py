@@ -9,6 +9,7 @@ from pulumi_gpu_operator.gpu import behaviours
 from pulumi_gpu_operator.gpu.model.nvidia_driver import NvidiaDriverArgs
 from pulumi_gpu_operator.gpu.model.policy import ClusterPolicySpec, GpuClusterSpec
 from pulumi_gpu_operator.gpu.model.sections import SECTIONS
+from pulumi_gpu_operator.gpu.resolved import ResolvedDriver
 
 from .labels import operator_labels
 
@@ -32,8 +33,10 @@ def root_resource(config: Config) -> Tree:
     return manifest("nvidia.com/v1", "ClusterPolicy", config["clusterPolicyName"], labels, spec=spec)
 
 
-def nvidia_driver(driver: Tree) -> Tree:
-    return manifest("nvidia.com/v1alpha1", "NVIDIADriver", driver["name"], {}, spec=NvidiaDriverArgs.section_of(driver))
+def nvidia_driver(driver: ResolvedDriver) -> Tree:
+    return manifest(
+        "nvidia.com/v1alpha1", "NVIDIADriver", driver["name"], {}, spec=NvidiaDriverArgs.section_of(dict(driver))
+    )
 
 
 def _spec(config: Config, model: type[ClusterPolicySpec | GpuClusterSpec]) -> Tree:

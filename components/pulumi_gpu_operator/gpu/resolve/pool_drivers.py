@@ -3,7 +3,9 @@
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.tree import Tree, copied, get
 from pulumi_gpu_operator.fleet.pools import selector_of
+from pulumi_gpu_operator.fleet.resolved import ResolvedPool
 from pulumi_gpu_operator.gpu import behaviours
+from pulumi_gpu_operator.gpu.resolved import ResolvedDriver
 
 
 def add_pool_drivers(config: Config, everywhere: bool) -> None:
@@ -30,7 +32,9 @@ def add_pool_drivers(config: Config, everywhere: bool) -> None:
         values["nvidiaDrivers"].insert(0, {"name": "default"})
 
 
-def _pools_with_own_driver(config: Config, served: list[Tree], special: list[Tree]) -> list[Tree]:
+def _pools_with_own_driver(
+    config: Config, served: list[ResolvedPool], special: list[ResolvedPool]
+) -> list[ResolvedPool]:
     """`served` pools need a driver, and `special` ones cannot share it. The rest get their own only if they must."""
     values = config.values
     if not get(values, "driver.useNvidiaDriverCRD") and values["policyKind"] != "GPUCluster":
@@ -46,27 +50,27 @@ def _pools_with_own_driver(config: Config, served: list[Tree], special: list[Tre
     return served if special else []
 
 
-def needs_driver(values: Tree, pool: Tree) -> bool:
+def needs_driver(values: Tree, pool: ResolvedPool) -> bool:
     if _hosts_vgpus(pool):
         return bool(get(values, "vgpuManager.enabled"))
     return bool(pool.get("workload", "container") == "container")
 
 
-def driver_name(pool: Tree) -> str:
+def driver_name(pool: ResolvedPool) -> str:
     # No pool has a dot in its name, so this cannot be another's.
     return "default.pool" if pool["name"] == "default" else str(pool["name"])
 
 
-def _hosts_vgpus(pool: Tree) -> bool:
+def _hosts_vgpus(pool: ResolvedPool) -> bool:
     return pool.get("workload") == "vm-vgpu"
 
 
-def _not_yet_served(listed: list[Tree], pools: list[Tree]) -> list[Tree]:
+def _not_yet_served(listed: list[ResolvedDriver], pools: list[ResolvedPool]) -> list[ResolvedPool]:
     names = {driver["name"] for driver in listed}
     has_manager = any(driver.get("driverType") == "vgpu-host-manager" for driver in listed)
     return [pool for pool in pools if driver_name(pool) not in names and ("driver" in pool or not has_manager)]
 
 
-def _driver(pool: Tree) -> Tree:
+def _driver(pool: ResolvedPool) -> Tree:
     kind = {"driverType": "vgpu-host-manager"} if _hosts_vgpus(pool) else {}
     return {"name": driver_name(pool), **kind, **copied(pool.get("driver", {})), "nodeSelector": {**selector_of(pool)}}

@@ -7,6 +7,7 @@ from pulumi_gpu_operator.core.yaml_text import dump_yaml
 from pulumi_gpu_operator.fleet import labels
 from pulumi_gpu_operator.fleet.mig import Instances, label_form
 from pulumi_gpu_operator.fleet.pools import require_label
+from pulumi_gpu_operator.fleet.resolved import ResolvedPool
 
 from .layout_files import MIG_FILE, add_layouts
 
@@ -40,7 +41,7 @@ def apply_sharing(config: Config, everywhere: bool) -> None:
             config.derive("devicePlugin.config.default", shared[0]["name"])
 
 
-def mig_entries(pool: Tree) -> list[Tree]:
+def mig_entries(pool: ResolvedPool) -> list[Tree]:
     """The pool's layout as mig-parted reads it. With a GPU in two entries, it would never count as applied."""
     mig = pool["sharing"]["mig"]
     groups = [(group["indices"], group.get("profiles")) for group in mig.get("devices", [])]
@@ -59,11 +60,11 @@ def needs_mixed(gpus: list[Instances | None]) -> bool:
     return len({kind for instances in gpus for kind in instances or [None]}) > 1
 
 
-def _layouts(pool: Tree) -> list[Instances | None]:
+def _layouts(pool: ResolvedPool) -> list[Instances | None]:
     return [entry.get("mig-devices") for entry in mig_entries(pool)]
 
 
-def _choose_strategy(config: Config, shared: list[Tree], split: list[Tree]) -> bool:
+def _choose_strategy(config: Config, shared: list[ResolvedPool], split: list[ResolvedPool]) -> bool:
     """Sets `mig.strategy`, and tells whether it is left to each node's plugin configuration instead."""
     if config.gave("mig.strategy"):
         return False
@@ -76,7 +77,7 @@ def _choose_strategy(config: Config, shared: list[Tree], split: list[Tree]) -> b
     return False
 
 
-def _plugin_file(pool: Tree, strategy: str | None, by_node: bool) -> Tree:
+def _plugin_file(pool: ResolvedPool, strategy: str | None, by_node: bool) -> Tree:
     """The device plugin's configuration for a pool. With `by_node`, the file also sets the MIG strategy."""
     sharing, names = pool["sharing"], [GPU_RESOURCE]
     file: Tree = {}

@@ -1,9 +1,10 @@
 """Pools for virtual machines and Kata."""
 
 from pulumi_gpu_operator.core.config import Config
-from pulumi_gpu_operator.core.tree import Tree, get
+from pulumi_gpu_operator.core.tree import get
 from pulumi_gpu_operator.fleet import labels
 from pulumi_gpu_operator.fleet.pools import require_label
+from pulumi_gpu_operator.fleet.resolved import ResolvedPool
 from pulumi_gpu_operator.gpu import behaviours
 
 from .layout_files import VGPU_FILE, add_layouts
@@ -11,13 +12,13 @@ from .layout_files import VGPU_FILE, add_layouts
 KATA = ("kata", "confidential")
 
 
-def node_workload(pool: Tree) -> str:
+def node_workload(pool: ResolvedPool) -> str:
     """The workload as the operator names it, to which Kata is one more user of passed-through GPUs."""
     workload: str = pool.get("workload", "container")
     return "vm-passthrough" if workload in KATA else workload
 
 
-def cc_mode(pool: Tree) -> str:
+def cc_mode(pool: ResolvedPool) -> str:
     # The chart's default is on, which plain Kata cannot use.
     return str(pool.get("ccMode", "on")) if pool["workload"] == "confidential" else "off"
 
@@ -37,7 +38,7 @@ def apply_workloads(config: Config, everywhere: bool) -> None:
     _apply_vgpu(config, [pool for pool in sandboxed if pool["workload"] == "vm-vgpu"], everywhere)
 
 
-def _apply_kata(config: Config, pools: list[Tree], everywhere: bool) -> None:
+def _apply_kata(config: Config, pools: list[ResolvedPool], everywhere: bool) -> None:
     if not pools or not config.release.has(behaviours.SANDBOX_MODES):
         return
     config.derive("sandboxWorkloads.mode", "kata")
@@ -49,7 +50,7 @@ def _apply_kata(config: Config, pools: list[Tree], everywhere: bool) -> None:
         config.derive("ccManager.defaultMode", cc_mode(pools[0]))
 
 
-def _apply_vgpu(config: Config, pools: list[Tree], everywhere: bool) -> None:
+def _apply_vgpu(config: Config, pools: list[ResolvedPool], everywhere: bool) -> None:
     # Without an image of the user's own, the manager must be on the host.
     if pools and config.gave("vgpuManager.version"):
         config.derive("vgpuManager.enabled", True)

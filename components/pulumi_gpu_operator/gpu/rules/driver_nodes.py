@@ -7,6 +7,7 @@ from pulumi_gpu_operator.core.deferred import known
 from pulumi_gpu_operator.core.release import numbers
 from pulumi_gpu_operator.core.rules import Problem, Problems, rule
 from pulumi_gpu_operator.fleet.gpus import Gpu, find_gpu
+from pulumi_gpu_operator.fleet.resolved import ResolvedPool
 from pulumi_gpu_operator.gpu.facts import drivers as facts
 from pulumi_gpu_operator.gpu.predict.drivers import DriverInEffect, drivers
 
@@ -73,7 +74,7 @@ def precompiled_follows_kernel(config: Config) -> Problems:
     precompiled = [driver for driver in drivers(config) if driver["usePrecompiled"] and len(driver.version) == 1]
     declared = precompiled and any("kernel" in pool for pool in config["pools"] or [])
     for driver in precompiled:
-        for pool in (declared and driver.pools_with("kernel", "--kernel")) or [{}]:
+        for pool in (declared and driver.pools_with("kernel", "--kernel")) or [ResolvedPool()]:
             kernel, os = known(pool.get("kernel", "<kernel>")), known(pool.get("os", "<os>"))
             message = f"The nodes need the tag {driver['version']}-{kernel}-{os}."
             if driver.is_stock and pool.keys() >= {"kernel", "os"} and not _is_listed(kernel, os):

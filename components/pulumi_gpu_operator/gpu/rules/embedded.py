@@ -9,7 +9,8 @@ from typing import Any, NamedTuple, TypeAlias
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import NotKnown, known
 from pulumi_gpu_operator.core.rules import Problem, Problems
-from pulumi_gpu_operator.core.tree import Path, Tree, dotted
+from pulumi_gpu_operator.core.tree import Path, dotted
+from pulumi_gpu_operator.fleet.resolved import ResolvedPool
 
 MOST_FAULTS = 20
 
@@ -107,7 +108,7 @@ def files(config: Config, path: str) -> dict[str, Any]:
     return dict(config[f"{path}.data"] or {})
 
 
-def each_pool(config: Config, judge: Callable[[Path, Tree], Problems]) -> Iterator[Problem]:
+def each_pool(config: Config, judge: Callable[[Path, ResolvedPool], Problems]) -> Iterator[Problem]:
     """Judges every pool, so that one about which too little is known does not hide the others' problems."""
     missing = None
     for index, pool in enumerate(config["pools"] or []):

@@ -12,6 +12,7 @@ from pulumi_gpu_operator.core.rules import Problem, Problems, did_you_mean, rule
 from pulumi_gpu_operator.core.tree import Path, Tree
 from pulumi_gpu_operator.fleet import labels
 from pulumi_gpu_operator.fleet.gpus import find_gpu
+from pulumi_gpu_operator.fleet.resolved import ResolvedPool
 from pulumi_gpu_operator.gpu.predict import node_setup
 from pulumi_gpu_operator.gpu.resolve.layout_files import MIG_FILE, VGPU_FILE, LayoutFile, layouts_in
 
@@ -93,7 +94,7 @@ def vgpu_config_invalid(config: Config) -> Problems:
 def mig_layout_missing(config: Config) -> Problems:
     """The layout that a node is labelled with exists, `all-disabled` included."""
 
-    def judge(at: Path, pool: Tree) -> Problems:
+    def judge(at: Path, pool: ResolvedPool) -> Problems:
         name, gpu = node_setup.label(pool, labels.MIG_CONFIG), node_setup.gpu_of(pool)
         if not name or not config.deploys("migManager") or (gpu and gpu.lacks_mig):
             return
@@ -139,7 +140,7 @@ def vgpu_config_missing(config: Config) -> Problems:
 def vgpu_type_of_other_gpu(config: Config) -> Problems:
     """A pool's vGPU types are those of its GPU model."""
 
-    def judge(at: Path, pool: Tree) -> Problems:
+    def judge(at: Path, pool: ResolvedPool) -> Problems:
         for name in pool.get("vgpuTypes", {}):
             meant, gpu = find_gpu(name), node_setup.gpu_of(pool)
             if meant and gpu and meant.name.partition("-")[0] != gpu.name.partition("-")[0]:

@@ -8,10 +8,11 @@ from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import NotKnown, known
 from pulumi_gpu_operator.core.release import numbers
 from pulumi_gpu_operator.core.rules import Problem, Problems, rule
-from pulumi_gpu_operator.core.tree import Path, Tree, get, mapped
+from pulumi_gpu_operator.core.tree import Path, get, mapped
 from pulumi_gpu_operator.fleet import labels
 from pulumi_gpu_operator.fleet.gpus import GPUS, Gpu
 from pulumi_gpu_operator.fleet.mig import Instances, in_words
+from pulumi_gpu_operator.fleet.resolved import ResolvedPool
 from pulumi_gpu_operator.fleet.shapes import find_shape
 from pulumi_gpu_operator.gpu.predict import node_setup
 from pulumi_gpu_operator.gpu.predict.drivers import drivers
@@ -27,23 +28,23 @@ _NOTES = docs("release-notes")
 _STRANDS_PODS = {"570.124.06", "570.133.20", "570.148.08", "570.158.01"}
 
 
-def _is_typed(pool: Tree) -> bool:
+def _is_typed(pool: ResolvedPool) -> bool:
     return "mig" in mapped(pool.get("sharing", {}), known)
 
 
-def _wants_mig(pool: Tree) -> bool:
+def _wants_mig(pool: ResolvedPool) -> bool:
     return _is_typed(pool) or node_setup.label(pool, labels.MIG_CONFIG) not in (None, "all-disabled")
 
 
-def _split_pools(config: Config) -> list[tuple[Path, Tree]]:
+def _split_pools(config: Config) -> list[tuple[Path, ResolvedPool]]:
     return [(("pools", i), pool) for i, pool in enumerate(config["pools"] or []) if _wants_mig(known(pool))]
 
 
-def _at(at: Path, pool: Tree) -> Path:
+def _at(at: Path, pool: ResolvedPool) -> Path:
     return (*at, "sharing", "mig") if _is_typed(pool) else (*at, "labels")
 
 
-def _layout(config: Config, pool: Tree) -> list[Instances | None]:
+def _layout(config: Config, pool: ResolvedPool) -> list[Instances | None]:
     if _is_typed(pool):
         return [node_setup.instances_of(entry) for entry in mig_entries(pool)]
     return node_setup.mig_layout(config, pool)
@@ -87,7 +88,7 @@ def _impossible(instances: Instances) -> tuple[str, str] | None:
 def mig_layout_does_not_fit(config: Config) -> Problems:
     """A MIG layout in use fits the pool's GPU."""
 
-    def judge(at: Path, pool: Tree) -> Problems:
+    def judge(at: Path, pool: ResolvedPool) -> Problems:
         gpu = node_setup.gpu_of(pool)
         if gpu and gpu.lacks_mig and _wants_mig(pool):
             # The MIG manager does not run on such nodes, so a label there is only idle.
@@ -140,7 +141,7 @@ def mig_device_indices(config: Config) -> Problems:
     """A MIG layout by device covers each of the node's GPUs once, and no others."""
     layouts = _own_layouts(config)
 
-    def judge(at: Path, pool: Tree) -> Problems:
+    def judge(at: Path, pool: ResolvedPool) -> Problems:
         count, name = known(pool.get("gpusPerNode", 0)), node_setup.label(pool, labels.MIG_CONFIG)
         if _is_typed(pool) and (groups := get(pool, "sharing.mig.devices")):
             if not count:
@@ -165,7 +166,7 @@ def mig_device_indices(config: Config) -> Problems:
 def mig_strategy_mismatch(config: Config) -> Problems:
     """The MIG strategy can advertise each layout in use."""
 
-    def judge(at: Path, pool: Tree) -> Problems:
+    def judge(at: Path, pool: ResolvedPool) -> Problems:
         layout = _layout(config, pool)
         if all(instances is None for instances in layout) or not config.deploys("devicePlugin"):
             return

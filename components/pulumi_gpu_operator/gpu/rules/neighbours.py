@@ -9,6 +9,7 @@ from pulumi_gpu_operator.core.deferred import UNKNOWN, known
 from pulumi_gpu_operator.core.rules import Problem, Problems, did_you_mean, rule
 from pulumi_gpu_operator.core.tree import Path, Tree, get, steps
 from pulumi_gpu_operator.fleet.pools import labels_of
+from pulumi_gpu_operator.fleet.resolved import ResolvedPool
 from pulumi_gpu_operator.gpu.model.nvidia_driver import NvidiaDriverArgs
 from pulumi_gpu_operator.gpu.model.sections import OPERANDS, SECTIONS
 from pulumi_gpu_operator.gpu.predict.drivers import drivers
@@ -72,7 +73,7 @@ def runs(item: Tree, program: str) -> bool:
     return False
 
 
-def may_select(selector: Tree, pool: Tree) -> bool:
+def may_select(selector: Tree, pool: ResolvedPool) -> bool:
     labels = labels_of(pool)
     return all(
         labels[key] == value if key in labels else _ADDED_LABEL.fullmatch(key) for key, value in selector.items()

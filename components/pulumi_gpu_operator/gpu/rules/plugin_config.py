@@ -12,6 +12,7 @@ from pulumi_gpu_operator.core.release import numbers
 from pulumi_gpu_operator.core.rules import Problem, Problems, did_you_mean, rule
 from pulumi_gpu_operator.core.tree import Path, Tree, dotted, get
 from pulumi_gpu_operator.fleet import labels
+from pulumi_gpu_operator.fleet.resolved import ResolvedPool
 from pulumi_gpu_operator.gpu.predict.node_setup import label, replicas
 from pulumi_gpu_operator.gpu.resolve.sharing import GPU_RESOURCE
 
@@ -187,7 +188,7 @@ def plugin_config_missing(config: Config) -> Problems:
                 at, f"There is no configuration `{key}`, so the plugin cannot start.", did_you_mean(key, keys)
             )
 
-    def judge(at: Path, pool: Tree) -> Problems:
+    def judge(at: Path, pool: ResolvedPool) -> Problems:
         key = label(pool, labels.PLUGIN_CONFIG)
         if key and not config["devicePlugin.config.name"]:
             message = f"The label {labels.PLUGIN_CONFIG} has no effect, since the plugin has no ConfigMap."

@@ -7,12 +7,14 @@ from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import known
 from pulumi_gpu_operator.core.kubernetes.selectors import Selectors
 from pulumi_gpu_operator.core.rules import Problem, Problems, rule
-from pulumi_gpu_operator.core.tree import Path, Tree, mapped
+from pulumi_gpu_operator.core.tree import Path, mapped
 from pulumi_gpu_operator.fleet import labels
 from pulumi_gpu_operator.fleet.pools import labels_of
+from pulumi_gpu_operator.fleet.resolved import ResolvedPool
 from pulumi_gpu_operator.gpu.predict.drivers import gets_driver
 from pulumi_gpu_operator.gpu.predict.nodes import declared_nodes
 from pulumi_gpu_operator.gpu.resolve.pool_drivers import driver_name, needs_driver
+from pulumi_gpu_operator.gpu.resolved import ResolvedDriver
 
 from .embedded import each_pool
 from .sources import docs
@@ -42,7 +44,7 @@ def one_driver_for_several_systems(config: Config) -> Problems:
         yield Problem("driver.useNvidiaDriverCRD", message, fix)
 
 
-def _selector(driver: Tree) -> dict[str, str]:
+def _selector(driver: ResolvedDriver) -> dict[str, str]:
     pairs = known(driver.get("nodeSelector", {})).items()
     return {key: known(value) for key, value in pairs if key != labels.GPU_PRESENT}
 
@@ -98,7 +100,7 @@ def pool_without_driver(config: Config) -> Problems:
     names = {driver["name"] for driver in listed}
     lookup = Selectors(dict(enumerate(map(_selector, config["nvidiaDrivers"]))))
 
-    def judge(at: Path, pool: Tree) -> Problems:
+    def judge(at: Path, pool: ResolvedPool) -> Problems:
         carried = mapped(labels_of(pool), known)
         if "driver" in pool and driver_name(pool) in names:
             message = "This is not used, since `nvidiaDrivers` has one of the pool's name."

@@ -3,6 +3,7 @@
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.rules import Problem, Problems, rule
 from pulumi_gpu_operator.core.tree import Path, Tree, get
+from pulumi_gpu_operator.fleet.resolved import ResolvedPool
 from pulumi_gpu_operator.gpu.predict import node_setup
 from pulumi_gpu_operator.gpu.resolve.sharing import GPU_RESOURCE
 
@@ -31,7 +32,7 @@ def mps_cannot_start(config: Config) -> Problems:
         if node_setup.replicas(file).get(GPU_RESOURCE, 0) > 48:
             yield Problem(at, "The MPS control daemon serves at most 48 replicas.", "Lower `replicas`.")
 
-    def judge(at: Path, pool: Tree) -> Problems:
+    def judge(at: Path, pool: ResolvedPool) -> Problems:
         if get(file := node_setup.plugin_file(config, pool), "sharing.mps"):
             gpu = node_setup.gpu_of(pool)
             if gpu and gpu.compute_capability < (7, 5) and node_setup.replicas(file).get(GPU_RESOURCE, 0) > 16:

@@ -9,6 +9,7 @@ from pulumi_gpu_operator.core.deferred import UNKNOWN, NotKnown, known
 from pulumi_gpu_operator.core.kubernetes.taints import untolerated
 from pulumi_gpu_operator.core.rules import Problem, Problems, rule
 from pulumi_gpu_operator.core.tree import Path, Tree, get
+from pulumi_gpu_operator.fleet.resolved import ResolvedPool
 from pulumi_gpu_operator.gpu import behaviours
 from pulumi_gpu_operator.gpu.predict import node_setup
 from pulumi_gpu_operator.gpu.predict.capacity import capacities
@@ -54,7 +55,7 @@ def _requests(config: Config) -> Iterator[Request]:
         raise NotKnown("a container's `resources`")
 
 
-def _offers(config: Config) -> list[tuple[Tree, set[str]]]:
+def _offers(config: Config) -> list[tuple[ResolvedPool, set[str]]]:
     """Each pool with the names of the resources that it will advertise."""
     pools, found = config.fact("pools"), capacities(config)
     if unknown := next((name for name, capacity in found.items() if capacity.unknown), None):
@@ -62,9 +63,9 @@ def _offers(config: Config) -> list[tuple[Tree, set[str]]]:
     return [(pool, set(found[pool["name"]].resources)) for pool in pools]
 
 
-def _served(config: Config) -> Iterator[tuple[Request, list[Tree], set[str]]]:
+def _served(config: Config) -> Iterator[tuple[Request, list[ResolvedPool], set[str]]]:
     """Each request, with the pools that advertise its resource, and the resources of all pools."""
-    offers: list[tuple[Tree, set[str]]] = []
+    offers: list[tuple[ResolvedPool, set[str]]] = []
     for request in _requests(config) if config.neighbours and config["policyKind"] == "ClusterPolicy" else ():
         offers = offers or _offers(config)
         every = {name for _, names in offers for name in names}
@@ -104,7 +105,7 @@ def several_shares_refused(config: Config) -> Problems:
             yield Problem(request.at, "The device plugin refuses a request for more than one share, so the pod fails.")
 
 
-def _one_share_only(config: Config, pool: Tree, resource: str) -> bool:
+def _one_share_only(config: Config, pool: ResolvedPool, resource: str) -> bool:
     file = node_setup.plugin_file(config, pool)
     way, settings = node_setup.replication(file)
     is_shared = resource.removesuffix(".shared") in node_setup.replicas(file)

@@ -6,9 +6,10 @@ import pulumi
 
 from pulumi_gpu_operator.clouds.resolve import oke_cluster_id
 from pulumi_gpu_operator.core.config import Config
-from pulumi_gpu_operator.core.tree import Tree, pick
+from pulumi_gpu_operator.core.tree import pick
 from pulumi_gpu_operator.fleet.clouds import cloud_of
 from pulumi_gpu_operator.fleet.pools import selector_of
+from pulumi_gpu_operator.fleet.resolved import ResolvedPool
 from pulumi_gpu_operator.resources.gate import Gates, access_of, cluster_is_chosen
 from pulumi_gpu_operator.resources.provider import ProviderCluster
 from pulumi_gpu_operator.resources.pulumi_internals import mocked
@@ -34,7 +35,7 @@ class PoolGate:
     """Protects the jobs on the nodes of cloud pools."""
 
     def __init__(
-        self, component: pulumi.Resource, config: Config, pools: list[Tree], *, with_operator: bool = False
+        self, component: pulumi.Resource, config: Config, pools: list[ResolvedPool], *, with_operator: bool = False
     ) -> None:
         """`with_operator` says that the operator is installed with the same provider, which vouches for its cluster."""
         self._pools = pools

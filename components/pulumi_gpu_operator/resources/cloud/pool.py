@@ -12,6 +12,7 @@ from pulumi_gpu_operator.core.findings import Finding, refusal
 from pulumi_gpu_operator.core.kubernetes.taints import NodeTaint
 from pulumi_gpu_operator.core.tree import Tree, get
 from pulumi_gpu_operator.fleet.clouds import cloud_of, cloud_taints
+from pulumi_gpu_operator.fleet.resolved import ResolvedPool
 from pulumi_gpu_operator.fleet.shapes import find_shape
 from pulumi_gpu_operator.resources.configure import configure, enforce, tree_of
 from pulumi_gpu_operator.resources.guard import PoolGuard
@@ -28,7 +29,7 @@ class CheckedPool(NamedTuple):
     """A pool of a configuration that has passed the rules."""
 
     config: Config
-    pool: Tree
+    pool: ResolvedPool
 
     @property
     def cloud(self) -> Tree:

@@ -5,6 +5,8 @@ from pulumi_gpu_operator.core.kubernetes.selectors import Selectors
 from pulumi_gpu_operator.core.kubernetes.tolerations import tolerating
 from pulumi_gpu_operator.core.tree import Tree, get, put
 from pulumi_gpu_operator.fleet.pools import GPU_TOLERATION, labels_of
+from pulumi_gpu_operator.fleet.resolved import ResolvedPool
+from pulumi_gpu_operator.gpu.resolved import ResolvedDriver
 
 INFRASTRUCTURE = ("operator", "nfd.master", "nfd.gc")
 
@@ -48,7 +50,7 @@ def _tolerate(values: Tree, path: str, taints: list[str], built_in: list[Tree]) 
     return extended
 
 
-def _taints_by_driver(drivers: list[Tree], pools: list[Tree]) -> list[list[str]]:
+def _taints_by_driver(drivers: list[ResolvedDriver], pools: list[ResolvedPool]) -> list[list[str]]:
     """A pool's taints go to the drivers that select it by label, or else to all that might."""
     selectors = Selectors({index: driver.get("nodeSelector", {}) for index, driver in enumerate(drivers)})
     taints: list[list[str]] = [[] for _ in drivers]

@@ -1,11 +1,14 @@
 """What follows from the pools. Each setting is derived only where it is needed, since a change can restart pods."""
 
+from typing import cast
+
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.tree import Tree, filled
 from pulumi_gpu_operator.fleet import labels
 from pulumi_gpu_operator.fleet.clouds import cloud_taints
 from pulumi_gpu_operator.fleet.gpus import find_gpu
 from pulumi_gpu_operator.fleet.pools import covers_cluster
+from pulumi_gpu_operator.fleet.resolved import ResolvedPool
 from pulumi_gpu_operator.fleet.shapes import find_shape
 from pulumi_gpu_operator.gpu.resolve.platform import node_labels
 from pulumi_gpu_operator.gpu.resolve.pool_drivers import add_pool_drivers
@@ -36,7 +39,7 @@ def apply_pools(config: Config) -> None:
     tolerate_pools(config)
 
 
-def _look_up(pool: Tree) -> None:
+def _look_up(pool: ResolvedPool) -> None:
     """Fills in, in place, the facts that follow from the pool's own settings."""
     facts: Tree = {"nodes": len(pool.get("nodeNames", [])) or None}
     shape = find_shape(pool.get("shape", ""))
@@ -46,7 +49,7 @@ def _look_up(pool: Tree) -> None:
         facts["workload"] = "vm-vgpu"
     elif "ccMode" in pool:
         facts["workload"] = "confidential"
-    pool.update({"labels": {}, "taints": [], **filled(facts), **pool})
+    pool.update(cast(ResolvedPool, {"labels": {}, "taints": [], **filled(facts), **pool}))
     if gpu := find_gpu(pool.get("gpu", "")):
         # A shape says more than a family's name, such as A100.
         shape_is_more_exact = shape and shape.gpu.startswith(f"{gpu.name}-") and gpu.mig_unlisted

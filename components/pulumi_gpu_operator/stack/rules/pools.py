@@ -7,10 +7,11 @@ from pulumi_gpu_operator.clouds.oke.resolve import SRIOV_LABEL
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import known
 from pulumi_gpu_operator.core.rules import Problem, Problems, did_you_mean, rule
-from pulumi_gpu_operator.core.tree import Path, Tree, get
+from pulumi_gpu_operator.core.tree import Path, get
 from pulumi_gpu_operator.fleet import labels
 from pulumi_gpu_operator.fleet.gpus import GPUS
 from pulumi_gpu_operator.fleet.pools import is_labelled_for_user
+from pulumi_gpu_operator.fleet.resolved import ResolvedPool
 from pulumi_gpu_operator.fleet.shapes import SHAPES, find_shape
 from pulumi_gpu_operator.gpu import behaviours
 from pulumi_gpu_operator.gpu.predict import node_setup
@@ -30,7 +31,7 @@ def pools_overlap(config: Config) -> Problems:
     """No two pools have one name, one selector or one node."""
     seen: dict[tuple[str, Any], Path] = {}
 
-    def judge(at: Path, pool: Tree) -> Problems:
+    def judge(at: Path, pool: ResolvedPool) -> Problems:
         selector = tuple(sorted((key, known(value)) for key, value in pool.get("nodeSelector", {}).items()))
         claims = [("name", pool["name"]), *(("nodeNames", name) for name in pool.get("nodeNames", []))]
         for claim in [*claims, *([("nodeSelector", selector)] if selector else [])]:
@@ -45,7 +46,7 @@ def pools_overlap(config: Config) -> Problems:
 def pool_shape(config: Config) -> Problems:
     """A pool's shape has NVIDIA GPUs and agrees with the pool. One that is not listed comes with its GPU."""
 
-    def judge(at: Path, pool: Tree) -> Problems:
+    def judge(at: Path, pool: ResolvedPool) -> Problems:
         if (name := known(pool.get("shape"))) is None:
             return
         if (shape := find_shape(name)) is None:
@@ -58,7 +59,7 @@ def pool_shape(config: Config) -> Problems:
             yield Problem((*at, "shape"), message, "Choose a shape with NVIDIA GPUs, or leave the pool out.")
         else:
             for key, fact in (("gpu", shape.gpu), ("gpusPerNode", shape.count)):
-                if pool[key] != fact:
+                if pool.get(key) != fact:
                     message = f"{shape.name} has {shape.count} x {shape.gpu}."
                     yield Problem((*at, key), message, "Leave it to follow from the shape.")
 
@@ -69,7 +70,7 @@ def pool_shape(config: Config) -> Problems:
 def unlisted_gpu(config: Config) -> Problems:
     """A pool's GPU is a listed one, so that the rules on GPU models can judge it."""
 
-    def judge(at: Path, pool: Tree) -> Problems:
+    def judge(at: Path, pool: ResolvedPool) -> Problems:
         if "gpu" in pool and node_setup.gpu_of(pool) is None and not find_shape(pool.get("shape", "")):
             fix = did_you_mean(pool["gpu"], GPUS)
             yield Problem((*at, "gpu"), "This GPU is not listed, so nothing is checked against its model.", fix)
@@ -87,7 +88,7 @@ def pool_workload_conflict(config: Config) -> Problems:
         "ccMode": ("confidential",),
     }
 
-    def judge(at: Path, pool: Tree) -> Problems:
+    def judge(at: Path, pool: ResolvedPool) -> Problems:
         workload = pool.get("workload", "container")
         for key, workloads in uses.items():
             if key in pool and workload not in workloads:
@@ -106,7 +107,7 @@ def _other_plugin_serves_mig(config: Config) -> bool:
     return not (platform and "devicePlugin" in platform.on_host) or bool(config["cluster.installed.devicePlugin"])
 
 
-def _needs(config: Config, pool: Tree) -> Iterator[tuple[str, str, Any]]:
+def _needs(config: Config, pool: ResolvedPool) -> Iterator[tuple[str, str, Any]]:
     """A key of the pool, a setting that it relies on, and the value that the setting must have."""
     sharing, workload = pool.get("sharing", {}), pool.get("workload", "container")
     if sharing or workload != "container":
@@ -133,7 +134,7 @@ def _needs(config: Config, pool: Tree) -> Iterator[tuple[str, str, Any]]:
 def pool_needs_setting(config: Config) -> Problems:
     """No setting switches off what a pool's sharing, workload or driver relies on."""
 
-    def judge(at: Path, pool: Tree) -> Problems:
+    def judge(at: Path, pool: ResolvedPool) -> Problems:
         for key, path, value in _needs(config, pool):
             if config[path] == value or (config[path] is None and value == "kubevirt"):
                 continue
@@ -148,7 +149,7 @@ def pool_needs_setting(config: Config) -> Problems:
     return each_pool(config, judge) if config.derived else ()
 
 
-def _own_labels(config: Config, pool: Tree) -> Iterator[tuple[str, str]]:
+def _own_labels(config: Config, pool: ResolvedPool) -> Iterator[tuple[str, str]]:
     """The labels that follow from the pool's typed settings."""
     sharing = pool.get("sharing", {})
     if not pool.get("nodeSelector"):
@@ -175,10 +176,10 @@ def pool_overruled(config: Config) -> Problems:
         taken[key] = layouts_in(known(get(config.given, file.path, "")), file) or {}
     taken[labels.MIG_CONFIG] = {*taken[labels.MIG_CONFIG], "all-disabled"}
 
-    def judge(at: Path, pool: Tree) -> Problems:
+    def judge(at: Path, pool: ResolvedPool) -> Problems:
         for key, value in _own_labels(config, pool):
             for place in ("labels", "nodeSelector"):
-                if pool.get(place, {}).get(key, value) != value:
+                if get(pool, place, {}).get(key, value) != value:
                     message = f"The pool's settings need this label to be `{value}`."
                     yield Problem((*at, place, key), message, "Remove the label.")
             if value in taken.get(key, ()):
@@ -194,7 +195,7 @@ def pool_nodes_need_labels(config: Config) -> Problems:
         return
     selected = {get(driver, ("nodeSelector", labels.POOL)) for driver in config["nvidiaDrivers"] or []}
 
-    def judge(at: Path, pool: Tree) -> Problems:
+    def judge(at: Path, pool: ResolvedPool) -> Problems:
         if is_labelled_for_user(pool):
             return
         # Which labels are missing cannot be told without the selector.

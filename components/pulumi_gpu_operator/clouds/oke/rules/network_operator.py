@@ -10,6 +10,7 @@ from pulumi_gpu_operator.core.kubernetes.units import quantity
 from pulumi_gpu_operator.core.rules import Problem, Problems, rule
 from pulumi_gpu_operator.core.tree import Path, Tree, steps
 from pulumi_gpu_operator.fleet.pools import GPU_TOLERATION, labels_of
+from pulumi_gpu_operator.fleet.resolved import ResolvedPool
 from pulumi_gpu_operator.fleet.shapes import find_shape
 from pulumi_gpu_operator.gpu.rules.subjects import is_large
 
@@ -30,7 +31,7 @@ def has_addon(config: Config) -> bool:
     return config[NETWORK] is not None
 
 
-def lacks_rdma(pool: Tree) -> bool:
+def lacks_rdma(pool: ResolvedPool) -> bool:
     shape = find_shape(pool.get("shape", ""))
     return shape is not None and shape.cloud == "oke" and not shape.rdma
 
