@@ -32,7 +32,10 @@ def node_concerns(comparison: Comparison, changes: Sequence[Change]) -> Iterator
     if "none" in (old["policyKind"], new["policyKind"]):
         return
     for group in comparison.groups:
-        if group.relabelled or largest_size(group.before) != 0:
+        is_empty = not group.relabelled and largest_size(group.before) == 0
+        # The first pools of a cluster are among the declared nodes already.
+        is_repeat = group.wording == JOINING and not old["pools"]
+        if not is_empty and not is_repeat:
             yield from _gpu_setup(old, new, group)
     yield from _mps_clients(comparison, changes)
     if comparison.hypothetical or "GPUCluster" in (old["policyKind"], new["policyKind"]):
