@@ -8,7 +8,6 @@ from pulumi_gpu_operator.clouds.oke.addon_facts import ADDONS
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import UNKNOWN
 from pulumi_gpu_operator.core.findings import Finding
-from pulumi_gpu_operator.core.release import closest_version
 from pulumi_gpu_operator.core.tree import Tree, mapped, merge, pick
 from pulumi_gpu_operator.formats.read import Reading
 from pulumi_gpu_operator.formats.read.assemble import assemble
@@ -17,9 +16,8 @@ from pulumi_gpu_operator.formats.read.forms import Forms
 from pulumi_gpu_operator.formats.read.manifests import ROOTS
 from pulumi_gpu_operator.formats.read.source import Source
 from pulumi_gpu_operator.formats.read.wrappers import add_wrapper, is_our_chart
-from pulumi_gpu_operator.gpu.releases import shipped_release, shipped_versions
 from pulumi_gpu_operator.resources.summary import FORMAT, SECRET
-from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
+from pulumi_gpu_operator.stack.resolve.stored import stored_config
 
 from .clusters import Cluster
 from .node_pools import ADDON
@@ -98,7 +96,7 @@ def installs_in(cluster: Cluster, objects: list[Source], facts: Tree) -> Iterato
     loose = {file for source in forms.drivers if cluster.owners.get(file := source.file or "") not in components}
     if loose and not charts and not policies:
         known = {"version": next(iter(components.values())).release.version} if components else {}
-        options = merge(facts, {key: value for key, value in known.items() if value in shipped_versions()})
+        options = merge(facts, known)
         if not forms.policies:
             # The policy is elsewhere, and must be taken to allow them.
             options["driver"] = {"useNvidiaDriverCRD": True}
@@ -153,8 +151,4 @@ def _summary(resource: Resource) -> Config | None:
     stored = mapped(json.loads(text), lambda value: UNKNOWN if value == SECRET else value)
     if stored.get("format") != FORMAT:
         return None
-    version = stored["values"]["version"]
-    nearest = closest_version(shipped_versions(), version)
-    return Config(
-        GpuOperatorArgs, replace(shipped_release(nearest), version=version), stored["given"], stored["values"]
-    )
+    return stored_config(stored["given"], stored["values"])

@@ -15,7 +15,7 @@ from pulumi_gpu_operator.fleet.model.pools import Infrastructure
 from pulumi_gpu_operator.fleet.model.thresholds import Thresholds
 from pulumi_gpu_operator.formats.write.json_schema import object_schema
 from pulumi_gpu_operator.formats.write.reference import rule_entries
-from pulumi_gpu_operator.gpu.releases import shipped_release
+from pulumi_gpu_operator.gpu.releases import RELEASES
 from pulumi_gpu_operator.stack.model.args import Platform
 from pulumi_gpu_operator.stack.model.checks import Waiver
 from pulumi_gpu_operator.stack.model.pool import Pool
@@ -62,7 +62,7 @@ def read_settings(given: Tree, more_ids: Iterable[str]) -> Tree:
     settings = PackSettings.from_tree(whole_numbers).tree()
     for facts in (settings, *settings.get("clusters", {}).values()):
         if "version" in facts:
-            shipped_release(facts["version"])
+            RELEASES.release(facts["version"])
     ids = {*rule_entries(), *more_ids}
     named = [(("waivers", i, "rule"), waiver["rule"]) for i, waiver in enumerate(settings.get("waivers", []))]
     for at, name in [*named, *((("severities", name), name) for name in settings.get("severities", {}))]:

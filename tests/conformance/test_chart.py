@@ -19,6 +19,13 @@ def assert_same_as_chart(args, render_file):
         assert ours[name] == theirs[name], name
 
 
+def test_every_release_of_the_reference_is_shipped_whole():
+    for release in map(shipped_release, shipped_versions()):
+        # These are for added releases. For a shipped one, the model and the renderers must catch up.
+        assert (release.crd_changes, release.new_settings, release.not_carried_over) == ({}, {}, ())
+    assert set(shipped_versions()) == {folder.name for folder in (REFERENCE / "upstream").glob("v*")}
+
+
 @pytest.mark.parametrize("version", shipped_versions())
 def test_default_objects_equal_the_charts(version):
     assert_same_as_chart(gpu.GpuOperatorArgs(version=version), f"{version}/default.yaml")

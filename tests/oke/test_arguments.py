@@ -49,8 +49,8 @@ def test_with_nothing_set_nfd_comes_first_and_the_standalone_plugin_goes():
     ("tree", "release", "sent", "cdi"),
     [
         ({}, "v25.10.1", "v25.10.1", True),
-        ({"version": "25.10.0"}, "v25.10.1", "v25.10.0", True),
-        ({"okeAddons": {"gpuOperator": {"version": "v25.3.3"}}}, "v25.3.4", "v25.3.3", False),
+        ({"version": "25.10.0"}, "v25.10.0", "v25.10.0", True),
+        ({"okeAddons": {"gpuOperator": {"version": "v25.3.3"}}}, "v25.3.3", "v25.3.3", False),
         ({"okeAddons": {"gpuOperator": {"version": "auto"}}}, "v25.10.1", None, True),
     ],
 )

@@ -92,7 +92,7 @@ def test_node_options_pair_up_into_pools(gpuop, write):
 @pytest.mark.parametrize(
     ("options", "named"),
     [
-        ("--release 23.9.0", "--release"),
+        ("--release latest", "--release"),
         ("--from-release 23.9.0", "--from-release"),
         ("--platform rke", "--platform"),
         ("--taint sku", "--taint"),

@@ -73,7 +73,9 @@ def test_a_helm_release_gives_its_values_and_facts(read):
 
 
 RANGES = {
-    "v25.3.2": "v25.3.4",
+    "v25.3": "v25.3.4",
+    "'<=25.3.2'": "v25.3.2",
+    "'>25.3.1 <25.3.3'": "v25.3.2",
     "25.x": "v25.10.1",
     "~25.3.0": "v25.3.4",
     "^24.6.0": "v24.9.2",
@@ -88,15 +90,15 @@ RANGES = {
 
 
 @pytest.mark.parametrize(("asked", "used"), RANGES.items())
-def test_a_version_that_is_not_shipped_is_read_as_the_nearest(read, asked, used):
+def test_a_range_is_read_as_its_newest_known_release(read, asked, used):
     reading = read(FLUX.replace("VERSION", asked))
     assert (reading.release.version, reading.findings[1].rule) == (used, "nearest-release")
 
 
-def test_a_series_that_is_not_shipped_is_refused_unless_a_release_is_chosen(read):
+def test_a_range_with_no_known_release_is_refused_unless_a_release_is_chosen(read):
     with pytest.raises(ConfigError, match=r"1.yaml:12: spec.chart.spec.version: This library ships"):
-        read(FLUX.replace("VERSION", "v23.9.0"))
-    assert read(FLUX.replace("VERSION", "v23.9.0"), version="24.6.2").release.version == "v24.6.2"
+        read(FLUX.replace("VERSION", "23.x"))
+    assert read(FLUX.replace("VERSION", "23.x"), version="24.6.2").release.version == "v24.6.2"
 
 
 def test_an_application_gives_its_values_and_parameters(read):

@@ -1,13 +1,11 @@
 # ruff: noqa: E501
-from dataclasses import replace
 
 import pytest
 
 from pulumi_gpu_operator.core.deferred import UNKNOWN, NotKnown
 from pulumi_gpu_operator.core.findings import Finding
-from pulumi_gpu_operator.core.tree import get, put
+from pulumi_gpu_operator.core.tree import get
 from pulumi_gpu_operator.formats.read import READING_RULES, read_values
-from pulumi_gpu_operator.gpu.releases import shipped_release
 from pulumi_gpu_operator.stack import render
 
 NFD = "node-feature-discovery"
@@ -249,17 +247,3 @@ def test_a_rules_advice_is_in_the_charts_spelling(read):
     located = read("{}").locate(finding)
     assert (located.message, located.fix) == (finding.message, f"See `{NFD}.worker.tolerations`.")
     assert read("kind: GpuOperator").locate(finding) == finding
-
-
-def test_a_key_that_only_a_pulled_chart_knows_is_kept_for_export(read, monkeypatch):
-    version = {}
-    put(version, "schema.openAPIV3Schema.properties.spec.properties.gfd.properties.novelty", {"type": "boolean"})
-    crd = {"spec": {"names": {"kind": "ClusterPolicy"}, "versions": [version]}}
-    pulled = replace(shipped_release(), crds=(crd,))
-    monkeypatch.setattr("pulumi_gpu_operator.formats.read.helm.chart.pulled_release", lambda _: pulled)
-    reading = read("gfd: {novelty: true, nonsense: true}", chart="a.tgz")
-    assert [(f.rule, f.path) for f in reading.findings] == [
-        ("unsupported-key", "gfd.novelty"),
-        ("ignored-key", "gfd.nonsense"),
-    ]
-    assert reading.chart_only == {"gfd": {"novelty": True}}

@@ -59,7 +59,7 @@ def nested(flat):
     return tree
 
 
-versions = st.sampled_from(shipped_versions()[1:])
+versions = st.sampled_from([version for version in shipped_versions() if not version.startswith("v24.6.")])
 trees = st.fixed_dictionaries({"version": versions}, optional=SETTINGS).map(nested)
 
 

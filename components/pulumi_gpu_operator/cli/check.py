@@ -79,7 +79,7 @@ class _Checker:
     packs: Sequence[str]
 
     def together(self, files: Sequence[str]) -> list[Finding]:
-        loaded = load(files, bare(self.declared.tree) | self.options, derive=False)
+        loaded = load(files, bare(self.declared.tree) | self.options, derive=False, any_release=True)
         findings = loaded.check([*rules.packs_of(loaded.config), *self.packs])
         return [self._placed(finding, loaded.config.origin == "model") for finding in findings]
 

@@ -12,7 +12,7 @@ from pulumi_gpu_operator.formats.read.helm.spelling import to_model
 from pulumi_gpu_operator.formats.write.reference import field_facts, rule_entries, type_name
 from pulumi_gpu_operator.gpu.chart import IN_THE_MODEL, OWN_KEYS
 from pulumi_gpu_operator.gpu.model.sections import SECTIONS
-from pulumi_gpu_operator.gpu.releases import DEFAULT_RELEASE, shipped_release
+from pulumi_gpu_operator.gpu.releases import DEFAULT_RELEASE, RELEASES
 from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
 from pulumi_gpu_operator.stack.notices import NOTICES
 from pulumi_gpu_operator.stack.resolve.defaults import defaults
@@ -37,7 +37,7 @@ def command(subject: str | None, version: str) -> None:
       gpuop explain precompiled-needs-branch
     """
     try:
-        release = shipped_release(version)
+        release = RELEASES.release(version)
     except ConfigError as error:
         raise click.BadParameter(error.findings[0].message, param_hint="--release") from None
     notices = {name: (text, where) for where, texts in NOTICES.items() for name, text in texts.items()}

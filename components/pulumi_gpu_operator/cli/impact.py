@@ -8,13 +8,14 @@ import click
 from pulumi_gpu_operator.core.findings import ConfigError, Finding, refusal
 from pulumi_gpu_operator.core.tree import Tree, merge
 from pulumi_gpu_operator.fleet.hazards import NodeSet
+from pulumi_gpu_operator.formats.read import Reading
 from pulumi_gpu_operator.gpu.predict.changes import Change
 from pulumi_gpu_operator.stack.decision import Live, Verdict, decide
 from pulumi_gpu_operator.stack.usage import Usage
 
 from .inputs import Loaded, fact_options, load, read_once
 from .live import cluster_options
-from .output import as_json, echo_json, finish
+from .output import ASSUMED_RELEASE, as_json, echo_json, finish, print_findings
 
 
 @click.command()
@@ -57,14 +58,26 @@ def command(
     verdict = decide(before.config, after.config, Live())
     if live:
         verdict = decide(before.config, after.config, Live(_read_usage(kubeconfig, context, verdict.node_sets)))
-    findings = after.check()
+    sides = {"old": before.reading, "new": after.reading}
+    ranges = [finding for finding in before.reading.findings if finding.rule == "nearest-release"]
+    findings = [finding for finding in dict.fromkeys([*ranges, *after.check()]) if finding.rule != ASSUMED_RELEASE]
     if form == "json":
-        echo_json(_as_json(verdict, live))
+        releases = {
+            side: {"version": reading.release.version, "assumed": reading.release_is_assumed}
+            for side, reading in sides.items()
+        }
+        echo_json({**_as_json(verdict, live), "releases": releases})
     else:
         click.echo("\n".join(_as_text(verdict, guarded=after.config.origin == "model")))
+    print_findings(_assumed(side, reading) for side, reading in sides.items() if reading.release_is_assumed)
     if fail_on and verdict.hazards and not verdict.allowed:
         findings = [*findings, Finding("guard", "error", (), "This change is a hazard, and --fail-on is `hazard`.")]
     finish(findings)
+
+
+def _assumed(side: str, reading: Reading) -> Finding:
+    message = f"{side.upper()} names no release, so {reading.release.version} is assumed."
+    return Finding(ASSUMED_RELEASE, "info", (), message, f"Pass --release or --{side}-release if it is another.")
 
 
 def _read_usage(kubeconfig: str | None, context: str | None, node_sets: list[NodeSet]) -> Usage:

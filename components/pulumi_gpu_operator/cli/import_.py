@@ -14,7 +14,7 @@ from pulumi_gpu_operator.formats.write.python import program
 from pulumi_gpu_operator.formats.write.secrets import blank_secrets
 from pulumi_gpu_operator.formats.write.stack_file import stack_file
 from pulumi_gpu_operator.gpu.chart import LOST_DEFAULTS
-from pulumi_gpu_operator.gpu.releases import shipped_release
+from pulumi_gpu_operator.gpu.releases import RELEASES
 
 from .inputs import fact_options, load
 from .output import finish
@@ -41,14 +41,15 @@ def command(files: tuple[str, ...], form: str, earlier: str | None, facts: Tree)
       helm get values gpu-operator -n gpu-operator | gpuop import - --to stack
       gpuop import old-full-copy.yaml --from-release v24.6.2
     """
-    loaded = load(files, facts)
+    loaded = load(files, facts, any_release=True)
     reading, notes = loaded.reading, []
     if earlier:
         stale = copied_defaults(reading, _defaults_of(earlier, reading))
         notes += [_dropped(reading, path) for path in stale if get(reading.tree, path) is not None]
         reading = replace(reading, tree=without(reading.tree, stale))
         loaded = replace(loaded, reading=reading, config=reading.resolve())
-    tree = copied(shortest(reading))
+    # Without the release's defaults, no setting can be left out as equal to them.
+    tree = copied(reading.tree if reading.release.borrowed_from else shortest(reading))
     if "okeAddons" not in tree:
         tree["version"] = reading.release.version
     with loaded.locating():
@@ -64,7 +65,7 @@ def _defaults_of(earlier: str, reading: Reading) -> Tree:
     if not re.fullmatch(r"v?[\d.]+", earlier):
         return read_files([earlier], pick(reading.tree, ("version", "chart"))).tree
     try:
-        return merge(LOST_DEFAULTS, shipped_release(earlier).defaults)
+        return merge(LOST_DEFAULTS, RELEASES.release(earlier).defaults)
     except ConfigError as error:
         fix = f"Save `helm show values nvidia/gpu-operator --version {earlier}` to a file, and name that."
         raise refusal(*(replace(finding, spelt="--from-release", fix=fix) for finding in error.findings)) from None

@@ -13,10 +13,12 @@ from pulumi_gpu_operator.core.findings import ConfigError, Finding, refusal
 from pulumi_gpu_operator.core.tree import Path, Tree, filled, put
 from pulumi_gpu_operator.formats.read import Reading, read_files
 
+from .output import ASSUMED_RELEASE
+
 # Each option with its place in the model, where 0 stands for every pool.
 _OPTIONS: dict[str, tuple[Path, str, str]] = {
     "--release": (("version",), "VERSION", "The operator's release. The default is the file's own, or the newest."),
-    "--chart": (("chart",), "PATH", "A chart that you pulled, for a release that is not shipped. Needs helm."),
+    "--chart": (("chart",), "PATH", "A chart that you pulled, in the place of a release. Needs helm."),
     "--namespace": (("namespace",), "NAME", "The operator's namespace."),
     "--platform": (("platform",), "NAME", "The Kubernetes distribution, such as rke2, openshift or oke."),
     "--node-os": (("pools", 0, "os"), "OS", "The GPU nodes' OS, such as ubuntu24.04. Repeat for each group of nodes."),
@@ -81,6 +83,9 @@ class Loaded:
         from pulumi_gpu_operator.stack import rules
 
         found = [*self.reading.findings_for(self.config), *map(self.locate, rules.check(self.config, packs))]
+        if self.reading.release_is_assumed:
+            message = f"No release is named, so {self.config.release.version} is assumed."
+            found.append(Finding(ASSUMED_RELEASE, "info", (), message, "Name the one in use, or pass --release."))
         return rules.graded(found, self.config.values.get("checks", {}))
 
     def locate(self, finding: Finding) -> Finding:
@@ -110,10 +115,15 @@ def read_once(*files: str | None) -> None:
         raise click.UsageError("Only one file can be standard input.")
 
 
-def load(files: Sequence[str], facts: Tree, derive: bool = True) -> Loaded:
-    """With `derive` off, platform and pools are only facts to judge by, unless the input is the model itself."""
+def load(files: Sequence[str], facts: Tree, derive: bool = True, any_release: bool = False) -> Loaded:
+    """With `derive` off, platform and pools are only facts to judge by, unless the input is the model itself.
+
+    Only with `any_release` is a release read that is neither shipped nor added. A finding then says so.
+    """
     try:
         reading = read_files(files, facts)
+        if not any_release:
+            reading.refuse_stand_in()
         return Loaded(_resolved(reading, derive or reading.origin == "model"), reading, facts)
     except ConfigError as error:
         raise refusal(*(_as_option(finding, facts) for finding in error.findings)) from None

@@ -10,6 +10,7 @@ import click
 from pulumi_gpu_operator.core.findings import Finding
 from pulumi_gpu_operator.core.tree import Tree, filled
 
+ASSUMED_RELEASE = "assumed-release"
 _COLOURS = {"error": "red", "warning": "yellow", "info": "blue"}
 
 
@@ -27,8 +28,8 @@ def print_findings(findings: Iterable[Finding], err: bool = True) -> None:
 
 
 def finish(findings: Iterable[Finding]) -> NoReturn:
-    """Prints the errors and warnings, and exits with 1 if there is an error."""
-    notable = [finding for finding in findings if finding.severity != "info"]
+    """Prints the errors, the warnings and any assumed release, and exits with 1 if there is an error."""
+    notable = [finding for finding in findings if finding.severity != "info" or finding.rule == ASSUMED_RELEASE]
     print_findings(notable)
     sys.exit(1 if any(finding.severity == "error" for finding in notable) else 0)
 

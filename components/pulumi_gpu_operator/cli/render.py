@@ -32,7 +32,11 @@ def command(files: tuple[str, ...], form: str, crds: bool, facts: Tree) -> None:
       gpuop render Pulumi.prod.yaml --to helm-values > values.yaml
       gpuop render gpu.yaml --to oke
     """
-    loaded = load(files, merge(facts, {"okeAddons": {}}) if form.startswith("oke") else facts)
+    loaded = load(files, merge(facts, {"okeAddons": {}}) if form.startswith("oke") else facts, any_release=True)
+    # OKE renders its own add-ons.
+    if loaded.config["okeAddons"] is None:
+        with loaded.locating():
+            loaded.reading.refuse_stand_in()
     loaded.refuse_secrets()
     findings = loaded.check()
     with loaded.locating():

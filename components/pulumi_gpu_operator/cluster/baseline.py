@@ -3,7 +3,6 @@
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.tree import Tree, get, remove
 from pulumi_gpu_operator.formats.read import read_objects
-from pulumi_gpu_operator.gpu.releases import shipped_versions
 
 from .connection import Connection
 from .existing import find_existing
@@ -25,11 +24,8 @@ def live_config(connection: Connection, wanted: Config, objects: list[Tree]) -> 
                 # A takeover leaves this label where it is.
                 remove(live, path)
     options = {
-        "version": existing.version if existing.version in shipped_versions() else None,
+        "version": existing.version or wanted.release.version,
         "namespace": get(existing.operator, "metadata.namespace", wanted["namespace"]),
         "operator": {"enabled": wanted["operator.enabled"]},
     }
-    if options["version"] is None and wanted.release.version in shipped_versions():
-        options["version"] = wanted.release.version
-    known = {key: value for key, value in options.items() if value is not None}
-    return read_objects([live for live, _ in pairs], known).resolve(derive=False)
+    return read_objects([live for live, _ in pairs], options).resolve(derive=False)

@@ -16,6 +16,7 @@ from pulumi_gpu_operator.fleet.node_groups import KERNEL, OS_ID, OS_VERSION
 from pulumi_gpu_operator.fleet.shapes import find_shape
 
 from .connection import Connection
+from .existing import release_of
 from .nodes import GPU_COUNT, GPU_PRODUCT, NodeGroup, group_nodes, names_of
 from .snapshot import is_nfd, is_operator
 
@@ -33,7 +34,10 @@ def discover(connection: Connection) -> tuple[Tree, list[Finding]]:
         "prometheusOperator": connection.serves("monitoring.coreos.com/v1", "ServiceMonitor"),
         "certManager": connection.serves("cert-manager.io/v1", "Certificate"),
     }
-    return describe(groups, connection.version(), installed)
+    settings, gaps = describe(groups, connection.version(), installed)
+    # Without it, the other commands would assume the newest release.
+    running = release_of(next(filter(is_operator, deployments), None))
+    return {**filled({"version": running}), **settings}, gaps
 
 
 def describe(groups: list[NodeGroup], version: str, installed: Tree) -> tuple[Tree, list[Finding]]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from pulumi_gpu_operator.core.catalog import is_version, with_v
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.findings import Finding
 from pulumi_gpu_operator.core.release import split_image
@@ -43,11 +44,17 @@ class Existing:
 
     @property
     def version(self) -> str | None:
-        """The operator's release, where its Deployment tells."""
-        labels = get(self.operator, "metadata.labels", {})
-        tag = split_image(get(self.operator, ("spec", "template", "spec", "containers", 0, "image"), ""))["version"]
-        told = labels.get("app.kubernetes.io/version") or labels.get("olm.owner", "").partition(".")[2] or tag
-        return told if told.startswith("v") else None
+        return release_of(self.operator)
+
+
+def release_of(operator: Tree | None) -> str | None:
+    """The operator's release, where its Deployment tells."""
+    labels = get(operator, "metadata.labels", {})
+    tag = split_image(get(operator, ("spec", "template", "spec", "containers", 0, "image"), ""))["version"]
+    told: str = labels.get("app.kubernetes.io/version") or labels.get("olm.owner", "").partition(".")[2] or tag
+    # An image's tag may go on with its base, as in v24.6.2-ubi8.
+    version = told.partition("-ubi")[0]
+    return with_v(version) if is_version(version) else None
 
 
 def find_operator(connection: Connection) -> Tree | None:

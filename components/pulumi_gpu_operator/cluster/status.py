@@ -7,9 +7,10 @@ from pulumi_gpu_operator.core.deferred import NotKnown
 from pulumi_gpu_operator.core.findings import Finding, refusal
 from pulumi_gpu_operator.core.tree import Tree, get, pick
 from pulumi_gpu_operator.formats.read import read_objects
+from pulumi_gpu_operator.gpu.releases import RELEASES
 
 from .connection import Connection
-from .existing import find_operator
+from .existing import find_operator, release_of
 from .judge import judge
 from .live_objects import LiveObject
 from .report import Cause, Report
@@ -43,8 +44,15 @@ def own_status(connection: Connection, options: Tree) -> Report:
         for item in objects
     ]
     facts = {"namespace": _namespace(connection, roots[0]), "operator": {"enabled": False}, **options}
+    if (running := release_of(find_operator(connection))) and not pick(options, ("version", "chart")):
+        facts["version"] = running
     config = read_objects(manifests, facts).resolve(derive=False)
-    return judge(config, take_snapshot(connection, config), check_drift=False)
+    report = judge(config, take_snapshot(connection, config), check_drift=False)
+    if not config.release.borrowed_from:
+        return report
+    unknown = RELEASES.unknown(config.release.version)
+    message = f"{unknown.message} Its operands are taken to be those of {config.release.borrowed_from}."
+    return replace(report, causes=[*report.causes, Cause(unknown.rule, message, unknown.fix, blocks=False)])
 
 
 def _namespace(connection: Connection, root: LiveObject | None) -> str:

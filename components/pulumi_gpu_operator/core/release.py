@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from .tree import Tree
 
@@ -31,8 +31,15 @@ class Release:
     """The chart's defaults, images included, under the model's paths."""
     permissions: Tree
     """For each role: `group/resource resource...` to its verbs."""
-    crds: tuple[Tree, ...] = ()
-    """Set only for a chart that the user pulled. Otherwise they come from the model."""
+    crd_changes: Tree = field(default_factory=dict)
+    """By name, where the chart's CRDs differ from those that the model generates."""
+    new_settings: Tree = field(default_factory=dict)
+    """Defaults of the chart's root resource for which the model has no field."""
+    not_carried_over: tuple[str, ...] = ()
+    """What the chart does and this library does not, in sentences."""
+    is_shipped: bool = True
+    borrowed_from: str | None = None
+    """Set where only the version is known, and all else is that other release's. Nothing may be rendered from it."""
 
     @property
     def series(self) -> tuple[int, ...]:

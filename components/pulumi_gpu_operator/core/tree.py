@@ -86,6 +86,17 @@ def merge(*layers: Tree) -> Tree:
     return merged
 
 
+def difference(before: Tree, after: Tree) -> Tree:
+    """The layer that `merge` lays over `before` to give `after`."""
+    layer: Tree = {}
+    for key, value in after.items():
+        if before.get(key) == value:
+            continue
+        are_maps = isinstance(value, dict) and isinstance(before.get(key), dict)
+        layer[key] = difference(before[key], value) if are_maps else value
+    return layer | {key: None for key in before if key not in after}
+
+
 def pick(tree: Map, keys: Iterable[str]) -> Map:
     return cast(Map, {key: tree[key] for key in keys if key in tree})
 

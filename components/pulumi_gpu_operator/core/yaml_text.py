@@ -24,5 +24,9 @@ def _text(dumper: _Dumper, value: str) -> yaml.ScalarNode:
 _Dumper.add_representer(str, _text)
 
 
-def dump_yaml(*documents: Any) -> str:
-    return yaml.dump_all(documents, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=-1)
+def dump_yaml(*documents: Any, compact: bool = False) -> str:
+    """With `compact`, a map or list of scalars takes one line."""
+    flow = None if compact else False
+    return yaml.dump_all(
+        documents, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=-1, default_flow_style=flow
+    )

@@ -65,7 +65,7 @@ NRI_NEEDS_TOOLKIT = Behaviour(since="26.7")
 # The device plugin, GFD and MIG.
 GFD_IMEX_INIT = Behaviour(since="24.9", until="24.9")
 """GFD's pod has an init container that copies the IMEX configuration."""
-PLUGIN_VARIABLES_WIN = Behaviour(since="25.3")
+PLUGIN_VARIABLES_WIN = Behaviour(since="25.3.3")
 """The user's variables for the device plugin win over those that the operator sets for CDI."""
 PLUGIN_READS_GDRCOPY = Behaviour(since="25.10")
 """The device plugin is told whether GDRCopy is on."""
@@ -85,6 +85,8 @@ VALIDATION_STEPS_HAVE_RESOURCES = Behaviour(since="26.7")
 # Monitoring.
 EXPORTER_INIT_ON_OPENSHIFT = Behaviour(until="25.10")
 """On OpenShift the exporter's pod has an init container of `operator.initContainer`."""
+EXPORTER_VARIABLES_ONLY_ON_OPENSHIFT = Behaviour(since="25.3.3", until="25.3")
+"""The operator drops `dcgmExporter.env` on any other platform."""
 MISSING_MONITOR_CRD_BLOCKS = Behaviour(until="26.3")
 """A ServiceMonitor that is asked for without its CRD keeps the policy from becoming ready."""
 OPERATOR_MONITOR_ALWAYS_CREATED = Behaviour(since="26.7")
@@ -110,6 +112,16 @@ KATA_MANAGER = Behaviour(until="26.3")
 KATA_MANAGER_DEPRECATED = Behaviour(since="26.3", until="26.3")
 """The Kata manager is still deployed, for the last time."""
 
+POD_EDITS_IN_PATCHES = {
+    "node-status-exporter": (Behaviour(since="24.6.1"),),
+    "driver": (Behaviour(since="25.3.3"), Behaviour(since="25.10.1")),
+    "operator-validator": (Behaviour(since="25.3.3"),),
+    "vfio-manager": (Behaviour(since="25.3.3"),),
+    "vgpu-manager": (Behaviour(since="25.3.3"),),
+    "dcgm-exporter": (Behaviour(since="26.3.2"),),
+}
+"""By an operand's deploy label, the patches that edit its pod whatever the settings. Source: assets/ at each tag."""
+
 # The chart's templates.
 CHART_UPGRADES_CRDS = Behaviour(since="24.9")
 """`operator.upgradeCRD` is on by default."""
@@ -121,7 +133,7 @@ CHART_OMITS_IDLE_GDS = Behaviour(until="25.3")
 """The `gds` section is left out while GDS is off."""
 CHART_NULLS_EMPTY_MIG_DEFAULT = Behaviour(until="25.3")
 """An empty `migManager.config.default` is rendered as null."""
-CHART_IGNORES_DRIVER_SWITCH = Behaviour(until="25.3")
+CHART_IGNORES_DRIVER_SWITCH = Behaviour(until="25.10.0")
 """The default NVIDIADriver is rendered even with `driver.enabled` off."""
 CHART_UNQUOTES_DRIVER_VERSION = Behaviour(until="26.3")
 """The version in the default NVIDIADriver is rendered without quotes."""

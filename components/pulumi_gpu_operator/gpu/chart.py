@@ -1,7 +1,7 @@
 """Where the keys of NVIDIA's chart are not the model's fields.
 
 Source: values.yaml and templates/ under deployments/gpu-operator in github.com/NVIDIA/gpu-operator, at each release.
-Releases are given as the first and last series that a fact holds for.
+Releases are given as the first and last that a fact holds for, each a series or one patch.
 """
 
 from typing import TypeAlias
@@ -103,7 +103,7 @@ IDLE = (8080, {"type": "ClusterIP", "port": 8080}, {"port": 8082})
 
 UNREAD: dict[str, Series] = {
     "cdi.default": ("26.7", "999"),
-    "ccManager.env": ("0", "25.3"),
+    "ccManager.env": ("0", "25.10.0"),
     "daemonsets.podSecurityContext": ALWAYS,
     "dcgm.hostPort": ALWAYS,
     "devicePlugin.mps": ALWAYS,
@@ -123,7 +123,7 @@ UNREAD: dict[str, Series] = {
 LOST_DEFAULTS = {
     "ccManager": {"env": [{"name": "CC_CAPABLE_DEVICE_IDS", "value": "0x2339,0x2331,0x2330,0x2324,0x2322,0x233d"}]}
 }
-"""In values.yaml to v25.3, and so in copies of it, though never rendered."""
+"""In values.yaml to v25.10.0, and so in copies of it, though never rendered."""
 
 READ_WITH = {
     "daemonsets.podSecurityContext": "gpuCluster.deployCR",

@@ -38,9 +38,9 @@ def configure(args: GpuOperatorArgs | Mapping[str, Any] | None) -> Config:
     if "chart" not in given:
         return resolve(given)
     # The readers are slow to import, and only a pulled chart needs them.
-    from pulumi_gpu_operator.formats.read.helm.chart import release_for
+    from pulumi_gpu_operator.formats.read.helm.chart_release import release_of_chart
 
-    return resolve(given, release=release_for(given))
+    return resolve(given, release=release_of_chart(given["chart"], given.get("version")))
 
 
 def _sensitive_paths(given: Tree) -> Iterator[Path]:

@@ -3,7 +3,6 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -11,8 +10,8 @@ import pulumi
 
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.tree import Path, put
-from pulumi_gpu_operator.gpu.releases import shipped_release, shipped_versions
 from pulumi_gpu_operator.stack import stand_ins
+from pulumi_gpu_operator.stack.resolve.stored import stored_config
 from pulumi_gpu_operator.stack.settings_diff import without_steering
 
 from .configure import Settled
@@ -49,9 +48,7 @@ async def recall(inputs: Mapping[str, Any], like: Config) -> Settled | None:
     }
     for path, value in secrets.items():
         put(stored, path, value)
-    version = stored["values"]["version"]
-    release = shipped_release(version) if version in shipped_versions() else replace(like.release, version=version)
-    return Settled(Config(like.model, release, stored["given"], stored["values"]), tuple(secrets))
+    return Settled(stored_config(stored["given"], stored["values"]), tuple(secrets))
 
 
 def comparable(old: Settled, new: Settled) -> tuple[Config, Config]:

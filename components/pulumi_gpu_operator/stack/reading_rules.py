@@ -2,9 +2,11 @@
 
 READING_RULES = {
     "unreadable-input": "A file is YAML or JSON of a known form, within the limits on size, depth and aliases.",
-    "unknown-release": "The release is one that this library ships, or comes with a chart that you pulled.",
+    "unknown-release": "The release is shipped with this library, added to the project, or read from `chart`.",
+    "unreadable-release": "The file of an added release is as `gpuop release add` wrote it.",
+    "assumed-release": "Says which release is assumed for an input that names none.",
     "unreadable-chart": "`chart` names a packaged copy of NVIDIA's chart, and `helm` can render it.",
-    "nearest-release": "The release that a file names is the one it is read as.",
+    "nearest-release": "A chart's version is one release. For a range, the newest known match is read.",
     "unknown-field": "Every key is a field of the model, or of the custom resource that it is in.",
     "invalid-value": "Every value has its field's type and syntax.",
     "ignored-key": "The chart reads every key in the values. One that was meant to act is an error.",

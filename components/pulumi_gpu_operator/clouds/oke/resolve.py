@@ -1,12 +1,13 @@
 """Add-on delivery: Oracle's defaults under the user's settings, and what the add-ons take from the pools."""
 
+from pulumi_gpu_operator.core.catalog import is_version
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.kubernetes.tolerations import tolerating
-from pulumi_gpu_operator.core.release import Release, closest_version, numbers
+from pulumi_gpu_operator.core.release import Release
 from pulumi_gpu_operator.core.tree import Tree, copied, get, merge, put, remove
 from pulumi_gpu_operator.fleet.pools import GPU_TOLERATION
 from pulumi_gpu_operator.fleet.resolved import ResolvedPool
-from pulumi_gpu_operator.gpu.releases import shipped_release, shipped_versions
+from pulumi_gpu_operator.gpu.releases import RELEASES
 
 from . import addon_facts as addons
 from .addon_facts import AddonFacts
@@ -20,12 +21,17 @@ _PLACED_BY_ORACLE = (
 
 
 def addon_release(given: Tree) -> Release | None:
-    """Under add-on delivery, the shipped release that is closest to the add-on's version."""
+    """Under add-on delivery, the release of the add-on's version. OKE installs it, so a stand-in will do."""
     if "okeAddons" not in given:
         return None
-    version = _gpu_operator_version(given)
-    wanted = version if numbers(version) else addons.GPU_OPERATOR.versions[-1]
-    return shipped_release(closest_version(shipped_versions(), wanted))
+    version = addon_version(given) or ""
+    return RELEASES.release_or_stand_in(version if is_version(version) else addons.GPU_OPERATOR.versions[-1])
+
+
+def addon_version(given: Tree) -> str | None:
+    """The version of the GPU Operator's add-on as it is written, which may be `auto`."""
+    version = get(given, "okeAddons.gpuOperator.version") or given.get("version")
+    return str(version) if version else None
 
 
 def installed(config: Config) -> list[AddonFacts]:
@@ -87,7 +93,7 @@ def apply_addons(config: Config) -> None:
 
 
 def _gpu_operator_version(given: Tree) -> str:
-    return str(get(given, "okeAddons.gpuOperator.version") or given.get("version") or addons.GPU_OPERATOR.versions[-1])
+    return addon_version(given) or addons.GPU_OPERATOR.versions[-1]
 
 
 def _keep_built_in_worker_tolerations(config: Config) -> None:

@@ -40,3 +40,16 @@ def binding(of: Tree, accounts: list[Any], namespace: Any) -> Tree:
 
 def pull_secrets(image: Tree) -> list[Tree]:
     return [{"name": name} for name in image.get("imagePullSecrets", [])]
+
+
+def grants(role: Tree) -> list[tuple[str, str, str, str]]:
+    """Each API group, resource, object name (or "" for all) and verb that a role allows, once."""
+    found = (
+        (group, resource, name, verb)
+        for rule in role.get("rules") or []
+        for group in rule.get("apiGroups", [])
+        for resource in rule.get("resources", [])
+        for name in rule.get("resourceNames") or [""]
+        for verb in rule.get("verbs", [])
+    )
+    return list(dict.fromkeys(found))

@@ -2,11 +2,13 @@
 
 from collections import Counter
 
-from pulumi_gpu_operator.clouds.oke.resolve import addon_release
+from pulumi_gpu_operator.clouds.oke.resolve import addon_release, addon_version
 from pulumi_gpu_operator.core.findings import Finding, refusal
 from pulumi_gpu_operator.core.model.fields import Shape
 from pulumi_gpu_operator.core.model.layers import layered_all
+from pulumi_gpu_operator.core.release import numbers
 from pulumi_gpu_operator.core.tree import Tree, get, merge, pick
+from pulumi_gpu_operator.gpu.releases import RELEASES
 from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
 from pulumi_gpu_operator.stack.model.merging import FILE_HEADER
 
@@ -27,7 +29,8 @@ _EARLY_OPTIONS = ("namespace", "releaseName", "platform", "operator")
 def assemble(forms: Forms, options: Tree, patches: bool = False) -> Reading:
     _refuse_a_mix(forms)
     options = GpuOperatorArgs.from_tree(options).tree()
-    reading = Reading(choose_release(forms, options))
+    choice = choose_release(forms, options)
+    reading = Reading(choice.release, release_is_assumed=choice.is_assumed)
     reading.add(forms.findings)
     if forms.models:
         _read_model(reading, forms.models)
@@ -51,9 +54,25 @@ def assemble(forms: Forms, options: Tree, patches: bool = False) -> Reading:
     _lay_options(reading, options)
     if release := addon_release(reading.tree):
         reading.release = release
+        reading.release_is_assumed = not numbers(addon_version(reading.tree) or "")
     elif reading.origin != "model" or "version" in reading.tree:
         reading.tree["version"] = reading.release.version
+    if reading.release.borrowed_from:
+        _report_stand_in(reading, choice.source)
     return reading
+
+
+def _report_stand_in(reading: Reading, source: Source | None) -> None:
+    unknown = RELEASES.unknown(reading.release.version)
+    message = (
+        f"{unknown.message} Its default images are not known, and its keys and fields are taken to be those of"
+        f" {reading.release.borrowed_from}."
+    )
+    by_addon = get(reading.tree, "okeAddons.gpuOperator.version") is not None
+    # Helm or OKE can install it, and a component of ours cannot.
+    is_fatal = reading.origin == "model" and "okeAddons" not in reading.tree
+    at = "okeAddons.gpuOperator.version" if by_addon else "version"
+    reading.report(unknown.rule, "error" if is_fatal else "warning", at, message, unknown.fix, source)
 
 
 def _refuse_a_mix(forms: Forms) -> None:

@@ -9,6 +9,7 @@ from pulumi_gpu_operator.core.findings import ConfigError, Finding, Severity, re
 from pulumi_gpu_operator.core.model.layers import layered
 from pulumi_gpu_operator.core.release import Release
 from pulumi_gpu_operator.core.tree import Path, Tree, copied, leaves, steps
+from pulumi_gpu_operator.gpu.releases import RELEASES
 from pulumi_gpu_operator.stack.reading_rules import READING_RULES
 from pulumi_gpu_operator.stack.resolve import resolve
 
@@ -38,6 +39,8 @@ class Reading:
     """Facts that the input reveals. They are only judged by: as settings they would change what is rendered."""
     chart_only: Tree = field(default_factory=dict)
     """The Helm values that the chart acts on and the model does not hold."""
+    release_is_assumed: bool = False
+    """Neither the input nor an option names a release."""
     sources: dict[Path, list[Source]] = field(default_factory=dict)
     """Where the model's paths, and all below them, were written."""
 
@@ -52,6 +55,12 @@ class Reading:
         # Other settings may have taken such a value over.
         taken = {path for path, value in leaves(config.values) if isinstance(value, str) and value in self.stand_ins}
         return replace(config, unknown=config.unknown | taken)
+
+    def refuse_stand_in(self) -> None:
+        """For work whose result would be another release's, where this one is neither shipped nor added."""
+        if self.release.borrowed_from:
+            noted = next(finding for finding in self.findings if finding.rule == "unknown-release")
+            raise refusal(replace(noted, severity="error", message=RELEASES.unknown(self.release.version).message))
 
     def findings_for(self, config: Config) -> list[Finding]:
         """The findings, where a mistake that this library corrects in what it makes is no more than a warning."""

@@ -1,72 +1,96 @@
 """Which release an input is read as."""
 
 import re
+from dataclasses import dataclass
 
 from pulumi_gpu_operator.clouds.oke.resolve import addon_release
+from pulumi_gpu_operator.core.catalog import is_version
 from pulumi_gpu_operator.core.findings import ConfigError, refusal
-from pulumi_gpu_operator.core.release import Release, closest_version, numbers
+from pulumi_gpu_operator.core.release import Release, numbers
 from pulumi_gpu_operator.core.tree import Tree, filled, pick
-from pulumi_gpu_operator.gpu.releases import DEFAULT_RELEASE, shipped_release, shipped_versions
+from pulumi_gpu_operator.gpu.releases import DEFAULT_RELEASE, RELEASES
 
 from .forms import Forms
-from .helm.chart import release_for
 from .source import Source, topmost
 
 _ASKING = ("chart", "version")
 _VERSION_LABEL = "app.kubernetes.io/version"
-_TERM = re.compile(r"(?:^|[ ,])([<>]=?|[=~^]?) *v?(\d[\d.]*)")
+_TERM = re.compile(r"(?:^|[ ,])([<>]=?|!=|[=~^]?) *v?(\d[\d.]*)")
 
 
-def choose_release(forms: Forms, options: Tree) -> Release:
+@dataclass(frozen=True)
+class Choice:
+    release: Release
+    """A stand-in, where the input names one that is neither shipped nor added."""
+    is_assumed: bool = False
+    """Nothing names a release."""
+    source: Source | None = None
+    """Where a custom resource names it."""
+
+
+def choose_release(forms: Forms, options: Tree) -> Choice:
     written = {key: topmost(forms.models, key) for key in _ASKING if forms.models}
     from_options = pick(options, _ASKING)
     asked = from_options or filled({key: source.text(()) for key, source in written.items()})
     as_addons = any(not topmost(forms.models, key).missing for key in ("okeAddons", "oke_addons") if forms.models)
     if as_addons or forms.addons or "okeAddons" in options:
-        return addon_release({"okeAddons": {}, **asked}) or shipped_release()
+        # The add-on's own version decides, once it has been read.
+        return Choice(addon_release({"okeAddons": {}, **asked}) or RELEASES.release(DEFAULT_RELEASE))
     if from_options:
-        return release_for(asked)
+        return Choice(_asked_for(asked))
     if asked:
         try:
-            return release_for(asked)
+            return Choice(_asked_for(asked))
         except ConfigError as error:
-            raise refusal(*(written.get(str(f.at[0]), forms.models[-1]).place(f) for f in error.findings)) from None
+            raise refusal(*(written[str(f.at[0])].place(f) if f.at else f for f in error.findings)) from None
     if "version" in forms.facts:
-        return _nearest(forms, forms.facts["version"], any_series=False)
+        return Choice(_of_chart_version(forms, forms.facts["version"]))
     for policy in forms.policies:
         for source in (policy.at("spec.validator.version"), policy.at(("metadata", "labels", _VERSION_LABEL))):
-            if re.match(r"v?[12]\d?\.\d", source.text(()) or ""):
-                return _nearest(forms, source, any_series=True)
-    return shipped_release(DEFAULT_RELEASE)
+            # An image's tag may go on with its base, as in v24.6.2-ubi8.
+            if tag := re.match(r"v?[12]\d?\.\d+\.\d{1,9}", source.text(()) or ""):
+                release = RELEASES.find(source.text(()) or "") or RELEASES.release_or_stand_in(tag[0])
+                return Choice(release, source=source)
+    return Choice(RELEASES.release(DEFAULT_RELEASE), is_assumed=True)
 
 
-def _nearest(forms: Forms, source: Source, any_series: bool) -> Release:
-    """The shipped release that stands best for a version, or for a range such as `25.x` or `>=25.3`."""
-    text, shipped = (source.text(()) or "")[:100], shipped_versions()
-    if (exact := "v" + re.split("[-+]", text.lstrip("=v"))[0]) in shipped:
-        return shipped_release(exact)
-    matches = [version for version in shipped if _is_in_range(numbers(version), text)]
-    if not matches and not any_series:
-        try:
-            shipped_release(text)
-        except ConfigError as error:
-            raise refusal(*map(source.place, error.findings)) from None
-    version = matches[-1] if matches else closest_version(shipped, text)
-    message = f"This is not a release that this library ships, so it is read as {version}, with that release's images."
-    fix = "Choose with --release, or name the chart that you pulled with --chart."
-    forms.note("nearest-release", "warning", source, message, fix)
-    return shipped_release(version)
+def _asked_for(asked: Tree) -> Release:
+    if "chart" in asked:
+        from .helm.chart_release import release_of_chart
+
+        return release_of_chart(asked["chart"], asked.get("version"))
+    version = asked["version"]
+    return RELEASES.release_or_stand_in(version) if is_version(version) else RELEASES.release(version)
+
+
+def _of_chart_version(forms: Forms, source: Source) -> Release:
+    """The release for a wrapper's version, which may be a range such as `25.x` or `>=25.3`."""
+    text = (source.text(()) or "")[:100]
+    if is_version(exact := text.removeprefix("=").strip().partition("+")[0]):
+        return RELEASES.release_or_stand_in(exact)
+    matches = [version for version in RELEASES.versions() if _is_in_range(numbers(version), text)]
+    if not matches:
+        raise refusal(source.place(RELEASES.unknown(text)))
+    message = f"This is not one release. It is read as {matches[-1]}, the newest known here, and Helm may find a later."
+    forms.note("nearest-release", "warning", source, message, "Pin the version, or name the one in use with --release.")
+    return RELEASES.release(matches[-1])
 
 
 def _is_in_range(version: tuple[int, ...], text: str) -> bool:
-    """As Flux and Argo CD read a range, except that any release of a series stands for the others."""
+    """As Flux and Argo CD read a range."""
     choices = re.sub(r"(\S+) - ", r">=\1 <=", text).split("||")
     return any(all(_meets(version, sign, numbers(bound)) for sign, bound in _TERM.findall(each)) for each in choices)
 
 
 def _meets(version: tuple[int, ...], sign: str, bound: tuple[int, ...]) -> bool:
-    if sign == "<":
-        return version < bound
-    series = bound[: 1 if sign == "^" else 2]
-    own = version[: len(series)]
-    return own >= series if ">" in sign else own <= series if sign == "<=" else own == series
+    # A bound that stops short, such as 25.3, stands for all that start with it.
+    own = version[: len(bound)]
+    return {
+        "<": own < bound,
+        "<=": own <= bound,
+        ">": own > bound,
+        ">=": own >= bound,
+        "!=": own != bound,
+        "^": own >= bound and own[:1] == bound[:1],
+        "~": own >= bound and own[:2] == bound[:2],
+    }.get(sign, own == bound)

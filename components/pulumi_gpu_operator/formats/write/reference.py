@@ -45,6 +45,6 @@ def field_facts(field: Field, default: Any = None, default_note: str = "") -> It
         yield f"Since {field.since}."
     if until := field.until:
         instead = f" Use `{until.instead}`." if until.instead else ""
-        yield (f"No effect after {until.release}." if until.release else "No effect.") + instead
+        yield (f"No effect after v{until.release}." if until.release else "No effect.") + instead
     if field.sensitive:
         yield "Kept as a secret."

@@ -13,9 +13,6 @@ from .metrics import Metric
 from .operand import Content, ParsedFiles
 from .template import Site, Template
 
-ENV_ONLY_ON_OPENSHIFT = ("v25.3.3", "v25.3.4")
-"""These set the variables only after a step that is for OpenShift alone."""
-
 
 class ExporterService(Model):
     """The Service in front of the exporter."""
@@ -46,18 +43,20 @@ class DcgmExporter(Monitor):
     metrics: Annotated[list[Metric] | None, LOCAL] = None
     """The metrics to export, in place of the exporter's own list. They are added to any file in `config.data`."""
 
-    service: Annotated[ExporterService | None, Since("v25.3.4")] = None
+    service: Annotated[ExporterService | None, Since("v25.3.1")] = None
     service_monitor: ServiceMonitor | None = None
-    annotations: Annotated[Annotations | None, Since("v26.3.3")] = None
+    annotations: Annotated[Annotations | None, Since("v26.3.2")] = None
     """Annotations on this DaemonSet alone."""
-    host_pid: Annotated[bool | None, Since("v25.10.1")] = None
+    host_network: Annotated[bool | None, Since("v26.3.0")] = None
+    """Run in the node's network namespace."""
+    host_pid: Annotated[bool | None, Since("v25.10.0")] = None
     """See all processes on the node, for metrics by process."""
     hpc_job_mapping: Annotated[HpcJobMapping | None, Since("v25.10.1")] = None
-    enable_pod_labels: Annotated[bool | None, Since("v26.3.3")] = None
+    enable_pod_labels: Annotated[bool | None, Since("v26.3.2")] = None
     """Copy pod labels to metrics. This lets the exporter read every pod in the cluster."""
-    enable_pod_uid: Annotated[bool | None, Since("v26.3.3")] = None
+    enable_pod_uid: Annotated[bool | None, Since("v26.3.2")] = None
     """Add the UID of the pod to metrics."""
-    pod_label_allowlist_regex: Annotated[list[Text] | None, Since("v26.3.3")] = None
+    pod_label_allowlist_regex: Annotated[list[Text] | None, Since("v26.3.2")] = None
     """Copy only the pod labels that match one of these."""
 
     @classmethod
@@ -69,6 +68,6 @@ class DcgmExporter(Monitor):
             pod.reads("dcgmExporter.hpcJobMapping.directory", fallback="/var/lib/dcgm-exporter/job-mapping")
         if site.openshift and site.release.has(behaviours.EXPORTER_INIT_ON_OPENSHIFT):
             pod.runs("init-pod-nvidia-node-status-exporter", "operator.initContainer")
-        if site.release.version in ENV_ONLY_ON_OPENSHIFT and not site.openshift:
+        if site.release.has(behaviours.EXPORTER_VARIABLES_ONLY_ON_OPENSHIFT) and not site.openshift:
             del pod.inputs["dcgmExporter.env"]
         return [pod]

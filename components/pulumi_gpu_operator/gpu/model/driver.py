@@ -55,7 +55,7 @@ class VirtualTopology(Model):
 class Licence(Model):
     """The vGPU licence of a guest driver."""
 
-    secret_name: Annotated[Reference | None, Since("v25.10.1")] = None
+    secret_name: Annotated[Reference | None, Since("v25.10.0")] = None
     """A Secret with `gridd.conf` and `client_configuration_token.tok`."""
     nls_enabled: bool | None = None
     """Use the NVIDIA License System, the only kind still supported."""
@@ -78,10 +78,10 @@ class DriverSettings(Workload):
     use_precompiled: bool | None = None
     """Use an image built for the node's kernel, so that nothing is compiled or downloaded there."""
     kernel_module_type: Annotated[
-        Literal["auto", "open", "proprietary"] | None, Since("v25.3.4"), Crd(default="auto")
+        Literal["auto", "open", "proprietary"] | None, Since("v25.3.0"), Crd(default="auto")
     ] = None
     """Which kernel modules to load. `auto` chooses by GPU and needs driver 570.86.15 or later."""
-    use_open_kernel_modules: Annotated[bool | None, Until("v24.9.2", "kernelModuleType")] = None
+    use_open_kernel_modules: Annotated[bool | None, Until("v24.9", "kernelModuleType")] = None
     """Load the open kernel modules."""
     manager: DriverManager | None = None
     rdma: Rdma | None = None
@@ -95,9 +95,9 @@ class DriverSettings(Workload):
     """CA certificates for the package repositories."""
     kernel_module_config: ConfigFiles | None = None
     """Kernel module parameters, in files named `<module>.conf`."""
-    secret_env: Annotated[Reference | None, Since("v25.10.1")] = None
+    secret_env: Annotated[Reference | None, Since("v25.10.0")] = None
     """A Secret whose keys become environment variables of the driver container."""
-    secret_env_data: Annotated[dict[FileName, Text] | None, LOCAL, SENSITIVE, Since("v25.10.1")] = None
+    secret_env_data: Annotated[dict[FileName, Text] | None, LOCAL, SENSITIVE, Since("v25.10.0")] = None
     """Those variables, to have the Secret created."""
 
 

@@ -74,7 +74,7 @@ class NvidiaDriverArgs(Section, DriverSettings):
     """Annotations on the driver's pods. A change restarts them."""
     priority_class_name: Reference | None = None
     """The priority class of the driver's pods."""
-    pod_security_context: Annotated[PodSecurityContext | None, Since("v26.3.3")] = None
+    pod_security_context: Annotated[PodSecurityContext | None, Since("v26.3.0")] = None
     upgrade_policy: Annotated[NvidiaDriverUpgradePolicy | None, Since("v26.7.0")] = None
     gds: Gds | None = None
     gdrcopy: Gdrcopy | None = None

@@ -12,7 +12,7 @@ from pulumi_gpu_operator.core.model.scalars import FileName, PlainText, Referenc
 from pulumi_gpu_operator.core.release import Release
 from pulumi_gpu_operator.core.tree import Tree, copied, digest, get, is_empty, merge, put, remove
 from pulumi_gpu_operator.gpu import behaviours
-from pulumi_gpu_operator.gpu.releases import DEFAULT_RELEASE, shipped_release
+from pulumi_gpu_operator.gpu.releases import DEFAULT_RELEASE, RELEASES
 
 from .template import Site, Template
 
@@ -52,7 +52,7 @@ class Section(Model):
         return list(self.objects_of(self._effective(release), namespace).values())
 
     def _effective(self, version: str) -> Tree:
-        release = shipped_release(version)
+        release = RELEASES.release(version)
         values = merge(release.defaults.get(self.key, {}), self.tree())
         self.name_contents(values, release)
         return values
@@ -125,7 +125,7 @@ class Workload(Container):
     """A container with pods of its own."""
 
     resources: Resources | None = None
-    host_network: Annotated[bool | None, Since("v26.3.3")] = None
+    host_network: Annotated[bool | None, Since("v26.3.1")] = None
     """Run in the node's network namespace."""
 
 

@@ -42,7 +42,7 @@ class OperatorPolicy(Section):
     use_ocp_driver_toolkit: bool | None = None
     """On OpenShift, build the driver with the Driver Toolkit, as the operator does unless this is false."""
     metrics: Annotated[OperatorMetrics | None, Since("v26.7.0")] = None
-    init_container: Annotated[Image | None, Until("v25.10.1")] = None
+    init_container: Annotated[Image | None, Until("v25.10")] = None
     """The image of the DCGM exporter's init container on OpenShift."""
     default_runtime: Annotated[
         Literal["docker", "crio", "containerd"] | None,

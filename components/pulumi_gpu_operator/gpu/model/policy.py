@@ -54,8 +54,8 @@ class ClusterPolicySpec(Model):
     vgpu_device_manager: VgpuDeviceManager | None = None
     vfio_manager: VfioManager | None = None
     sandbox_device_plugin: SandboxDevicePlugin | None = None
-    kata_sandbox_device_plugin: Annotated[KataSandboxDevicePlugin | None, Since("v26.3.3")] = None
-    kata_manager: Annotated[KataManager | None, Until("v26.3.3")] = None
+    kata_sandbox_device_plugin: Annotated[KataSandboxDevicePlugin | None, Since("v26.3.0")] = None
+    kata_manager: Annotated[KataManager | None, Until("v26.3")] = None
     cc_manager: CcManager | None = None
 
 

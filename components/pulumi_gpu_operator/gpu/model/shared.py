@@ -31,7 +31,7 @@ class Daemonsets(Section):
     """The taints that operands tolerate, in place of the default for nvidia.com/gpu. Pools add theirs."""
     priority_class_name: Reference | None = None
     """The priority class of operand pods."""
-    pod_security_context: Annotated[PodSecurityContext | None, Since("v26.3.3")] = None
+    pod_security_context: Annotated[PodSecurityContext | None, Since("v26.3.0")] = None
     """Replaces the security context of each operand's pods."""
     update_strategy: Annotated[Literal["RollingUpdate", "OnDelete"] | None, Crd(default="RollingUpdate")] = None
     """How changed pods are replaced. The driver follows its upgrade policy instead."""
@@ -63,9 +63,9 @@ class Cdi(Section):
 
     enabled: Annotated[bool | None, Crd(default=False, until="25.3"), Crd(default=True, since="25.10")] = None
     """Whether to use it."""
-    default: Annotated[bool | None, Until("v25.3.4", "enabled"), Crd(default=False)] = None
+    default: Annotated[bool | None, Until("v25.3", "enabled"), Crd(default=False)] = None
     """Use it for every container, whatever its runtime class."""
-    nri_plugin_enabled: Annotated[bool | None, Since("v26.3.3"), Crd(default=False)] = None
+    nri_plugin_enabled: Annotated[bool | None, Since("v26.3.0"), Crd(default=False)] = None
     """Inject devices through an NRI plugin, with no runtime class and no edit to the runtime's configuration."""
 
 
@@ -89,7 +89,7 @@ class SandboxWorkloads(Section):
         None
     )
     """The workload of nodes without that label."""
-    mode: Annotated[Literal["kubevirt", "kata"] | None, Since("v26.3.3"), Crd(default="kubevirt")] = None
+    mode: Annotated[Literal["kubevirt", "kata"] | None, Since("v26.3.0"), Crd(default="kubevirt")] = None
     """Which of the two runs the sandboxes."""
 
 

@@ -22,7 +22,7 @@ class VgpuManager(SandboxOperand):
     )
 
     driver_manager: DriverManager | None = None
-    kernel_module_config: Annotated[ConfigFiles | None, Since("v26.3.3")] = None
+    kernel_module_config: Annotated[ConfigFiles | None, Since("v26.3.0")] = None
     """Kernel module parameters, in files named `<module>.conf`."""
 
     @classmethod

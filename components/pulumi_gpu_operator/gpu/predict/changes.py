@@ -7,6 +7,7 @@ from typing import Any, Literal
 from pulumi_gpu_operator.core.comparison import differs
 from pulumi_gpu_operator.core.tree import Path, dotted
 from pulumi_gpu_operator.fleet.node_groups import KERNEL, RHCOS
+from pulumi_gpu_operator.gpu import behaviours
 
 from .existing_nodes import Comparison
 from .operands import Workload
@@ -93,12 +94,7 @@ def _causes(comparison: Comparison, old: Workload, new: Workload) -> Iterator[Ca
                 written = _written(comparison, old.locate(path), new.locate(path))
                 certain = bool(changed and source_changed)
                 yield Cause(new.locate(path), written, certain, after.installs or before.installs, values)
-    old_release, new_release = comparison.old.release, comparison.new.release
-    # Each series has manifests of its own, and Helm labels every pod with the chart's version.
-    by_helm = comparison.old.origin == comparison.new.origin == "helm"
-    releases = (old_release.version, new_release.version) if by_helm else (old_release.series, new_release.series)
-    if releases[0] != releases[1]:
-        yield Cause(("version",), ("version",), True, old_release.series != new_release.series, releases)
+    yield from _release_causes(comparison, new)
     systems = (_systems(old), _systems(new))
     if systems[0] and len(systems[1]) > len(systems[0]):
         yield Cause(("pools",), ("pools",), True, True, systems)
@@ -109,6 +105,29 @@ def _written(comparison: Comparison, old_path: Path, new_path: Path) -> Path:
     before, after = written_at(comparison.old, old_path), written_at(comparison.new, new_path)
     was_taken_out = comparison.old.gave(before) and not comparison.new.gave(before)
     return before if was_taken_out and before[0] in ("pools", "nvidiaDrivers") else after
+
+
+def _release_causes(comparison: Comparison, workload: Workload) -> Iterator[Cause]:
+    """What another release changes in a pod apart from its defaults, which are inputs like any other."""
+    old, new = comparison.old.release, comparison.new.release
+    if old.version == new.version:
+        return
+    by_helm = comparison.old.origin == comparison.new.origin == "helm"
+    at, versions = ("version",), (old.version, new.version)
+    if old.series != new.series:
+        yield Cause(at, at, True, True, versions if by_helm else (old.series, new.series))
+        return
+    # Helm puts the chart's version in a label of the ClusterPolicy's pods.
+    is_relabelled = by_helm and workload.owner.startswith("ClusterPolicy")
+    edits = behaviours.POD_EDITS_IN_PATCHES.get(workload.template.label, ())
+    if is_relabelled or any(old.has(edit) != new.has(edit) for edit in edits):
+        yield Cause(at, at, True, False, versions)
+    if old.borrowed_from or new.borrowed_from:
+        # Not even the default driver is known.
+        yield Cause(at, at, False, True, versions)
+    elif not (old.is_shipped and new.is_shipped):
+        # The pods' manifests are in the operator's image, and a chart does not tell whether they changed.
+        yield Cause(at, at, False, False, versions)
 
 
 def _systems(workload: Workload) -> list[str]:

@@ -8,7 +8,7 @@ from pulumi_gpu_operator.core.release import numbers
 from pulumi_gpu_operator.core.tree import Tree, filled, steps
 from pulumi_gpu_operator.fleet.hazards import Concern, hazard, warning
 from pulumi_gpu_operator.gpu.model.sections import OPERANDS
-from pulumi_gpu_operator.gpu.releases import shipped_versions
+from pulumi_gpu_operator.gpu.releases import stops_between
 
 from .changes import Change
 from .existing_nodes import Comparison
@@ -34,7 +34,7 @@ def _release(old: Config, new: Config) -> Iterator[Concern]:
     if numbers(after.version) < numbers(before.version):
         message = f"This goes back from {before.version} to {after.version}, and NVIDIA supports only upgrades."
         yield warning("release-downgrade", "version", message)
-    elif skipped := [version for version in shipped_versions() if before.series < numbers(version)[:2] < after.series]:
+    elif skipped := stops_between(before.version, after.version):
         message = f"{before.version} to {after.version} skips a release series, which NVIDIA does not support."
         yield warning("release-series-skipped", "version", message, f"Go through {', then '.join(skipped)}.")
 

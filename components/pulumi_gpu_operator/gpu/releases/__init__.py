@@ -1,43 +1,25 @@
-"""The operator's releases. Each is a file in this folder, written as its differences from a neighbour."""
+"""The operator's releases. Each is a file in this folder, which tools/releases.py writes from NVIDIA's chart."""
 
-from functools import cache
 from pathlib import Path
 
-import yaml
-
-from pulumi_gpu_operator.core.findings import Finding, refusal
-from pulumi_gpu_operator.core.release import Release, numbers, split_image
-from pulumi_gpu_operator.core.tree import Tree, merge, put
+from pulumi_gpu_operator.core.catalog import Catalog
+from pulumi_gpu_operator.core.release import Release, numbers
 
 DEFAULT_RELEASE = "v26.7.0"
+RELEASES = Catalog("gpu-operator", Path(__file__).parent)
 
 
-_FOLDER = Path(__file__).parent
-
-
-@cache
 def shipped_versions() -> tuple[str, ...]:
     """Oldest first."""
-    return tuple(sorted((file.stem for file in _FOLDER.glob("v*.yaml")), key=numbers))
+    return RELEASES.shipped_versions()
 
 
-@cache
 def shipped_release(version: str = DEFAULT_RELEASE) -> Release:
-    version = "v" + version.removeprefix("v")
-    if version not in shipped_versions():
-        message = f"This library ships {', '.join(shipped_versions())}, and not {version}."
-        fix = (
-            f"Choose one, or run `helm pull nvidia/gpu-operator --version {version}`"
-            " and name the file in `chart` (--chart)."
-        )
-        raise refusal(Finding("unknown-release", "error", ("version",), message, fix))
-    facts = _facts(version)
-    images: Tree = {}
-    for path, reference in facts["images"].items():
-        put(images, path, {**split_image(reference.format(release=version)), "imagePullPolicy": "IfNotPresent"})
-    return Release(version, merge(images, facts["defaults"]), facts["permissions"])
+    """Exactly that release, which may also be one that the project has added."""
+    return RELEASES.release(version)
 
 
-def _facts(version: str) -> Tree:
-    facts: Tree = yaml.load((_FOLDER / f"{version}.yaml").read_bytes(), yaml.CSafeLoader)
-    return merge(_facts(facts["basedOn"]), facts) if "basedOn" in facts else facts
+def stops_between(old: str, new: str) -> list[str]:
+    """The shortest supported way up. NVIDIA supports a step within a series or to the next, from any patch."""
+    last_patches = {numbers(version)[:2]: version for version in RELEASES.versions()}
+    return [version for series, version in last_patches.items() if numbers(old)[:2] < series < numbers(new)[:2]]

@@ -1,145 +1,229 @@
-# Source: deployments/gpu-operator in github.com/NVIDIA/gpu-operator, at this tag. The same holds for the other files.
+# Generated from NVIDIA's gpu-operator chart v26.7.0. Do not edit.
+version: v26.7.0
 images:
   operator: nvcr.io/nvidia/gpu-operator:{release}
-  validator: nvcr.io/nvidia/gpu-operator:{release}
-  nodeStatusExporter: nvcr.io/nvidia/gpu-operator:{release}
   nfd: registry.k8s.io/nfd/node-feature-discovery:v0.19.0
+  gds: nvcr.io/nvidia/cloud-native/nvidia-fs:2.29.4
+  draDriver: nvcr.io/nvidia/dra-driver-nvidia-gpu:v0.5.0
+  validator: nvcr.io/nvidia/gpu-operator:{release}
   driver: nvcr.io/nvidia/driver:595.91.07
   driver.manager: nvcr.io/nvidia/cloud-native/k8s-driver-manager:v0.12.0
-  gds: nvcr.io/nvidia/cloud-native/nvidia-fs:2.29.4
-  gdrcopy: nvcr.io/nvidia/cloud-native/gdrdrv:v2.6
-  toolkit: nvcr.io/nvidia/k8s/container-toolkit:v1.20.0
-  devicePlugin: nvcr.io/nvidia/k8s-device-plugin:v0.20.0
-  gfd: nvcr.io/nvidia/k8s-device-plugin:v0.20.0
-  dcgm: nvcr.io/nvidia/cloud-native/dcgm:4.6.0-1-ubuntu24.04
-  dcgmExporter: nvcr.io/nvidia/k8s/dcgm-exporter:4.6.0-4.8.3-distroless
-  migManager: nvcr.io/nvidia/cloud-native/k8s-mig-manager:v0.15.0
   vgpuManager.driverManager: nvcr.io/nvidia/cloud-native/k8s-driver-manager:v0.12.0
-  vgpuDeviceManager: nvcr.io/nvidia/cloud-native/vgpu-device-manager:v0.5.0
   vfioManager: nvcr.io/nvidia/cloud-native/k8s-driver-manager:v0.12.0
   vfioManager.driverManager: nvcr.io/nvidia/cloud-native/k8s-driver-manager:v0.12.0
+  vgpuDeviceManager: nvcr.io/nvidia/cloud-native/vgpu-device-manager:v0.5.0
+  ccManager: nvcr.io/nvidia/cloud-native/k8s-cc-manager:v0.4.3
+  toolkit: nvcr.io/nvidia/k8s/container-toolkit:v1.20.0
+  devicePlugin: nvcr.io/nvidia/k8s-device-plugin:v0.20.0
+  dcgm: nvcr.io/nvidia/cloud-native/dcgm:4.6.0-1-ubuntu24.04
+  dcgmExporter: nvcr.io/nvidia/k8s/dcgm-exporter:4.6.0-4.8.3-distroless
+  gfd: nvcr.io/nvidia/k8s-device-plugin:v0.20.0
+  migManager: nvcr.io/nvidia/cloud-native/k8s-mig-manager:v0.15.0
+  nodeStatusExporter: nvcr.io/nvidia/gpu-operator:{release}
+  gdrcopy: nvcr.io/nvidia/cloud-native/gdrdrv:v2.6
   sandboxDevicePlugin: nvcr.io/nvidia/kubevirt-gpu-device-plugin:v1.6.0
   kataSandboxDevicePlugin: nvcr.io/nvidia/cloud-native/nvidia-sandbox-device-plugin:v0.0.5
-  ccManager: nvcr.io/nvidia/cloud-native/k8s-cc-manager:v0.4.3
-  draDriver: nvcr.io/nvidia/dra-driver-nvidia-gpu:v0.5.0
-
 defaults:
   operator:
     enabled: true
-    runtimeClass: nvidia
     priorityClassName: system-node-critical
-    annotations: {openshift.io/scc: restricted-readonly}
-    logging: {timeEncoding: epoch, level: info, develMode: false}
-    resources: {requests: {cpu: 200m, memory: 100Mi}, limits: {cpu: 500m, memory: 350Mi}}
+    runtimeClass: nvidia
     nodeSelector: {kubernetes.io/os: linux}
     tolerations:
-      - &control-plane {key: node-role.kubernetes.io/control-plane, operator: Equal, value: "", effect: NoSchedule}
-    affinity: &prefers-control-plane
+    - {key: node-role.kubernetes.io/control-plane, operator: Equal, value: '', effect: NoSchedule}
+    annotations: {openshift.io/scc: restricted-readonly}
+    affinity:
       nodeAffinity:
         preferredDuringSchedulingIgnoredDuringExecution:
-          - {weight: 1, preference: {matchExpressions: [{key: node-role.kubernetes.io/control-plane, operator: In, values: [""]}]}}
-  daemonsets:
+        - weight: 1
+          preference:
+            matchExpressions:
+            - key: node-role.kubernetes.io/control-plane
+              operator: In
+              values: ['']
+    logging: {timeEncoding: epoch, level: info, develMode: false}
+    resources:
+      limits: {cpu: 500m, memory: 350Mi}
+      requests: {cpu: 200m, memory: 100Mi}
+  nfd:
     priorityClassName: system-node-critical
-    tolerations: [{key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}]
-    updateStrategy: RollingUpdate
-    rollingUpdate: {maxUnavailable: "1"}
+    master:
+      enable: true
+      hostNetwork: false
+      dnsPolicy: ClusterFirstWithHostNet
+      port: 8080
+      replicaCount: 1
+      securityContext:
+        allowPrivilegeEscalation: false
+        capabilities:
+          drop: [ALL]
+        readOnlyRootFilesystem: true
+        runAsNonRoot: true
+      serviceAccount: {create: true, name: node-feature-discovery}
+      rbac: {create: true}
+      resources:
+        limits: {memory: 4Gi}
+        requests: {cpu: 100m, memory: 128Mi}
+      tolerations:
+      - {key: node-role.kubernetes.io/control-plane, operator: Equal, value: '', effect: NoSchedule}
+      podDisruptionBudget: {enable: false, minAvailable: 1, unhealthyPodEvictionPolicy: AlwaysAllow}
+      affinity:
+        nodeAffinity:
+          preferredDuringSchedulingIgnoredDuringExecution:
+          - weight: 1
+            preference:
+              matchExpressions:
+              - key: node-role.kubernetes.io/control-plane
+                operator: In
+                values: ['']
+      startupProbe: {failureThreshold: 30}
+      readinessProbe: {failureThreshold: 10}
+      config:
+        extraLabelNs: [nvidia.com]
+    worker:
+      enable: true
+      ownerRefs: [pod, ds]
+      hostNetwork: false
+      dnsPolicy: ClusterFirstWithHostNet
+      port: 8080
+      securityContext:
+        allowPrivilegeEscalation: false
+        capabilities:
+          drop: [ALL]
+        readOnlyRootFilesystem: true
+        runAsNonRoot: true
+      livenessProbe: {initialDelaySeconds: 10}
+      readinessProbe: {initialDelaySeconds: 5, failureThreshold: 10}
+      serviceAccount: {create: false, name: node-feature-discovery}
+      rbac: {create: true}
+      resources:
+        limits: {memory: 512Mi}
+        requests: {cpu: 5m, memory: 64Mi}
+      tolerations:
+      - {key: node-role.kubernetes.io/control-plane, operator: Equal, value: '', effect: NoSchedule}
+      - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
+      updateStrategy:
+        rollingUpdate: {maxUnavailable: 10%}
+      config:
+        sources:
+          pci:
+            deviceClassWhitelist:
+            - "02"
+            - "0200"
+            - "0207"
+            - "0300"
+            - "0302"
+            deviceLabelFields: [vendor]
+    topologyUpdater:
+      enable: false
+      createCRDs: false
+      hostNetwork: false
+      dnsPolicy: ClusterFirstWithHostNet
+      serviceAccount: {create: true}
+      rbac: {create: true}
+      port: 8080
+      updateInterval: 60s
+      watchNamespace: '*'
+      kubeletStateDir: /var/lib/kubelet
+      securityContext:
+        allowPrivilegeEscalation: false
+        capabilities:
+          drop: [ALL]
+        readOnlyRootFilesystem: true
+        runAsUser: 0
+      livenessProbe: {initialDelaySeconds: 10}
+      readinessProbe: {initialDelaySeconds: 5, failureThreshold: 10}
+      resources:
+        limits: {memory: 60Mi}
+        requests: {cpu: 50m, memory: 40Mi}
+      podSetFingerprint: true
+    gc:
+      enable: true
+      hostNetwork: false
+      replicaCount: 1
+      dnsPolicy: ClusterFirstWithHostNet
+      serviceAccount: {create: false, name: node-feature-discovery}
+      rbac: {create: true}
+      interval: 1h
+      livenessProbe: {initialDelaySeconds: 10}
+      readinessProbe: {initialDelaySeconds: 5}
+      resources:
+        limits: {memory: 1Gi}
+        requests: {cpu: 10m, memory: 128Mi}
+      port: 8080
+      podDisruptionBudget: {enable: false, minAvailable: 1, unhealthyPodEvictionPolicy: AlwaysAllow}
+    prometheus: {enable: false, scrapeInterval: 10s}
+    enabled: true
+  gds: {enabled: false}
+  draDriver:
+    computeDomains: {enabled: true}
   hostPaths: {rootFS: /, driverInstallDir: /run/nvidia/driver}
-  cdi: {enabled: true}
+  daemonsets:
+    tolerations:
+    - {effect: NoSchedule, key: nvidia.com/gpu, operator: Exists}
+    priorityClassName: system-node-critical
+    updateStrategy: RollingUpdate
+    rollingUpdate:
+      maxUnavailable: "1"
+  validator:
+    plugin:
+      env: []
   mig: {strategy: single}
   psa: {enabled: false}
-  sandboxWorkloads: {enabled: false, defaultWorkload: container, mode: kubevirt}
-  validator: {plugin: {env: []}}
+  cdi: {enabled: true}
   driver:
     enabled: true
     useNvidiaDriverCRD: false
-    usePrecompiled: false
     kernelModuleType: auto
-    startupProbe: {initialDelaySeconds: 60, timeoutSeconds: 60, periodSeconds: 10, failureThreshold: 120}
+    usePrecompiled: false
+    startupProbe: {failureThreshold: 120, initialDelaySeconds: 60, periodSeconds: 10, timeoutSeconds: 60}
     rdma: {enabled: false, useHostMofed: false}
-    repoConfig: {configMapName: ""}
-    certConfig: {name: ""}
-    kernelModuleConfig: {name: ""}
-    licensingConfig: {secretName: "", nlsEnabled: true}
-    virtualTopology: {config: ""}
+    repoConfig: {configMapName: ''}
+    certConfig: {name: ''}
+    licensingConfig: {nlsEnabled: true, secretName: ''}
+    virtualTopology: {config: ''}
+    kernelModuleConfig: {name: ''}
     upgradePolicy:
       autoUpgrade: true
       maxParallelUpgrades: 1
       maxUnavailable: 25%
       waitForCompletion: {timeoutSeconds: 0}
-      podDeletion: {force: false, deleteEmptyDir: false, timeoutSeconds: 300}
-      drain: {enable: false, force: false, deleteEmptyDir: false, timeoutSeconds: 300}
-  gds: {enabled: false}
-  gdrcopy: {enabled: false}
+      podDeletion: {force: false, timeoutSeconds: 300, deleteEmptyDir: false}
+      drain: {enable: false, force: false, timeoutSeconds: 300, deleteEmptyDir: false}
+  vgpuManager:
+    enabled: false
+    image: vgpu-manager
+    imagePullPolicy: IfNotPresent
+    kernelModuleConfig: {name: ''}
+  kataManager: {enabled: false, imagePullPolicy: IfNotPresent}
+  vfioManager: {enabled: true}
+  vgpuDeviceManager:
+    enabled: true
+    config: {default: default, name: ''}
+  ccManager: {enabled: true, defaultMode: 'on'}
   toolkit: {enabled: true, installDir: /usr/local/nvidia}
   devicePlugin: {enabled: true}
-  gfd: {enabled: true}
   dcgm: {enabled: false}
   dcgmExporter:
     enabled: true
+    serviceMonitor:
+      additionalLabels: {}
+      enabled: true
+      honorLabels: false
+      interval: 15s
+      relabelings: []
+      scrapeTimeout: 10s
     service: {internalTrafficPolicy: Cluster}
-    serviceMonitor: {enabled: true, interval: 15s, scrapeTimeout: 10s, honorLabels: false, additionalLabels: {}, relabelings: []}
-  migManager: {enabled: true, config: {default: all-disabled}, gpuClientsConfig: {name: ""}}
+  gfd: {enabled: true}
+  migManager:
+    enabled: true
+    config: {default: all-disabled}
+    gpuClientsConfig: {name: ''}
   nodeStatusExporter: {enabled: false}
-  vgpuManager: {enabled: false, image: vgpu-manager, imagePullPolicy: IfNotPresent, kernelModuleConfig: {name: ""}}
-  vgpuDeviceManager: {enabled: true, config: {name: "", default: default}}
-  vfioManager: {enabled: true}
+  gdrcopy: {enabled: false}
+  sandboxWorkloads: {enabled: false, defaultWorkload: container, mode: kubevirt}
   sandboxDevicePlugin: {enabled: true}
   kataSandboxDevicePlugin: {enabled: true}
-  kataManager: {enabled: false, imagePullPolicy: IfNotPresent}
-  ccManager: {enabled: true, defaultMode: "on"}
-  draDriver: {computeDomains: {enabled: true}}
-  nfd:
-    enabled: true
-    priorityClassName: system-node-critical
-    prometheus: {enable: false, scrapeInterval: 10s}
-    master:
-      <<: &daemon {enable: true, rbac: {create: true}, hostNetwork: false, dnsPolicy: ClusterFirstWithHostNet, port: 8080}
-      replicaCount: 1
-      serviceAccount: {create: true, name: node-feature-discovery}
-      config: {extraLabelNs: [nvidia.com]}
-      securityContext: &confined
-        {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}, readOnlyRootFilesystem: true, runAsNonRoot: true}
-      resources: {requests: {cpu: 100m, memory: 128Mi}, limits: {memory: 4Gi}}
-      startupProbe: {failureThreshold: 30}
-      readinessProbe: {failureThreshold: 10}
-      podDisruptionBudget: &budget {enable: false, minAvailable: 1, unhealthyPodEvictionPolicy: AlwaysAllow}
-      tolerations: [*control-plane]
-      affinity: *prefers-control-plane
-    worker:
-      <<: *daemon
-      serviceAccount: &shared-account {create: false, name: node-feature-discovery}
-      config: {sources: {pci: {deviceClassWhitelist: ["02", "0200", "0207", "0300", "0302"], deviceLabelFields: [vendor]}}}
-      securityContext: *confined
-      resources: {requests: {cpu: 5m, memory: 64Mi}, limits: {memory: 512Mi}}
-      livenessProbe: {initialDelaySeconds: 10}
-      readinessProbe: {initialDelaySeconds: 5, failureThreshold: 10}
-      tolerations: [*control-plane, {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}]
-      updateStrategy: {rollingUpdate: {maxUnavailable: 10%}}
-      ownerRefs: [pod, ds]
-    gc:
-      <<: *daemon
-      replicaCount: 1
-      serviceAccount: *shared-account
-      interval: 1h
-      resources: {requests: {cpu: 10m, memory: 128Mi}, limits: {memory: 1Gi}}
-      livenessProbe: {initialDelaySeconds: 10}
-      readinessProbe: {initialDelaySeconds: 5}
-      podDisruptionBudget: *budget
-    topologyUpdater:
-      <<: *daemon
-      enable: false
-      createCRDs: false
-      serviceAccount: {create: true}
-      securityContext: {<<: *confined, runAsNonRoot: null, runAsUser: 0}
-      resources: {requests: {cpu: 50m, memory: 40Mi}, limits: {memory: 60Mi}}
-      livenessProbe: {initialDelaySeconds: 10}
-      readinessProbe: {initialDelaySeconds: 5, failureThreshold: 10}
-      updateInterval: 60s
-      watchNamespace: "*"
-      podSetFingerprint: true
-      kubeletStateDir: /var/lib/kubelet
-
-# Not to be trimmed: the operator must hold every permission that it grants to an operand.
 permissions:
   ClusterRole:
     config.openshift.io/clusterversions proxies: get list watch
@@ -175,7 +259,6 @@ permissions:
     coordination.k8s.io/leases: get list watch create update patch delete
     monitoring.coreos.com/servicemonitors prometheusrules: get list create watch update delete
     nfd.k8s-sigs.io/nodefeatures: get list watch create update
-  # NFD's roles, by daemon. A word that starts with = is the name of the one object that the rule covers.
   nfd.master:
     /namespaces: watch list
     /nodes nodes/status: get patch update list

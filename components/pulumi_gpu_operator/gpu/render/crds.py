@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from pulumi_gpu_operator.core.config import Config
+from pulumi_gpu_operator.core.kubernetes.crd_changes import with_changes
 from pulumi_gpu_operator.core.kubernetes.crds import crd
 from pulumi_gpu_operator.core.model.field_metadata import cel
 from pulumi_gpu_operator.core.model.fields import Shape, describe
@@ -29,8 +30,13 @@ _FALLBACK_HAS_NO_SELECTOR = cel(
 
 
 def needed_crds(config: Config) -> list[Tree]:
-    pulled = [each for each in config.release.crds if not each["spec"]["group"].startswith("nfd.")]
-    return pulled or _generated(config.release.version)
+    return crds_of(config.release)
+
+
+def crds_of(release: Release) -> list[Tree]:
+    generated = _generated(release.version)
+    changes = {name: change for name, change in release.crd_changes.items() if not name.endswith(".nfd.k8s-sigs.io")}
+    return with_changes(generated, changes) if changes else generated
 
 
 @cache

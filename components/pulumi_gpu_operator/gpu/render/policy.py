@@ -4,7 +4,7 @@ from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.kubernetes.image import IMAGE_PARTS
 from pulumi_gpu_operator.core.kubernetes.objects import manifest
 from pulumi_gpu_operator.core.model.fields import fields, present
-from pulumi_gpu_operator.core.tree import Tree, get, pick, remove
+from pulumi_gpu_operator.core.tree import Tree, get, merge, pick, remove
 from pulumi_gpu_operator.gpu import behaviours
 from pulumi_gpu_operator.gpu.model.nvidia_driver import NvidiaDriverArgs
 from pulumi_gpu_operator.gpu.model.policy import ClusterPolicySpec, GpuClusterSpec
@@ -30,6 +30,8 @@ def root_resource(config: Config) -> Tree:
     ):
         # The NVIDIADrivers carry the rest.
         spec["driver"] = pick(spec["driver"], ("enabled", "useNvidiaDriverCRD", "upgradePolicy", "hostNetwork"))
+    if config.release.new_settings and config["defaults"] == "chart":
+        spec = merge(config.release.new_settings, spec)
     return manifest("nvidia.com/v1", "ClusterPolicy", config["clusterPolicyName"], labels, spec=spec)
 
 

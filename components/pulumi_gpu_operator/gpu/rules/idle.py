@@ -3,7 +3,6 @@
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.rules import Problem, Problems, changed, code, rule
 from pulumi_gpu_operator.gpu import behaviours
-from pulumi_gpu_operator.gpu.model.dcgm_exporter import ENV_ONLY_ON_OPENSHIFT
 from pulumi_gpu_operator.gpu.model.operand import SandboxOperand
 from pulumi_gpu_operator.gpu.model.sections import OPERANDS
 from pulumi_gpu_operator.gpu.predict.drivers import driver_objects, drivers
@@ -40,7 +39,9 @@ def setting_never_read(config: Config) -> Problems:
     for key in ("toolkit", "gds", "gdrcopy") if has_policy(config) else ():
         if config[key, "args"]:
             yield Problem((key, "args"), "The operator does not pass these to the container.", f"Use `{key}.env`.")
-    drops_env = config.release.version in ENV_ONLY_ON_OPENSHIFT and config["platform"] != "openshift"
+    drops_env = (
+        config.release.has(behaviours.EXPORTER_VARIABLES_ONLY_ON_OPENSHIFT) and config["platform"] != "openshift"
+    )
     if drops_env and config.deploys("dcgmExporter") and changed(config, "dcgmExporter.env"):
         yield Problem("dcgmExporter.env", "This release sets these only on OpenShift.", "Use v25.10.1 or later.")
     for key in ("labels", "annotations") if config.origin == "manifest" else ():

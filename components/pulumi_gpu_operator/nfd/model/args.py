@@ -40,7 +40,7 @@ class NodeFeatureDiscoveryArgs(Image):
     """The priority class of all its pods."""
     feature_gates: dict[PlainText, bool] | None = None
     """NFD's feature gates, for the master and the workers."""
-    enable_node_feature_api: Annotated[bool | None, Until("v24.9.2")] = None
+    enable_node_feature_api: Annotated[bool | None, Until("v24.9")] = None
     """Workers report through NodeFeature objects. If false, they call the master over gRPC."""
     checksum_values_only: Annotated[bool | None, Since("v26.7.0")] = None
     """Leave names and versions out of the checksum that restarts a daemon when its `config` changes."""

@@ -19,7 +19,7 @@ class MatchExpression(Model):
     """The comparison."""
     value: list[str] | None = None
     """What to compare with: none for existence and truth, one for a bound, two for a range."""
-    type: Annotated[str | None, Since("v25.10.1")] = None
+    type: Annotated[str | None, Since("v25.10.0")] = None
     """`version` compares as versions, not as whole numbers."""
 
 
@@ -50,9 +50,9 @@ class GroupRule(Model):
     """All must pass."""
     match_any: list[Alternative] | None = None
     """At least one must pass."""
-    vars: Annotated[dict[str, str] | None, Since("v25.10.1")] = None
+    vars: Annotated[dict[str, str] | None, Since("v25.10.0")] = None
     """Values for later rules to match, which do not reach the node."""
-    vars_template: Annotated[str | None, Since("v25.10.1")] = None
+    vars_template: Annotated[str | None, Since("v25.10.0")] = None
     """A Go template that gives more of those, one key=value a line."""
 
 

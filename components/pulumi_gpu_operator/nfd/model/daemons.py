@@ -138,24 +138,24 @@ class NfdDaemon(Model):
     """More labels on its pods."""
     annotations: Annotations | None = None
     """Annotations on its pods."""
-    extra_args: Annotated[list[Text] | None, Since("v25.3.4")] = None
+    extra_args: Annotated[list[Text] | None, Since("v25.3.0")] = None
     """More command-line arguments."""
-    extra_envs: Annotated[list[OperatorEnvVar] | None, Since("v24.9.2")] = None
+    extra_envs: Annotated[list[OperatorEnvVar] | None, Since("v24.9.0")] = None
     """More environment variables."""
-    host_network: Annotated[bool | None, Since("v24.9.2")] = None
+    host_network: Annotated[bool | None, Since("v24.9.0")] = None
     """Run in the node's network namespace."""
     host_users: Annotated[bool | None, Since("v26.7.0")] = None
     """Run in the node's user namespace."""
     dns_policy: Annotated[
-        Literal["ClusterFirst", "ClusterFirstWithHostNet", "Default", "None"] | None, Since("v25.10.1")
+        Literal["ClusterFirst", "ClusterFirstWithHostNet", "Default", "None"] | None, Since("v25.10.0")
     ] = None
     """How its pods resolve names."""
     pod_security_context: PodSecurityContext | None = None
-    liveness_probe: Annotated[Probe | None, Since("v24.9.2")] = None
-    readiness_probe: Annotated[Probe | None, Since("v24.9.2")] = None
-    port: Annotated[_Port | None, Since("v25.10.1")] = None
+    liveness_probe: Annotated[Probe | None, Since("v24.9.0")] = None
+    readiness_probe: Annotated[Probe | None, Since("v24.9.0")] = None
+    port: Annotated[_Port | None, Since("v25.10.0")] = None
     """The port of its metrics and health check."""
-    metrics_port: Annotated[_Port | None, Until("v25.3.4", "port")] = None
+    metrics_port: Annotated[_Port | None, Until("v25.3", "port")] = None
     """The port of its metrics."""
     revision_history_limit: Count | None = None
     """How many old revisions Kubernetes keeps."""
@@ -165,7 +165,7 @@ class _Configured(NfdDaemon):
     config: _Config | None = None
     """Its configuration file, as a map with NFD's own keys. It merges over the default one."""
     security_context: ContainerSecurityContext | None = None
-    health_port: Annotated[_Port | None, Since("v24.9.2"), Until("v25.3.4", "port")] = None
+    health_port: Annotated[_Port | None, Since("v24.9.0"), Until("v25.3", "port")] = None
     """The port of its gRPC health check."""
 
 
@@ -174,7 +174,7 @@ class _Replicated(NfdDaemon):
     """How many pods run."""
     deployment_annotations: Annotations | None = None
     """Annotations on its Deployment."""
-    pod_disruption_budget: Annotated[NfdDisruptionBudget | None, Since("v25.10.1")] = None
+    pod_disruption_budget: Annotated[NfdDisruptionBudget | None, Since("v25.10.0")] = None
 
 
 class _OnEachNode(_Configured):
@@ -197,7 +197,7 @@ class NfdMaster(_Configured, _Replicated):
     """The time between passes over all nodes."""
     nfd_api_parallelism: Count | None = None
     """How many nodes it updates at once."""
-    startup_probe: Annotated[Probe | None, Since("v25.3.4")] = None
+    startup_probe: Annotated[Probe | None, Since("v25.3.0")] = None
 
 
 class NfdWorker(_OnEachNode):
@@ -205,7 +205,7 @@ class NfdWorker(_OnEachNode):
 
     priority_class_name: Reference | None = None
     """The priority class of its pods, in place of NFD's common one."""
-    update_strategy: Annotated[NfdUpdateStrategy | None, Since("v25.10.1")] = None
+    update_strategy: Annotated[NfdUpdateStrategy | None, Since("v25.10.0")] = None
     owner_refs: Annotated[list[Literal["pod", "ds", "node"]] | None, Since("v26.7.0")] = None
     """The owners of a node's NodeFeature, which is deleted with the last of them."""
     mount_usr_src: bool | None = None
@@ -217,8 +217,8 @@ class NfdGc(_Replicated):
 
     interval: _Period | None = None
     """The time between passes."""
-    liveness_probe: Annotated[Probe | None, Since("v25.10.1")] = None
-    readiness_probe: Annotated[Probe | None, Since("v25.10.1")] = None
+    liveness_probe: Annotated[Probe | None, Since("v25.10.0")] = None
+    readiness_probe: Annotated[Probe | None, Since("v25.10.0")] = None
 
 
 class NfdTopologyUpdater(_OnEachNode):

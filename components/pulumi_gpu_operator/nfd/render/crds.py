@@ -3,6 +3,7 @@
 from functools import cache
 
 from pulumi_gpu_operator.core.config import Config
+from pulumi_gpu_operator.core.kubernetes.crd_changes import with_changes
 from pulumi_gpu_operator.core.kubernetes.crds import crd
 from pulumi_gpu_operator.core.model.openapi import object_schema
 from pulumi_gpu_operator.core.release import Release
@@ -20,9 +21,9 @@ _OPEN = {"x-kubernetes-preserve-unknown-fields": True}
 def needed_crds(config: Config) -> list[Tree]:
     if not config["nfd.enabled"]:
         return []
-    if config.release.crds:
-        return [each for each in config.release.crds if each["spec"]["group"].startswith("nfd.")]
-    return _generated(config.release.version)
+    generated = _generated(config.release.version)
+    changes = {name: each for name, each in config.release.crd_changes.items() if name.endswith(".nfd.k8s-sigs.io")}
+    return with_changes(generated, changes) if changes else generated
 
 
 @cache

@@ -39,9 +39,9 @@ class GpuOperatorArgs(ClusterPolicySpec):
     """A cluster's GPU stack. With nothing set, it is what NVIDIA's chart installs."""
 
     version: Annotated[str, Syntax(r"v?\d+\.\d+\.\d+\S*", "a release such as v26.7.0")] | None = None
-    """The operator's release. The default is the newest that this library ships, so pin it."""
+    """The operator's release, shipped or added. The default is the newest that this library ships, so pin it."""
     chart: PlainText | None = None
-    """The path of a chart that you pulled, for a release that this library does not ship. Needs `helm`."""
+    """The path of a chart that you pulled, read through `helm` on every run. `gpuop release add` reads one once."""
     namespace: Namespace | None = None
     """Where the operator and its operands run. The default is gpu-operator."""
     release_name: Name | None = None

@@ -4,13 +4,13 @@ from collections.abc import Iterable
 
 from pulumi_gpu_operator.clouds.oke.resolve import addon_release, apply_addon_defaults, apply_addons
 from pulumi_gpu_operator.core.config import Config, Origin
-from pulumi_gpu_operator.core.findings import Finding, refusal
+from pulumi_gpu_operator.core.findings import ConfigError, Finding, refusal
 from pulumi_gpu_operator.core.model.base import Model
 from pulumi_gpu_operator.core.release import Release
 from pulumi_gpu_operator.core.tree import Path, Tree, merge, put, remove
 from pulumi_gpu_operator.fleet.mirror import apply_mirror
 from pulumi_gpu_operator.gpu.model.sections import SECTIONS
-from pulumi_gpu_operator.gpu.releases import DEFAULT_RELEASE, shipped_release
+from pulumi_gpu_operator.gpu.releases import DEFAULT_RELEASE, RELEASES
 from pulumi_gpu_operator.gpu.resolve.drivers import apply_drivers
 from pulumi_gpu_operator.gpu.resolve.metrics import apply_metrics
 from pulumi_gpu_operator.gpu.resolve.overrides import apply_overrides
@@ -32,7 +32,9 @@ def resolve(
 ) -> Config:
     """`args` is a GpuOperatorArgs, or a tree that has been validated as one."""
     given = args.tree() if isinstance(args, Model) else args
-    release = addon_release(given) or release or shipped_release(given.get("version", DEFAULT_RELEASE))
+    release = addon_release(given) or release or RELEASES.release(given.get("version", DEFAULT_RELEASE))
+    if not release.is_shipped:
+        _check_defaults(release)
     config = Config(GpuOperatorArgs, release, given, defaults(release, given), origin, derive, frozenset(unknown))
     # Each step edits `config.values`, and may rely on those before it.
     for step in (
@@ -52,6 +54,17 @@ def resolve(
     ):
         step(config)
     return config
+
+
+def _check_defaults(release: Release) -> None:
+    """An added release's file is in the user's hands."""
+    try:
+        GpuOperatorArgs.from_tree(release.defaults)
+    except ConfigError as error:
+        first = error.findings[0]
+        message = f"{RELEASES.file_name(release.version)} is wrong at `defaults.{first.path}`. {first.message}"
+        fix = f"Write it again with `gpuop release add {release.version} --force`."
+        raise refusal(Finding("unreadable-release", "error", (), message, fix)) from None
 
 
 def _apply_unset(config: Config) -> None:

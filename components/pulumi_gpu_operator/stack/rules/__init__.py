@@ -8,8 +8,9 @@ from importlib import import_module
 
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.findings import Finding
+from pulumi_gpu_operator.core.kubernetes.image import IMAGE_PARTS
 from pulumi_gpu_operator.core.rules import REGISTRY, Rule
-from pulumi_gpu_operator.core.tree import Tree, dotted
+from pulumi_gpu_operator.core.tree import Tree, dotted, get, leaves
 from pulumi_gpu_operator.stack.products import PRODUCTS
 
 _OTHER_RULES = ("pulumi_gpu_operator.clouds.rules", "pulumi_gpu_operator.clouds.oke.rules", __name__)
@@ -37,10 +38,25 @@ def packs_of(config: Config) -> list[str]:
 def check(config: Config, packs: Iterable[str] | None = None) -> list[Finding]:
     """The findings of those packs, or of the configuration's own."""
     chosen = set(packs_of(config) if packs is None else packs)
-    plain = config.plain()
     rules = [rule for rule in all_rules().values() if rule.pack in chosen]
-    found = (finding for rule in rules for finding in rule.findings(plain))
+    found = _findings(rules, config)
+    if config.release.borrowed_from:
+        found = _without_borrowed_images(rules, config, found)
     return graded(found, config.values.get("checks", {}))
+
+
+def _findings(rules: list[Rule], config: Config) -> list[Finding]:
+    plain = config.plain()
+    return [finding for rule in rules for finding in rule.findings(plain)]
+
+
+def _without_borrowed_images(rules: list[Rule], config: Config, found: list[Finding]) -> list[Finding]:
+    """A stand-in's default image tags are another release's, so nothing may be concluded from them."""
+    tags = (path for path, _ in leaves(config.release.defaults) if path[-1] == "version")
+    borrowed = {path for path in tags if not config.gave(path) and get(config.values, path) is not None}
+    # A rule stops at the first tag that it does not know, perhaps before it reaches one that the user wrote.
+    own_images = [each for each in found if each.at and each.at[-1] in IMAGE_PARTS and config.gave(each.at)]
+    return own_images + _findings(rules, replace(config, unknown=config.unknown | borrowed))
 
 
 def graded(findings: Iterable[Finding], checks: Tree) -> list[Finding]:

@@ -1,5 +1,7 @@
 """Settings that the chosen release lacks, or no longer reads."""
 
+from typing import Any
+
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.model.fields import present
 from pulumi_gpu_operator.core.rules import Problem, Problems, rule
@@ -7,10 +9,12 @@ from pulumi_gpu_operator.core.tree import Path, get, leaves
 from pulumi_gpu_operator.gpu import behaviours
 from pulumi_gpu_operator.gpu.facts.drivers import DEPRECATED_SINCE, SUPPORTED_SINCE
 from pulumi_gpu_operator.gpu.predict.drivers import drivers
-from pulumi_gpu_operator.gpu.releases import DEFAULT_RELEASE, shipped_release
+from pulumi_gpu_operator.gpu.releases import DEFAULT_RELEASE, shipped_release, stops_between
 from pulumi_gpu_operator.gpu.rules.sources import docs, upstream
 from pulumi_gpu_operator.gpu.rules.subjects import has_policy, is_addon
 from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
+
+from .added_releases import is_in_policy_crd
 
 _TYPES = upstream("api/nvidia/v1/clusterpolicy_types.go")
 
@@ -21,19 +25,24 @@ def field_newer_than_release(config: Config) -> Problems:
     if config["policyKind"] == "GPUCluster" and not config.release.has(behaviours.GPU_CLUSTER):
         message = f"{config.release.version} has no GPUCluster; v26.7.0 is the first that does."
         yield Problem("policyKind", message, "Use v26.7.0 or later, or a ClusterPolicy.")
-    if config.release.crds:
-        # A pulled chart's own CRDs decide, in `field-not-in-chart`.
-        return
     above: Path | None = None
     for path, field, value in present(GpuOperatorArgs, config.given):
         if config.release.since(field.since or "0") or (above and path[: len(above)] == above):
             continue
-        above, newest = path, shipped_release().defaults
+        if config.release.crd_changes and is_in_policy_crd(config.release, path):
+            # An added patch has taken it over from a later series.
+            continue
+        above = path
         message = f"{config.release.version} does not have this field; {field.since} is the first that does"
-        if config.origin == "helm" and all(not v or v == get(newest, at) for at, v in leaves(value, path)):
+        if config.origin == "helm" and _is_a_later_default(path, value):
             yield Problem(path, f"{message}. The chart ignores it, which does no harm.", "Remove it.", "warning")
         else:
             yield Problem(path, f"{message}. It is dropped or refused.", f"Use {field.since} or later, or remove it.")
+
+
+def _is_a_later_default(path: Path, value: Any) -> bool:
+    newest = shipped_release().defaults
+    return all(not leaf or leaf == get(newest, at) for at, leaf in leaves(value, path))
 
 
 @rule("warning", fix="Remove it.", source=_TYPES)
@@ -52,7 +61,7 @@ def deprecated_field(config: Config) -> Problems:
             and config.release.has(behaviours.DEFAULT_RUNTIME_REQUIRED)
         )
         if is_on and not is_required and value != get(config.release.defaults, path):
-            when = f"after {until.release}" if until.release else "in any release that this library ships"
+            when = f"after v{until.release}" if until.release else "in any release that this library ships"
             fix = f"Remove it, and use `{until.instead}`." if until.instead else ""
             yield Problem(path, f"The operator does not read this {when}.", fix)
 
@@ -76,4 +85,6 @@ def release_age(config: Config) -> Problems:
     """NVIDIA still supports the release."""
     if not config.release.since(SUPPORTED_SINCE) and not is_addon(config):
         state = "deprecated" if config.release.since(DEPRECATED_SINCE) else "out of support"
-        yield Problem("version", f"{config.release.version} is {state}.")
+        stops = stops_between(config.release.version, DEFAULT_RELEASE)
+        way = f", through {', then '.join(stops)}" if stops else ""
+        yield Problem("version", f"{config.release.version} is {state}.", f"Move to {DEFAULT_RELEASE}{way}.")

@@ -20,7 +20,7 @@ _OWN_DEFAULTS = {"clusterPolicy.deployCR": True, f"{chart.NFD}.postDeleteCleanup
 
 def report_ignored(values: Values, key: Path, value: Any, effective: Tree) -> None:
     path, release = to_model(key), values.reading.release
-    if release.crds and not field_at(path) and _is_in_crd(release, key):
+    if release.crd_changes and not field_at(path) and _is_in_crd(release, key):
         values.unsupported(key, value, "It is newer than this library: set it in `overrides`, under `ClusterPolicy`.")
         return
     home = _home(values, key, path, value)
@@ -36,14 +36,18 @@ def report_ignored(values: Values, key: Path, value: Any, effective: Tree) -> No
     place = f"It belongs at `{dotted(target or ())}`." if target != key else ""
     message = f"Chart {release.version} ignores this key" + (", so the setting has no effect." if acts else ".")
     fix = " ".join(filter(None, (place, home.advice))) or "Delete it."
+    if release.borrowed_from:
+        message = f"Chart {release.borrowed_from} ignores this key. That of {release.version} is not at hand."
+        # Only a key that belongs elsewhere is surely a mistake.
+        if not place or not home.path:
+            acts, fix = False, "Look it up in that chart's values."
     values.report("ignored-key", "error" if acts else "warning", key, message, fix)
 
 
 def _is_in_crd(release: Release, key: Path) -> bool:
-    from pulumi_gpu_operator.stack.rules.pulled_chart import spec_schema
+    from pulumi_gpu_operator.stack.rules.added_releases import is_in_policy_crd
 
-    below = tuple(part for step in key for part in ("properties", step))
-    return get(spec_schema(release, "ClusterPolicy"), below) is not None
+    return is_in_policy_crd(release, key)
 
 
 def _home(values: Values, key: Path, path: Path, value: Any) -> Home:

@@ -1,4 +1,4 @@
-"""Limits of a release that comes from the user's own chart."""
+"""Limits of a release that the user added, or whose chart they pulled."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -14,35 +14,47 @@ from pulumi_gpu_operator.gpu.model.nvidia_driver import NvidiaDriverArgs
 from pulumi_gpu_operator.gpu.model.policy import ClusterPolicySpec, GpuClusterSpec
 from pulumi_gpu_operator.gpu.model.sections import SECTIONS
 from pulumi_gpu_operator.gpu.releases import shipped_versions
+from pulumi_gpu_operator.gpu.render.crds import crds_of
 from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
 
 _RELEASES = "https://github.com/NVIDIA/gpu-operator/releases"
 _ROOTS: dict[str, Any] = {"ClusterPolicy": ClusterPolicySpec, "GPUCluster": GpuClusterSpec}
 
 
-@rule("error", fix="Remove the setting, or pull a later patch release.", source=_RELEASES)
+@rule("error", fix="Remove the setting, or use a release that has it.", source=_RELEASES)
 def field_not_in_chart(config: Config) -> Problems:
-    """Every setting is in the CRDs of a pulled chart, which may be older than the shipped release of its series."""
-    for kind, at, spec in _specs(config) if config.release.crds else ():
+    """Every setting is in the CRDs of an added release or a pulled chart, which may have dropped it."""
+    for kind, at, spec in _specs(config) if config.release.crd_changes else ():
         for path in _missing(spec, spec_schema(config.release, kind), at):
             shape = shape_at(GpuOperatorArgs, path)
             since = shape and shape.mark(Since)
-            # A field of a later series has its own finding.
+            # A field of a later release has its own finding.
             if not since or config.release.since(since.release):
                 yield Problem(path, f"The {kind} CRD of {config.release.version} has no such field.")
 
 
-@rule(
-    "warning", fix="Compare `gpuop render` with `helm template`, and close any gap with `overrides`.", source=_RELEASES
-)
+@rule("warning", fix="Upgrade this library once it ships that series.", source=_RELEASES)
 def chart_of_unknown_series(config: Config) -> Problems:
-    """A pulled chart is of a series that this library ships, so that its other defaults and its pods are known."""
-    if config.gave("chart") and config.release.series not in {numbers(version)[:2] for version in shipped_versions()}:
+    """An added release or a pulled chart is of a series that this library ships, so that its behaviour is known."""
+    is_new = config.release.series not in {numbers(version)[:2] for version in shipped_versions()}
+    if is_new and not config.release.borrowed_from:
         message = (
-            f"Only the CRDs, permissions and images are those of {config.release.version}."
-            " Other defaults, and the pods of the operator and NFD, are an earlier release's."
+            f"A chart does not tell how the operator of {config.release.version} behaves."
+            " Rules and predictions take it to act as the last series before it."
         )
-        yield Problem("chart", message)
+        yield Problem(_named_at(config), message)
+
+
+@rule("warning", fix="Close the gap with `overrides` or `extraObjects`, and waive this.", source=_RELEASES)
+def not_carried_over(config: Config) -> Problems:
+    """This library renders all that the chart of an added release does by default."""
+    # Helm renders its own chart.
+    if config.derived and config["okeAddons"] is None:
+        yield from (Problem(_named_at(config), gap) for gap in config.release.not_carried_over)
+
+
+def _named_at(config: Config) -> str:
+    return "chart" if config.gave("chart") else "version"
 
 
 def _specs(config: Config) -> Iterator[tuple[str, Path, Tree]]:
@@ -58,9 +70,14 @@ def _specs(config: Config) -> Iterator[tuple[str, Path, Tree]]:
 
 
 def spec_schema(release: Release, kind: str) -> Tree:
-    crd = next((crd for crd in release.crds if get(crd, "spec.names.kind") == kind), {})
+    crd = next((crd for crd in crds_of(release) if get(crd, "spec.names.kind") == kind), {})
     schema: Tree = get(crd, ("spec", "versions", 0, "schema", "openAPIV3Schema", "properties", "spec"), {})
     return schema
+
+
+def is_in_policy_crd(release: Release, path: Path) -> bool:
+    below = tuple(part for step in path for part in ("properties", step))
+    return get(spec_schema(release, "ClusterPolicy"), below) is not None
 
 
 def _missing(value: Any, schema: Tree, at: Path) -> Iterator[Path]:
