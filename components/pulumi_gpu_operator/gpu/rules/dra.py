@@ -59,7 +59,9 @@ def dra_needs_newer_kubernetes(config: Config) -> Problems:
 @rule("error", fix="Use driver 580 or later.", source=_GUIDE)
 def dra_needs_newer_driver(config: Config) -> Problems:
     """A GPUCluster has driver 580 or later."""
-    for driver in drivers(config) if _is_dra(config) else ():
+    if not _is_dra(config):
+        return
+    for driver in drivers(config):
         if older(driver.version, (580,)):
             yield Problem(driver.at("version"), "This is too old for NVIDIA's DRA driver.")
 
@@ -105,8 +107,12 @@ def setting_of_other_policy(config: Config) -> Problems:
         for path in ("draDriver.featureGates", "draDriver.gpus"):
             if changed(config, path):
                 yield Problem(path, "Only a GPUCluster reads this.")
-    for key in fields(ClusterPolicySpec) if _is_dra(config) else ():
-        if key not in (*fields(GpuClusterSpec), *_ALSO_READ):
-            given = present(ClusterPolicySpec, {key: config.given.get(key)})
-            paths = [at for at, field, _ in given if not field.shape.model and changed(config, at)]
-            yield from (Problem(at, f"A GPUCluster has no `{key}`, so this has no effect.") for at in paths[:1])
+    if not _is_dra(config):
+        return
+    for key in fields(ClusterPolicySpec):
+        if key in fields(GpuClusterSpec) or key in _ALSO_READ:
+            continue
+        given = present(ClusterPolicySpec, {key: config.given.get(key)})
+        paths = [at for at, field, _ in given if not field.shape.model and changed(config, at)]
+        if paths:
+            yield Problem(paths[0], f"A GPUCluster has no `{key}`, so this has no effect.")

@@ -7,23 +7,23 @@ from pulumi_gpu_operator.core.release import numbers
 from pulumi_gpu_operator.core.rules import Problem, Problems, changed, rule, spelt
 from pulumi_gpu_operator.gpu import behaviours
 from pulumi_gpu_operator.gpu.facts.drivers import FIRST_AUTO_MODULES, FIRST_OPEN_ONLY_GDS, older
+from pulumi_gpu_operator.gpu.model.driver_pod import STARTUP_PROBE
 from pulumi_gpu_operator.gpu.predict.drivers import DriverInEffect, drivers
 
 from .sources import docs, upstream
 
 _PRECOMPILED = docs("precompiled-drivers")
-# What a ClusterPolicy's probe is merged into, and what Kubernetes fills an NVIDIADriver's with.
-_STARTUP = {
-    False: {"initialDelaySeconds": 60, "periodSeconds": 10, "failureThreshold": 120},
-    True: {"initialDelaySeconds": 0, "periodSeconds": 10, "failureThreshold": 3},
-}
+# Kubernetes fills an NVIDIADriver's probe with these. A ClusterPolicy's is merged into the operator's own.
+_KUBERNETES_PROBE = {"initialDelaySeconds": 0, "periodSeconds": 10, "failureThreshold": 3}
 _SHORTEST_BUILD_SECONDS = 300
 
 
 def wrong_modules(driver: DriverInEffect, needed: str, message: str) -> Problem:
     """A problem at the setting that picks the kernel modules in this release."""
-    is_typed = driver.config.release.has(behaviours.KERNEL_MODULE_TYPE)
-    path, value = ("kernelModuleType", needed) if is_typed else ("useOpenKernelModules", str(needed == "open").lower())
+    if driver.config.release.has(behaviours.KERNEL_MODULE_TYPE):
+        path, value = "kernelModuleType", needed
+    else:
+        path, value = "useOpenKernelModules", "true" if needed == "open" else "false"
     return Problem(driver.at(path), message, f"Set `{path}` to {value}.")
 
 
@@ -110,7 +110,9 @@ def gds_needs_open_modules(config: Config) -> Problems:
 @rule("warning", fix="Set `kernelModuleType` to open or proprietary.", source=docs("getting-started"))
 def auto_modules_need_newer_driver(config: Config) -> Problems:
     """The kernel module type `auto`, the default, comes with driver 570.86.15 or later."""
-    for driver in drivers(config) if config.release.has(behaviours.KERNEL_MODULE_TYPE) else ():
+    if not config.release.has(behaviours.KERNEL_MODULE_TYPE):
+        return
+    for driver in drivers(config):
         is_auto = driver["kernelModuleType"] in (None, "auto") and not (driver.hosts_vgpus or driver["usePrecompiled"])
         if is_auto and older(driver.version, FIRST_AUTO_MODULES):
             message = f"Driver images before {spelt(FIRST_AUTO_MODULES)} do not support `auto`, which is the default."
@@ -121,7 +123,9 @@ def auto_modules_need_newer_driver(config: Config) -> Problems:
 def driver_probe_panics(config: Config) -> Problems:
     """A ClusterPolicy's driver has no liveness or readiness probe."""
     for driver in drivers(config):
-        for key in () if driver.is_object else ("livenessProbe", "readinessProbe"):
+        if driver.is_object:
+            continue
+        for key in ("livenessProbe", "readinessProbe"):
             if any((driver[key] or {}).values()):
                 message = "The controller panics on this, and stops updating operands while its status stays ready."
                 yield Problem(driver.at(key), message)
@@ -139,23 +143,26 @@ def startup_success_threshold(config: Config) -> Problems:
 def startup_probe_too_short(config: Config) -> Problems:
     """The startup probe gives a driver five minutes or more to compile. The default gives 21."""
     for driver in drivers(config):
-        if driver["startupProbe"] is not None and not driver["usePrecompiled"]:
-            delay, period, tries = (driver[f"startupProbe.{k}"] or v for k, v in _STARTUP[driver.is_object].items())
-            if (allowed := delay + period * tries) < _SHORTEST_BUILD_SECONDS:
-                yield Problem(
-                    driver.at("startupProbe"), f"The driver is restarted if it compiles for over {allowed} s."
-                )
+        if driver["startupProbe"] is None or driver["usePrecompiled"]:
+            continue
+        defaults = _KUBERNETES_PROBE if driver.is_object else STARTUP_PROBE
+        probe = {key: driver[f"startupProbe.{key}"] or defaults[key] for key in _KUBERNETES_PROBE}
+        allowed = probe["initialDelaySeconds"] + probe["periodSeconds"] * probe["failureThreshold"]
+        if allowed < _SHORTEST_BUILD_SECONDS:
+            yield Problem(driver.at("startupProbe"), f"The driver is restarted if it compiles for over {allowed} s.")
 
 
 @rule("warning", fix="Set it in both upper and lower case.", source=docs("install-gpu-operator-proxy"))
 def driver_proxy_incomplete(config: Config) -> Problems:
     """The proxy variables are on the driver, in both letter cases, since package managers differ in which they read."""
     for driver in drivers(config):
-        names, managers = ({variable["name"] for variable in driver[path] or []} for path in ("env", "manager.env"))
+        on_driver = {variable["name"] for variable in driver["env"] or []}
+        on_manager = {variable["name"] for variable in driver["manager.env"] or []}
         for upper in ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"):
-            if len(absent := {upper, upper.lower()} - names) == 1:
+            absent = {upper, upper.lower()} - on_driver
+            if len(absent) == 1:
                 yield Problem(driver.at("env"), f"{absent.pop()} is not set, and some tools read only that spelling.")
-            elif absent & managers and not driver["secretEnv"]:
+            elif absent & on_manager and not driver["secretEnv"]:
                 message = f"{upper} reaches only the init container, and not the driver, which downloads packages."
                 yield Problem(driver.at("manager.env"), message, "Move it to the driver's own `env`.")
 

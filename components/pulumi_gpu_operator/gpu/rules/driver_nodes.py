@@ -7,7 +7,6 @@ from pulumi_gpu_operator.core.deferred import known
 from pulumi_gpu_operator.core.release import numbers
 from pulumi_gpu_operator.core.rules import Problem, Problems, rule
 from pulumi_gpu_operator.fleet.gpus import Gpu, find_gpu
-from pulumi_gpu_operator.fleet.resolved import ResolvedPool
 from pulumi_gpu_operator.gpu.facts import drivers as facts
 from pulumi_gpu_operator.gpu.predict.drivers import DriverInEffect, drivers
 
@@ -46,9 +45,13 @@ def no_driver_image_for_os(config: Config) -> Problems:
 @rule("error", fix="Switch it off for those nodes.", source="https://github.com/NVIDIA/gpu-operator/issues/2911")
 def sidecar_unsupported_os(config: Config) -> Problems:
     """GDS and GDRCopy run on Ubuntu or OpenShift."""
-    for driver in drivers(config) if config["platform"] != "openshift" else ():
+    if config["platform"] == "openshift":
+        return
+    for driver in drivers(config):
         for key in ("gds", "gdrcopy"):
-            for os in _systems(driver) if driver[f"{key}.enabled"] else ():
+            if not driver[f"{key}.enabled"]:
+                continue
+            for os in _systems(driver):
                 if facts.os_id(os) not in facts.SIDECAR_SYSTEMS:
                     message = f"It cannot be built on {os}. The driver pod never gets ready, and the node has no GPUs."
                     yield Problem(driver.at(f"{key}.enabled"), message)
@@ -59,8 +62,11 @@ def repositories_on_unknown_os(config: Config) -> Problems:
     """Package repositories and certificates are given only on an OS for which the operator knows their folders."""
     for driver in drivers(config):
         for path in ("repoConfig.configMapName", "certConfig.name"):
-            for os in _systems(driver) if driver[path] and not driver["usePrecompiled"] else ():
-                if not config.release.since(facts.REPOSITORY_SYSTEMS.get(facts.os_id(os), "999")):
+            if not driver[path] or driver["usePrecompiled"]:
+                continue
+            for os in _systems(driver):
+                first_release = facts.REPOSITORY_SYSTEMS.get(facts.os_id(os))
+                if first_release is None or not config.release.since(first_release):
                     yield Problem(driver.at(path), f"The operator does not know where this goes on {os}, and stops.")
 
 
@@ -71,13 +77,15 @@ def repositories_on_unknown_os(config: Config) -> Problems:
 )
 def precompiled_follows_kernel(config: Config) -> Problems:
     """A precompiled image exists for the nodes' exact kernel, which only the registry can confirm."""
-    precompiled = [driver for driver in drivers(config) if driver["usePrecompiled"] and len(driver.version) == 1]
-    declared = precompiled and any("kernel" in pool for pool in config["pools"] or [])
-    for driver in precompiled:
-        for pool in (declared and driver.pools_with("kernel", "--kernel")) or [ResolvedPool()]:
-            kernel, os = known(pool.get("kernel", "<kernel>")), known(pool.get("os", "<os>"))
-            message = f"The nodes need the tag {driver['version']}-{kernel}-{os}."
-            if driver.is_stock and pool.keys() >= {"kernel", "os"} and not _is_listed(kernel, os):
+    for driver in drivers(config):
+        if not driver["usePrecompiled"] or len(driver.version) != 1:
+            continue
+        has_kernels = any("kernel" in pool for pool in config["pools"] or [])
+        pools = driver.pools_with("kernel", "--kernel") if has_kernels else []
+        systems = [(known(pool["kernel"]), known(pool.get("os"))) for pool in pools]
+        for kernel, os in systems or [(None, None)]:
+            message = f"The nodes need the tag {driver['version']}-{kernel or '<kernel>'}-{os or '<os>'}."
+            if driver.is_stock and kernel and os and not _is_listed(kernel, os):
                 message += " NVIDIA lists no precompiled images for that OS, kernel series and flavour."
             else:
                 message += " Images for a new kernel come late, or never."
@@ -92,23 +100,33 @@ def _is_listed(kernel: str, os: str) -> bool:
 def driver_does_not_fit_gpu(config: Config) -> Problems:
     """The driver is neither too old nor too new for the GPUs, and has the kernel modules that they need."""
     for driver in drivers(config):
-        for pool in () if driver.hosts_vgpus else driver.pools_with("gpu", "--gpu"):
+        if driver.hosts_vgpus:
+            continue
+        for pool in driver.pools_with("gpu", "--gpu"):
             if gpu := find_gpu(known(pool["gpu"])):
                 yield from _misfits(driver, gpu)
 
 
 def _misfits(driver: DriverInEffect, gpu: Gpu) -> Problems:
-    is_legacy = gpu.architecture in facts.LEGACY_ARCHITECTURES
-    needs_open = gpu.architecture == "Blackwell" or gpu.name.startswith("GH200")
-    needed = "proprietary" if is_legacy else "open" if needs_open else None
+    needed = _needed_modules(gpu)
     if needed and modules(driver) not in (needed, "auto"):
         yield wrong_modules(driver, needed, f"The {gpu.name} works only with the {needed} kernel modules.")
     firsts = (first for key, first in facts.FIRST_DRIVER.items() if gpu.name.startswith(key) or key == gpu.architecture)
-    if facts.older(driver.version, numbers(first := next(firsts, "0"))):
+    first = next(firsts, "0")
+    if facts.older(driver.version, numbers(first)):
         yield Problem(driver.at("version"), f"This driver is too old for the {gpu.name}.", f"Use {first} or later.")
-    if is_legacy and driver.version[:1] > (last := facts.LAST_LEGACY_BRANCH,):
+    last = facts.LAST_LEGACY_BRANCH
+    if gpu.architecture in facts.LEGACY_ARCHITECTURES and driver.version[:1] > (last,):
         message = f"Drivers after branch {last} ignore the {gpu.name}, so the nodes have no GPU."
         yield Problem(driver.at("version"), message, f"Set the version to one of branch {last}, such as 580.126.20.")
+
+
+def _needed_modules(gpu: Gpu) -> str | None:
+    if gpu.architecture in facts.LEGACY_ARCHITECTURES:
+        return "proprietary"
+    if gpu.architecture == "Blackwell" or gpu.name.startswith("GH200"):
+        return "open"
+    return None
 
 
 @rule("error", fix="Match `rdma` to where MOFED comes from. DMA-BUF needs neither.", source=docs("gpu-operator-rdma"))

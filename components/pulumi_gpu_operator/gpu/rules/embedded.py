@@ -47,7 +47,7 @@ class Fault(NamedTuple):
     at: Path
     """Inside the file."""
     cause: str
-    stray: tuple[Struct, Any] | None = None
+    unknown_key: tuple[Struct, Any] | None = None
     """For a key that does not exist: where it was found, and its value."""
 
     def __str__(self) -> str:
@@ -78,20 +78,34 @@ def _faults(schema: Schema, value: Any, at: Path) -> Iterator[Fault]:
         if not schema.accepts(value):
             yield Fault(at, f"must be {schema.expected}")
     elif isinstance(schema, Each):
-        if not isinstance(value, list | dict) or not isinstance(value, schema.kind) or not value:
-            yield Fault(at, f"must be a {'list' if schema.kind is list else 'map'} with at least one entry")
-            return
-        for step, item in ((str(k), v) for k, v in value.items()) if isinstance(value, dict) else enumerate(value):
-            yield from _faults(schema.item, item, (*at, step))
-    elif not isinstance(value, dict):
-        yield Fault(at, "must be a map")
+        yield from _faults_of_each(schema, value, at)
+    elif isinstance(value, dict):
+        yield from _faults_of_struct(schema, value, at)
     else:
-        yield from (Fault((*at, key), "is required") for key in schema.required if value.get(key) is None)
+        yield Fault(at, "must be a map")
+
+
+def _faults_of_each(schema: Each, value: Any, at: Path) -> Iterator[Fault]:
+    if type(value) is not schema.kind or not value:
+        yield Fault(at, f"must be a {'list' if schema.kind is list else 'map'} with at least one entry")
+    elif isinstance(value, dict):
         for key, item in value.items():
-            if (own := schema.spelling(key)) is None:
-                yield Fault((*at, str(key)), "is not a setting", (schema, item))
-            elif item is not None:
-                yield from _faults(schema.keys[own], item, (*at, own))
+            yield from _faults(schema.item, item, (*at, str(key)))
+    else:
+        for index, item in enumerate(value):
+            yield from _faults(schema.item, item, (*at, index))
+
+
+def _faults_of_struct(schema: Struct, value: dict[Any, Any], at: Path) -> Iterator[Fault]:
+    for key in schema.required:
+        if value.get(key) is None:
+            yield Fault((*at, key), "is required")
+    for key, item in value.items():
+        spelling = schema.spelling(key)
+        if spelling is None:
+            yield Fault((*at, str(key)), "is not a setting", (schema, item))
+        elif item is not None:
+            yield from _faults(schema.keys[spelling], item, (*at, spelling))
 
 
 def homes(schema: Schema, key: object, above: Path = ()) -> Iterator[Path]:
@@ -99,8 +113,11 @@ def homes(schema: Schema, key: object, above: Path = ()) -> Iterator[Path]:
     if isinstance(schema, Each):
         yield from homes(schema.item, key, (*above, 0))
     elif isinstance(schema, Struct):
-        for own, inner in schema.keys.items():
-            yield from [(*above, own)] if own == key else homes(inner, key, (*above, own))
+        for name, inner in schema.keys.items():
+            if name == key:
+                yield (*above, name)
+            else:
+                yield from homes(inner, key, (*above, name))
 
 
 def files(config: Config, path: str) -> dict[str, Any]:

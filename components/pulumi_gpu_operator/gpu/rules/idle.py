@@ -5,7 +5,7 @@ from pulumi_gpu_operator.core.rules import Problem, Problems, changed, code, rul
 from pulumi_gpu_operator.gpu import behaviours
 from pulumi_gpu_operator.gpu.model.operand import SandboxOperand
 from pulumi_gpu_operator.gpu.model.sections import OPERANDS
-from pulumi_gpu_operator.gpu.predict.drivers import driver_objects, drivers
+from pulumi_gpu_operator.gpu.predict.drivers import DriverInEffect, driver_objects, drivers
 
 from .sources import upstream
 from .subjects import has_policy
@@ -36,39 +36,55 @@ _OF_THE_DRIVER = (
 @rule("warning", fix="Remove it.", source=upstream())
 def setting_never_read(config: Config) -> Problems:
     """No setting is used that the CRD accepts and the controller never reads."""
-    for key in ("toolkit", "gds", "gdrcopy") if has_policy(config) else ():
-        if config[key, "args"]:
-            yield Problem((key, "args"), "The operator does not pass these to the container.", f"Use `{key}.env`.")
+    yield from _unread_by_operands(config)
+    yield from _unread_by_operator(config)
+    for driver in drivers(config):
+        if not driver.is_object and driver["usePrecompiled"]:
+            for path in _NOT_PRECOMPILED:
+                if driver[path]:
+                    yield Problem(driver.at(path), "The operator does not give this to a precompiled driver.")
+    for driver in driver_objects(config):
+        yield from _unread_in_nvidia_driver(config, driver)
+
+
+def _unread_by_operands(config: Config) -> Problems:
+    if has_policy(config):
+        for key in ("toolkit", "gds", "gdrcopy"):
+            if config[key, "args"]:
+                yield Problem((key, "args"), "The operator does not pass these to the container.", f"Use `{key}.env`.")
     drops_env = (
         config.release.has(behaviours.EXPORTER_VARIABLES_ONLY_ON_OPENSHIFT) and config["platform"] != "openshift"
     )
     if drops_env and config.deploys("dcgmExporter") and changed(config, "dcgmExporter.env"):
         yield Problem("dcgmExporter.env", "This release sets these only on OpenShift.", "Use v25.10.1 or later.")
-    for key in ("labels", "annotations") if config.origin == "manifest" else ():
-        if config.gave(("operator", key)) and config["operator", key]:
-            yield Problem(("operator", key), "These reach no pod.", f"Use `daemonsets.{key}`.")
-    if config["operator.metrics.serviceMonitor.enabled"] is False and config.release.has(
-        behaviours.OPERATOR_MONITOR_ALWAYS_CREATED
-    ):
-        yield Problem("operator.metrics.serviceMonitor.enabled", "The operator creates its ServiceMonitor anyway.")
+
+
+def _unread_by_operator(config: Config) -> Problems:
+    if config.origin == "manifest":
+        for key in ("labels", "annotations"):
+            if config.gave(("operator", key)) and config["operator", key]:
+                yield Problem(("operator", key), "These reach no pod.", f"Use `daemonsets.{key}`.")
+    monitor = "operator.metrics.serviceMonitor.enabled"
+    if config[monitor] is False and config.release.has(behaviours.OPERATOR_MONITOR_ALWAYS_CREATED):
+        yield Problem(monitor, "The operator creates its ServiceMonitor anyway.")
     for key in ("app", "app.kubernetes.io/part-of"):
-        if config["daemonsets", "labels", key] is not None:
-            yield Problem(
-                ("daemonsets", "labels", key), "The operator keeps its own value on pods.", "Use another key."
-            )
-    for driver in drivers(config):
-        for path in _NOT_PRECOMPILED if not driver.is_object and driver["usePrecompiled"] else ():
-            if driver[path]:
-                yield Problem(driver.at(path), "The operator does not give this to a precompiled driver.")
-    for driver in driver_objects(config):
-        for key in driver["labels"] or () if driver.at("labels")[0] != "daemonsets" else ():
-            if key.partition("/")[0] in ("app", "app.kubernetes.io") and config.gave((*driver.at("labels"), key)):
-                yield Problem((*driver.at("labels"), key), "The operator drops this label.", "Use another key.")
-        for key in filter(driver.__getitem__, _NOT_RENDERED):
+        at = ("daemonsets", "labels", key)
+        if config[at] is not None:
+            yield Problem(at, "The operator keeps its own value on pods.", "Use another key.")
+
+
+def _unread_in_nvidia_driver(config: Config, driver: DriverInEffect) -> Problems:
+    labels_at = driver.at("labels")
+    if labels_at[0] != "daemonsets":
+        for key in driver["labels"] or {}:
+            if key.partition("/")[0] in ("app", "app.kubernetes.io") and config.gave((*labels_at, key)):
+                yield Problem((*labels_at, key), "The operator drops this label.", "Use another key.")
+    for key in _NOT_RENDERED:
+        if driver[key]:
             fix = "Use `nodeSelector`." if key == "nodeAffinity" else ""
             yield Problem(driver.at(key), "The operator leaves this out of an NVIDIADriver's pods.", fix)
-        if driver["gds.enabled"] and driver["gds.imagePullPolicy"] not in (None, "IfNotPresent"):
-            yield Problem(driver.at("gds.imagePullPolicy"), "Under an NVIDIADriver it is always IfNotPresent.")
+    if driver["gds.enabled"] and driver["gds.imagePullPolicy"] not in (None, "IfNotPresent"):
+        yield Problem(driver.at("gds.imagePullPolicy"), "Under an NVIDIADriver it is always IfNotPresent.")
 
 
 @rule("warning", fix="Switch that on, or remove the setting.", source=_STATES)

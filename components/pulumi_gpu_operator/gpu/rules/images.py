@@ -162,8 +162,12 @@ def image_retired(config: Config) -> Problems:
 @rule("warning", fix="Remove the version, to take the release's.", source=docs("life-cycle-policy"))
 def version_differs_from_release(config: Config) -> Problems:
     """The operator and the validator, which ship as a pair with the CRDs, are of the release's series."""
-    for key in (*deployed(config, "validator"), *["operator"] * installs(config, "operator")):
-        if len(series := numbers(config[key, "version"] or "")[:2]) == 2 and series != config.release.series:
+    keys = list(deployed(config, "validator"))
+    if installs(config, "operator"):
+        keys.append("operator")
+    for key in keys:
+        series = numbers(config[key, "version"] or "")[:2]
+        if len(series) == 2 and series != config.release.series:
             message = f"This is of v{spelt(series)}, while the CRDs and defaults are those of {config.release.version}."
             yield Problem((key, "version"), message)
 
@@ -194,11 +198,12 @@ def gfd_lacks_pull_secret(config: Config) -> Problems:
 def gdrcopy_pull_secret_breaks_driver(config: Config) -> Problems:
     """An NVIDIADriver with other pull secrets has none on GDRCopy, which the operator's template misaligns."""
     for driver in drivers(config):
-        if driver.is_object and driver["gdrcopy.enabled"] and driver["gdrcopy.imagePullSecrets"]:
-            others = ("", "manager.", *["gds."] * bool(driver["gds.enabled"]))
-            if any(driver[f"{prefix}imagePullSecrets"] for prefix in others):
-                message = "With pull secrets here and elsewhere in the pod, the operator cannot render the DaemonSet."
-                yield Problem(driver.at("gdrcopy.imagePullSecrets"), message)
+        if not (driver.is_object and driver["gdrcopy.enabled"] and driver["gdrcopy.imagePullSecrets"]):
+            continue
+        on_gds = driver["gds.enabled"] and driver["gds.imagePullSecrets"]
+        if driver["imagePullSecrets"] or driver["manager.imagePullSecrets"] or on_gds:
+            message = "With pull secrets here and elsewhere in the pod, the operator cannot render the DaemonSet."
+            yield Problem(driver.at("gdrcopy.imagePullSecrets"), message)
 
 
 @rule("warning", fix="Remove it, to take the release's.", source=_VALUES)
@@ -210,15 +215,21 @@ def unlikely_image(config: Config) -> Problems:
         if tag and repository.endswith(f"/{name}"):
             message = f"The reference ends in {name}/{name}, as `image` is appended."
             yield Problem(image.at("repository"), message, "Take the image's name off the end of `repository`.")
-        if name != stock.get("image") or not (usual := stock.get("version")):
+        if name != stock.get("image") or not stock.get("version"):
             continue
         if repository != stock["repository"]:
-            if repository in _NVIDIAS_FOLDERS and tag == usual:
+            if repository in _NVIDIAS_FOLDERS and tag == stock["version"]:
                 message = f"NVIDIA publishes this version in {stock['repository']}, so the pull is likely to fail."
                 yield Problem(image.at("repository"), message)
         elif image.section != "driver" and re.match(r"v?\d+\.\d", tag):
-            # From v1.18 the toolkit has one image for every OS.
-            has_old_suffix = image.section == "toolkit" and numbers(tag) >= (1, 18) and re.search("-ub(untu|i)", tag)
-            if has_old_suffix or tag.startswith("v") != usual.startswith("v"):
-                right = "v" * usual.startswith("v") + (spelt(numbers(tag)) if has_old_suffix else tag.removeprefix("v"))
+            right = _in_nvidias_form(image.section, tag, stock["version"])
+            if right != tag:
                 yield Problem(image.at("version"), "NVIDIA's tags for this image have another form.", f"Use {right}.")
+
+
+def _in_nvidias_form(section: str, tag: str, stock_tag: str) -> str:
+    number = tag.removeprefix("v")
+    # From v1.18 the toolkit has one image for every OS.
+    if section == "toolkit" and numbers(tag) >= (1, 18) and re.search("-ub(untu|i)", tag):
+        number = spelt(numbers(tag))
+    return f"v{number}" if stock_tag.startswith("v") else number

@@ -55,11 +55,12 @@ def _file_problems(config: Config, file: LayoutFile, entry: Struct) -> Problems:
     if "config.yaml" not in given:
         yield Problem(file.path[:-1], "There is no `config.yaml`, the only file that is read.", "Rename the file.")
         return
-    tree, fault = parse(text := known(given["config.yaml"]))
+    text = known(given["config.yaml"])
+    tree, fault = parse(text)
     schema = Struct({"version": one_of("v1"), file.key: Each(dict, Each(list, entry))}, ("version", file.key))
     found = [Fault((), fault)] if fault else faults(schema, tree)
     for each in found or _faults_across_keys(file, layouts_in(text, file) or {}):
-        fix = did_you_mean(str(each.at[-1]), each.stray[0].keys) if each.stray else ""
+        fix = did_you_mean(str(each.at[-1]), each.unknown_key[0].keys) if each.unknown_key else ""
         yield Problem(file.path, f"The manager cannot use this: {each}", fix)
 
 

@@ -56,8 +56,8 @@ def metrics_file_invalid(config: Config) -> Problems:
 def metric_repeated(config: Config) -> Problems:
     """No DCGM field is listed twice."""
     seen: set[str] = set()
-    for _, row in _rows(config[METRICS_FILE] or ""):
-        if row and row[0] in seen and re.fullmatch(METRIC_FIELD, row[0]):
+    for field in (row[0] for _, row in _rows(config[METRICS_FILE] or "") if row):
+        if field in seen and re.fullmatch(METRIC_FIELD, field):
             at = ("dcgmExporter", "metrics") if config.gave("dcgmExporter.metrics") else METRICS_FILE
-            yield Problem(at, f"{row[0]} is listed twice, so its series is repeated in each scrape.")
-        seen.update(row[:1] if row else ())
+            yield Problem(at, f"{field} is listed twice, so its series is repeated in each scrape.")
+        seen.add(field)

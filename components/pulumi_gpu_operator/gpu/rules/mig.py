@@ -58,9 +58,11 @@ def _own_layouts(config: Config) -> dict[str, Any]:
 
 
 def _wanted(entries: Any, gpu: Gpu | None) -> Iterator[Instances]:
-    """The instances that a layout asks of that GPU model, or of any."""
-    unfiltered = isinstance(entries, list) and gpu is None and all(isinstance(entry, dict) for entry in entries)
-    return filter(None, map(node_setup.instances_of, entries if unfiltered else node_setup.entries_for(entries, gpu)))
+    """The instances that a layout asks of that GPU model, or without one, of any model."""
+    is_well_formed = isinstance(entries, list) and all(isinstance(entry, dict) for entry in entries)
+    if gpu is not None or not is_well_formed:
+        entries = node_setup.entries_for(entries, gpu)
+    return filter(None, map(node_setup.instances_of, entries))
 
 
 def _no_mig(gpu: Gpu) -> tuple[str, str]:
@@ -68,7 +70,7 @@ def _no_mig(gpu: Gpu) -> tuple[str, str]:
 
 
 def _misfit(gpu: Gpu, instances: Instances) -> tuple[str, str] | None:
-    """A message and a fix."""
+    """Why the GPU cannot hold those instances, as a message and a fix, or None if it can."""
     if gpu.mig is None:
         return _no_mig(gpu)
     if cause := gpu.mig.misfit(instances):
@@ -78,7 +80,7 @@ def _misfit(gpu: Gpu, instances: Instances) -> tuple[str, str] | None:
 
 
 def _impossible(instances: Instances) -> tuple[str, str] | None:
-    """The misfit of instances that fit none of the GPUs that have all their profiles."""
+    """A message and a fix for instances that fit no GPU, although some GPUs have all their profiles."""
     having = [gpu for gpu in GPUS.values() if gpu.mig and instances.keys() <= gpu.mig.profiles.keys()]
     hopeless = having and all(gpu.mig and gpu.mig.misfit(instances) for gpu in having)
     return _misfit(having[0], instances) if hopeless else None
@@ -95,7 +97,8 @@ def mig_layout_does_not_fit(config: Config) -> Problems:
             yield Problem(_at(at, pool), *_no_mig(gpu), None if _is_typed(pool) else "warning")
             return
         for instances in {in_words(each): each for each in _layout(config, pool) if each}.values():
-            if found := _misfit(gpu, instances) if gpu and gpu.mig else _impossible(instances):
+            found = _misfit(gpu, instances) if gpu and gpu.mig else _impossible(instances)
+            if found:
                 yield Problem(_at(at, pool), *found)
 
     return each_pool(config, judge)
@@ -114,6 +117,7 @@ def mig_layouts_fit_no_gpu(config: Config) -> Problems:
             yield Problem(MIG_FILE.path, message, found[1], None if all(hopeless) else "warning")
     if all(hopeless):
         return
+    # Raises NotKnown where no pool declares its GPU.
     config.pools_with("gpu", "--gpu")
     causes = []
     for gpu in dict.fromkeys(map(node_setup.gpu_of, config["pools"])):
@@ -205,21 +209,28 @@ def mig_needs_reboot(config: Config) -> Problems:
     """The MIG manager may reboot cloud VMs with Ampere GPUs, which cannot be reset from inside."""
     for at, pool in _split_pools(config):
         gpu, shape = node_setup.gpu_of(pool), find_shape(pool.get("shape", ""))
-        virtual = not shape.name.startswith("BM.") if shape else (config["platform"] or "")[:3] in ("eks", "gke", "aks")
+        if shape:
+            is_virtual = not shape.name.startswith("BM.")
+        else:
+            is_virtual = (config["platform"] or "").startswith(("eks", "gke", "aks"))
         needs_reset = gpu and gpu.architecture == "Ampere" and not gpu.lacks_mig
-        if virtual and needs_reset and config.env("migManager").get("WITH_REBOOT") != "true":
+        if is_virtual and needs_reset and config.env("migManager").get("WITH_REBOOT") != "true":
             yield Problem(_at(at, pool), "On a cloud VM, MIG mode may stay pending until the node reboots.")
 
 
 @rule("error", fix="Use driver 570.172.08 or later.", source=_NOTES)
 def mig_driver_strands_pods(config: Config) -> Problems:
     """A node with both MIG and whole GPUs avoids the four 570 drivers under which its pods stay pending."""
-    for driver in drivers(config) if _split_pools(config) else ():
-        if driver["version"] in _STRANDS_PODS:
-            for pool in driver.pools_with("name", "--gpu"):
-                if None in (layout := _layout(config, pool)) and any(layout):
-                    message = f"With this driver pods stay pending in `{pool['name']}`, where only some GPUs use MIG."
-                    yield Problem(driver.at("version"), message)
+    if not _split_pools(config):
+        return
+    for driver in drivers(config):
+        if driver["version"] not in _STRANDS_PODS:
+            continue
+        for pool in driver.pools_with("name", "--gpu"):
+            layout = _layout(config, pool)
+            if None in layout and any(layout):
+                message = f"With this driver pods stay pending in `{pool['name']}`, where only some GPUs use MIG."
+                yield Problem(driver.at("version"), message)
 
 
 @rule("error", fix="Set `migManager.version` to v0.12.3-ubuntu20.04, or move to RHEL 9.", source=_NOTES)
@@ -234,11 +245,14 @@ def mig_manager_needs_newer_glibc(config: Config) -> Problems:
 @rule("warning", fix="Check in the driver's release notes that it has lifted this limit.", source=_NOTES)
 def coherent_memory_conflict(config: Config) -> Problems:
     """MIG and GPUDirect Storage on GH200 and GB200 allow for the memory mode of drivers from 580.65.06."""
-    grace = {pool["name"]: pool for pool in config["pools"] or [] if pool.get("gpu", "")[:5] in ("GH200", "GB200")}
-    split = any(map(_wants_mig, grace.values()))
-    for driver in drivers(config) if grace else ():
-        if (split or driver["gds.enabled"]) and driver.version >= (580, 65, 6):
+    pools = config["pools"] or []
+    grace_pools = {pool["name"]: pool for pool in pools if pool.get("gpu", "").startswith(("GH200", "GB200"))}
+    if not grace_pools:
+        return
+    any_split = any(map(_wants_mig, grace_pools.values()))
+    for driver in drivers(config):
+        if (any_split or driver["gds.enabled"]) and driver.version >= (580, 65, 6):
             for pool in driver.pools_with("gpu", "--gpu"):
-                if pool["name"] in grace and (_wants_mig(pool) or driver["gds.enabled"]):
+                if pool["name"] in grace_pools and (_wants_mig(pool) or driver["gds.enabled"]):
                     message = f"On the {pool['gpu']} this driver's memory mode, CDMM, may rule out MIG and GDS."
                     yield Problem(driver.at("version"), message)

@@ -19,7 +19,8 @@ def is_scraped(config: Config) -> bool:
 
 
 def _monitors(config: Config) -> list[str]:
-    return [*[MONITOR] * is_scraped(config), "operator.metrics.serviceMonitor"]
+    operators = "operator.metrics.serviceMonitor"
+    return [MONITOR, operators] if is_scraped(config) else [operators]
 
 
 @rule(

@@ -65,12 +65,12 @@ def pod_path(item: Tree) -> Path | None:
 
 def runs(item: Tree, program: str) -> bool:
     """Whether a workload is known to run a program that matches, by its command or else by its image."""
-    containers = get(item, (*at, "containers")) if (at := pod_path(item)) else None
-    for container in containers if isinstance(containers, list) else ():
-        named = get(container, ("command", 0), get(container, "image"))
-        if isinstance(named, str) and re.fullmatch(f"(.*/)?({program})([:@].*)?", named):
-            return True
-    return False
+    at = pod_path(item)
+    containers = get(item, (*at, "containers")) if at else None
+    if not isinstance(containers, list):
+        return False
+    names = (get(container, ("command", 0), get(container, "image")) for container in containers)
+    return any(isinstance(name, str) and re.fullmatch(f"(.*/)?({program})([:@].*)?", name) for name in names)
 
 
 def may_select(selector: Tree, pool: ResolvedPool) -> bool:
@@ -110,15 +110,17 @@ def _own_namespace(config: Config) -> Iterator[tuple[Path, Tree]]:
 @rule("warning", fix="Create it in the operator's namespace, or correct the name.", source=upstream())
 def missing_config_map(config: Config) -> Problems:
     """Each ConfigMap that a setting names is in the stack, in the operator's namespace."""
-    for named in named_config_maps(config) if config.neighbours is not None else ():
-        made = (item for item in (*(config.neighbours or ()), *extra_objects(config)) if item["kind"] == "ConfigMap")
-        places = [(inside(item, "metadata", "name"), item) for item in made]
-        same = [inside(item, "metadata", "namespace") for name, item in places if name == named.name]
+    if config.neighbours is None:
+        return
+    for named in named_config_maps(config):
+        made = (item for item in (*config.neighbours, *extra_objects(config)) if item["kind"] == "ConfigMap")
+        by_name = [(inside(item, "metadata", "name"), item) for item in made]
+        found_in = [inside(item, "metadata", "namespace") for name, item in by_name if name == named.name]
         namespace, harm = _namespace(config), "Pods that mount it cannot start."
-        if same and (namespace is None or namespace in same or None in same):
+        if found_in and (namespace is None or namespace in found_in or None in found_in):
             continue
-        fix = did_you_mean(named.name, (name for name, _ in places if name and abs(len(name) - len(named.name)) < 3))
-        if same:
+        fix = did_you_mean(named.name, (name for name, _ in by_name if name and abs(len(name) - len(named.name)) < 3))
+        if found_in:
             yield Problem(named.at, f"The stack makes this ConfigMap, but not in {namespace}. {harm}", severity="error")
         elif any(_own_namespace(config)):
             message = f"The stack makes the operator's namespace, but no ConfigMap `{named.name}` in it. {harm}"
@@ -131,7 +133,9 @@ def missing_config_map(config: Config) -> Problems:
 @rule("warning", fix="Give the pool those labels, or correct the selector.", source=docs("gpu-driver-configuration"))
 def driver_selects_no_pool(config: Config) -> Problems:
     """In a stack with GPU node pools, each NVIDIADriver's selector fits one of them."""
-    for driver in drivers(config) if config.neighbours is not None else ():
+    if config.neighbours is None:
+        return
+    for driver in drivers(config):
         selector = driver["nodeSelector"] if driver.is_object else None
         if selector and not any(may_select(selector, pool) for pool in config.fact("pools")):
             yield Problem(driver.at("nodeSelector"), "No GPU node pool has these labels, so it serves no node.")
@@ -153,7 +157,9 @@ def runtime_class(config: Config) -> str:
 @rule("warning", fix="Set the label to privileged, or remove it.", source=upstream("controllers/state_manager.go"))
 def pod_security_labels_reset(config: Config) -> Problems:
     """With `psa.enabled`, the stack gives the operator's namespace no Pod Security level but privileged."""
-    for at, item in _own_namespace(config) if config.neighbours and config["psa.enabled"] else ():
+    if not config.neighbours or not config["psa.enabled"]:
+        return
+    for at, item in _own_namespace(config):
         for mode in ("enforce", "audit", "warn"):
             path = ("metadata", "labels", f"pod-security.kubernetes.io/{mode}")
             if inside(item, *path) not in (None, "privileged"):
@@ -171,5 +177,5 @@ def sidecar_injected_into_driver(config: Config) -> Problems:
 
 
 def _opts_out(config: Config) -> bool:
-    marks = {**(config["daemonsets.annotations"] or {}), **(config["daemonsets.labels"] or {})}
-    return marks.get("sidecar.istio.io/inject") == "false" or marks.get("linkerd.io/inject") == "disabled"
+    on_pods = {**(config["daemonsets.annotations"] or {}), **(config["daemonsets.labels"] or {})}
+    return on_pods.get("sidecar.istio.io/inject") == "false" or on_pods.get("linkerd.io/inject") == "disabled"

@@ -83,8 +83,9 @@ def default_nvidia_driver(config: Config) -> Problems:
 @rule("error", fix="Select by a label of your own.", source=upstream("api/nvidia/v1alpha1/nvidiadriver_types.go"))
 def reserved_node_selector(config: Config) -> Problems:
     """No NVIDIADriver selects by the label with which the operator assigns nodes."""
-    for driver in driver_objects(config) if config.release.has(behaviours.DRIVER_OWNER_LABEL) else ():
+    if not config.release.has(behaviours.DRIVER_OWNER_LABEL):
+        return
+    for driver in driver_objects(config):
         if _OWNER in (driver["nodeSelector"] or {}):
-            yield Problem(
-                driver.at("nodeSelector"), f"{_OWNER} is reserved, and its use here stops every NVIDIADriver."
-            )
+            message = f"{_OWNER} is reserved, and its use here stops every NVIDIADriver."
+            yield Problem(driver.at("nodeSelector"), message)

@@ -120,13 +120,17 @@ def plugin_files(config: Config) -> Iterator[tuple[Path, Tree]]:
 def plugin_config_invalid(config: Config) -> Problems:
     """Each of the device plugin's configuration files is one that it can start with."""
     for at, text in _texts(config):
-        file, fault = parse(text)
-        found = [Fault((), fault)] if fault else [] if file is None else faults(_FILE, file)
+        file, syntax_fault = parse(text)
+        found = [Fault((), syntax_fault)] if syntax_fault else []
+        if file is not None:
+            found += faults(_FILE, file)
         if all(get(file, ("sharing", way)) for way in _WAYS):
             found.append(Fault(("sharing",), "has both timeSlicing and mps, which exclude each other"))
         if get(file, "sharing.mps") and replicas(file).keys() - {GPU_RESOURCE}:
             found.append(Fault(("sharing", "mps"), f"can share only {GPU_RESOURCE}"))
-        yield from (Problem(at, f"The device plugin cannot use this: {each}") for each in found if not each.stray)
+        for fault in found:
+            if not fault.unknown_key:
+                yield Problem(at, f"The device plugin cannot use this: {fault}")
 
 
 @rule("error", fix="Remove the key.", source=API)
@@ -134,8 +138,8 @@ def plugin_config_unknown_key(config: Config) -> Problems:
     """The device plugin's configuration has no misspelt or misplaced key, which the plugin would skip in silence."""
     for at, file in plugin_files(config):
         for fault in faults(_FILE, file):
-            if fault.stray:
-                (parent, value), key = fault.stray, str(fault.at[-1])
+            if fault.unknown_key:
+                (parent, value), key = fault.unknown_key, str(fault.at[-1])
                 places = " or ".join(f"`{dotted(home)}`" for home in homes(_FILE, key))
                 fix = f"It belongs at {places}." if places else did_you_mean(key, parent.keys)
                 # An error only where the right spelling would change what the plugin does.
@@ -151,7 +155,9 @@ def plugin_config_discarded(config: Config) -> Problems:
             yield Problem(at, "The plugin drops `resources`: GPUs keep their usual resource names.")
         for way in _WAYS:
             resources = get(file, ("sharing", way, "resources"))
-            for resource in resources if isinstance(resources, list) else []:
+            if not isinstance(resources, list):
+                continue
+            for resource in resources:
                 usual = f"{get(resource, 'name')}.shared" if get(file, ("sharing", way, "renameByDefault")) else None
                 if get(resource, "rename", usual) != usual:
                     yield Problem(at, f"The plugin drops `rename` under `sharing.{way}`: the name stays as it is.")

@@ -58,9 +58,10 @@ def config_map_overwritten(config: Config) -> Problems:
 
 
 def _files(driver: DriverInEffect, *sections: str) -> Iterator[tuple[Path, list[str]]]:
-    """The names of the files, where the configuration gives them."""
+    """The names of the files, where the driver or the ClusterPolicy that it inherits from gives them."""
+    sources = [driver] if driver["inherit"] is False else [driver, DriverInEffect(driver.config)]
     for section in sections:
-        for source in (driver, DriverInEffect(driver.config)) if driver["inherit"] is not False else (driver,):
+        for source in sources:
             if files := source[f"{section}.data"]:
                 yield source.at(f"{section}.data"), list(known(files))
                 return
@@ -70,15 +71,18 @@ def _files(driver: DriverInEffect, *sections: str) -> Iterator[tuple[Path, list[
 def vgpu_file_missing(config: Config) -> Problems:
     """The vGPU licence and topology hold the files that the driver pod mounts."""
     for driver in drivers(config):
-        licence = ["gridd.conf", *["client_configuration_token.tok"] * _uses_nls(driver)]
+        licence = ["gridd.conf"]
+        if _uses_nls(driver):
+            licence.append("client_configuration_token.tok")
         wanted = {
             ("licensingConfig",): licence,
             ("virtualTopologyConfig", "virtualTopology"): ["nvidia-topologyd.conf"],
         }
         for sections, names in wanted.items():
             for at, files in _files(driver, *sections):
-                for name in (name for name in names if name not in files):
-                    yield Problem(at, f"The driver pod mounts {name} from here, and cannot start without it.")
+                for name in names:
+                    if name not in files:
+                        yield Problem(at, f"The driver pod mounts {name} from here, and cannot start without it.")
 
 
 def _uses_nls(driver: DriverInEffect) -> bool:

@@ -35,9 +35,10 @@ def runs_containers(config: Config) -> bool:
 @rule("error", fix="Switch that on, or the NRI plugin off.", source=docs("cdi"))
 def nri_needs_cdi_and_toolkit(config: Config) -> Problems:
     """The NRI plugin comes with CDI and the toolkit, in whose pod it runs."""
-    for path in ("cdi.enabled", "toolkit.enabled") if has_policy(config) and config[_NRI] else ():
-        if not config[path]:
-            yield Problem(_NRI, f"The NRI plugin cannot work while `{path}` is off.")
+    if has_policy(config) and config[_NRI]:
+        for path in ("cdi.enabled", "toolkit.enabled"):
+            if not config[path]:
+                yield Problem(_NRI, f"The NRI plugin cannot work while `{path}` is off.")
 
 
 @rule("error", fix="Use containerd 1.7.30+ or 2.1+, or CRI-O 1.34+; or switch NRI off.", source=docs("cdi"))
@@ -72,21 +73,14 @@ def toolkit_variable_ignored(config: Config) -> Problems:
         return
     env = config.env("toolkit")
     if config[_NRI]:
-        for name in (
-            ("CONTAINERD_CONFIG", "CONTAINERD_SOCKET")
-            if config.release.has(behaviours.NRI_LEAVES_RUNTIME_ALONE)
-            else ()
-        ):
-            if name in env:
+        for name in ("CONTAINERD_CONFIG", "CONTAINERD_SOCKET"):
+            if name in env and config.release.has(behaviours.NRI_LEAVES_RUNTIME_ALONE):
                 yield Problem("toolkit.env", f"With the NRI plugin, {name} is not used.")
         if changed(config, "operator.runtimeClass"):
             yield Problem("operator.runtimeClass", "With the NRI plugin there is no runtime class.")
         return
-    if (
-        "RUNTIME_SOCKET" in env
-        and "CONTAINERD_SOCKET" not in env
-        and config.release.has(behaviours.RUNTIME_SOCKET_OVERWRITTEN)
-    ):
+    sets_only_generic_socket = "RUNTIME_SOCKET" in env and "CONTAINERD_SOCKET" not in env
+    if sets_only_generic_socket and config.release.has(behaviours.RUNTIME_SOCKET_OVERWRITTEN):
         yield Problem("toolkit.env", "The operator overwrites RUNTIME_SOCKET.", "Set CONTAINERD_SOCKET instead.")
     if "CONTAINERD_RUNTIME_CLASS" in env and env["CONTAINERD_RUNTIME_CLASS"] != config["operator.runtimeClass"]:
         fix = "Set `operator.runtimeClass` instead."

@@ -79,8 +79,11 @@ def unknown_workload_label(config: Config) -> Problems:
 def kata_manager_panics(config: Config) -> Problems:
     """Up to v26.3 the Kata manager has a `config`."""
     is_on = has_policy(config) and config.release.has(behaviours.KATA_MANAGER) and config["kataManager.enabled"]
+    if not is_on:
+        return
+    settings = config["kataManager.config"]
     # The chart leaves an empty one out.
-    if is_on and config["kataManager.config"] in (None, {} if config.origin == "helm" else None):
+    if settings is None or (settings == {} and config.origin == "helm"):
         message = "Without `config` the controller panics, and stops updating operands while its status stays ready."
         yield Problem("kataManager.enabled", message)
 

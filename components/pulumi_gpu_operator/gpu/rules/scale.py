@@ -1,5 +1,7 @@
 """Oracle's advice for large clusters. It gives no numbers, so those are in `checks.thresholds`."""
 
+import math
+
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.kubernetes.units import count_or_percent, quantity, seconds, share_of
 from pulumi_gpu_operator.core.rules import Problem, Problems, installs, rule
@@ -23,10 +25,14 @@ def _rolls(config: Config) -> bool:
 @rule("warning", fix="Switch it on, or declare the other in `cluster.installed`.", source=ORACLE, pack="production")
 def operand_has_no_owner(config: Config) -> Problems:
     """The device plugin and the toolkit are on, or known to come from elsewhere."""
+    if not runs_containers(config):
+        return
     outcomes = {"devicePlugin": "pods that ask for a GPU stay pending", "toolkit": "containers cannot reach their GPUs"}
-    for key, outcome in outcomes.items() if runs_containers(config) else ():
-        elsewhere = config["cluster", "installed", key]
-        if not config[key, "enabled"] and not (is_on_platform(config, key) if elsewhere is None else elsewhere):
+    for key, outcome in outcomes.items():
+        comes_from_elsewhere = config["cluster", "installed", key]
+        if comes_from_elsewhere is None:
+            comes_from_elsewhere = is_on_platform(config, key)
+        if not config[key, "enabled"] and not comes_from_elsewhere:
             yield Problem((key, "enabled"), f"Nothing else is known to provide it, and without it {outcome}.")
 
 
@@ -98,10 +104,13 @@ def rollout_too_slow(config: Config) -> Problems:
     """An update of an operand takes no more than `maxRolloutWaves` steps."""
     number, is_percent = count_or_percent(config[_WIDTH] or 1)
     most = threshold(config, "maxRolloutWaves")
-    if _rolls(config) and number and not (is_percent and number * most >= 100):
-        nodes = gpu_nodes(config)
-        if (width := share_of(config[_WIDTH] or 1, nodes)) and (waves := -(-nodes // width)) > most:
-            yield Problem(_WIDTH, f"Updating {nodes} nodes, {width} at a time, takes {waves} steps for each operand.")
+    if not _rolls(config) or number == 0 or (is_percent and number * most >= 100):
+        return
+    nodes = gpu_nodes(config)
+    width = share_of(config[_WIDTH] or 1, nodes)
+    waves = math.ceil(nodes / width) if width else 0
+    if waves > most:
+        yield Problem(_WIDTH, f"Updating {nodes} nodes, {width} at a time, takes {waves} steps for each operand.")
 
 
 @rule("warning", fix="Raise the operator's resources.", source=docs("troubleshooting"), pack="production")

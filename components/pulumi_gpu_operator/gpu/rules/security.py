@@ -97,8 +97,10 @@ def nri_not_for_production(config: Config) -> Problems:
 @rule("warning", fix="Use a branch that is.", source=docs("life-cycle-policy"), pack="production")
 def driver_branch_not_validated(config: Config) -> Problems:
     """The driver is of a branch that NVIDIA validates with the release."""
-    branches = BRANCHES.get(config.release.series, ())
-    for driver in drivers(config) if branches else ():
+    branches = BRANCHES.get(config.release.series)
+    if not branches:
+        return
+    for driver in drivers(config):
         if driver.version and driver.version[0] not in branches and not driver.hosts_vgpus:
             message = f"Branch {driver.version[0]} is not validated with {config.release.version}."
             yield Problem(driver.at("version"), message, f"Use one of {', '.join(map(str, branches))}.")

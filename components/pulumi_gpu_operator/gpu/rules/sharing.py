@@ -22,7 +22,8 @@ def _using(config: Config, way: str) -> list[tuple[Path, Tree]]:
 @rule("error", fix="Use time-slicing instead.", source=_README)
 def mps_cannot_start(config: Config) -> Problems:
     """MPS has GPU Feature Discovery, whole GPUs, a MIG strategy other than `mixed`, and not too many replicas."""
-    for at, file in (using := _using(config, "mps")):
+    using = _using(config, "mps")
+    for at, file in using:
         if node_setup.mig_strategy(config, file) == "mixed":
             fix = "Leave `mig.strategy` to the pools, or unset it and give each file its own `flags.migStrategy`."
             yield Problem(at, "The device plugin exits when it finds MPS under the MIG strategy `mixed`.", fix)
@@ -33,7 +34,8 @@ def mps_cannot_start(config: Config) -> Problems:
             yield Problem(at, "The MPS control daemon serves at most 48 replicas.", "Lower `replicas`.")
 
     def judge(at: Path, pool: ResolvedPool) -> Problems:
-        if get(file := node_setup.plugin_file(config, pool), "sharing.mps"):
+        file = node_setup.plugin_file(config, pool)
+        if get(file, "sharing.mps"):
             gpu = node_setup.gpu_of(pool)
             if gpu and gpu.compute_capability < (7, 5) and node_setup.replicas(file).get(GPU_RESOURCE, 0) > 16:
                 yield Problem(at, f"The MPS control daemon serves at most 16 replicas on a {gpu.name}.", "Use fewer.")

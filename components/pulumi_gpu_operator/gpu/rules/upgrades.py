@@ -1,5 +1,6 @@
 """How a changed driver is rolled out."""
 
+import math
 import re
 from collections.abc import Iterator
 
@@ -37,7 +38,9 @@ def _automatic(config: Config) -> Iterator[DriverInEffect]:
 @rule("error", fix="Add `drain: {enable: false}`.", source=upstream(_CONTROLLER, "v26.3.3"))
 def upgrade_policy_panics(config: Config) -> Problems:
     """Up to v26.3, automatic upgrades come with a `drain` section."""
-    for owner in _automatic(config) if config.release.has(behaviours.UPGRADES_PANIC_WITHOUT_DRAIN) else ():
+    if not config.release.has(behaviours.UPGRADES_PANIC_WITHOUT_DRAIN):
+        return
+    for owner in _automatic(config):
         if owner["upgradePolicy.drain"] is None:
             yield Problem(owner.at("upgradePolicy"), "Without `drain` the upgrade controller panics on every pass.")
 
@@ -137,7 +140,8 @@ def driver_upgrade_too_slow(config: Config) -> Problems:
     for owner in _automatic(config):
         nodes = owner.most_nodes
         width = owner.upgrade_width(nodes)
-        if width and (waves := -(-nodes // width)) > threshold(config, "maxRolloutWaves"):
+        waves = math.ceil(nodes / width) if width else 0
+        if waves > threshold(config, "maxRolloutWaves"):
             yield Problem(owner.at(path), f"Upgrading {nodes} nodes, {width} at a time, takes {waves} steps.")
 
 
@@ -147,9 +151,11 @@ def upgrade_loses_work(config: Config) -> Problems:
     losses = {"force": "pods that no controller recreates", "deleteEmptyDir": "the data in emptyDir volumes"}
     for owner in _automatic(config):
         drains = owner["upgradePolicy.drain.enable"]
-        for step in ("podDeletion", "drain") if drains else ("podDeletion",):
+        stages = ["podDeletion", "drain"] if drains else ["podDeletion"]
+        for step in stages:
             for key, loss in losses.items():
-                if owner[path := f"upgradePolicy.{step}.{key}"]:
+                path = f"upgradePolicy.{step}.{key}"
+                if owner[path]:
                     yield Problem(owner.at(path), f"A driver upgrade deletes {loss}.")
         if drains and not owner["upgradePolicy.drain.podSelector"]:
             fix = "Set `podSelector`, or switch the drain off."
@@ -166,6 +172,7 @@ def upgrade_waits_for_ever(config: Config) -> Problems:
             "podDeletion": 300,
         }
         for step, default in defaults.items():
-            timeout = owner[path := f"upgradePolicy.{step}.timeoutSeconds"]
+            path = f"upgradePolicy.{step}.timeoutSeconds"
+            timeout = owner[path]
             if default is not None and (default if timeout is None else timeout) == 0:
                 yield Problem(owner.at(path), "One pod that never ends keeps its node cordoned and holds up the rest.")

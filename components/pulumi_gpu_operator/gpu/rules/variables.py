@@ -100,10 +100,13 @@ def gpu_list_not_accepted(config: Config) -> Problems:
 @rule("error", fix="Give the file's path on the node, from /, with no unix:// before it.", source=upstream())
 def runtime_path_invalid(config: Config) -> Problems:
     """The container runtime's socket and configuration are given as paths of files on the node."""
-    for at, name, value in _values(config, "toolkit", *HOST_PATHS) if not config["cdi.nriPluginEnabled"] else ():
+    if config["cdi.nriPluginEnabled"]:
+        return
+    for at, name, value in _values(config, "toolkit", *HOST_PATHS):
+        endings_of_the_other = (".toml", ".tmpl") if name.endswith("SOCKET") else (".sock",)
         if not value.startswith("/") or value.endswith("/"):
             yield Problem(at, f"The operator mounts the folder that {name} is in, and this is no file's path.")
-        elif value.endswith((".toml", ".tmpl") if name.endswith("SOCKET") else ".sock"):
+        elif value.endswith(endings_of_the_other):
             yield Problem(at, f"{name} has the path of the other file.", "Swap the socket and the configuration.")
 
 

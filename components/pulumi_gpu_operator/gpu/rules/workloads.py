@@ -37,22 +37,29 @@ def _pods(config: Config) -> Iterator[tuple[Path, Tree]]:
 
 
 def _requests(config: Config) -> Iterator[Request]:
-    """Those that are known. Raises NotKnown after them if there may be more."""
+    """The pods' known requests for GPUs. Raises NotKnown after the last of them if there may be more."""
     complete = True
     for pod_at, pod in _pods(config):
-        for key in ("initContainers", "containers"):
-            for index in range(len(containers) if isinstance(containers := pod.get(key), list) else 0):
-                # Kubernetes requires a limit for an extended resource.
-                path = (key, index, "resources", "limits")
-                try:
-                    limits = inside(pod, *path)
-                except NotKnown:
-                    complete, limits = False, None
-                for name in filter(_PLUGIN_RESOURCE.fullmatch, limits if isinstance(limits, dict) else ()):
-                    if limits[name] is UNKNOWN or str(limits[name]) != "0":
-                        yield Request((*pod_at, *path, name), name, limits[name], pod_at, pod)
+        for container_at in _container_paths(pod):
+            # Kubernetes requires a limit for an extended resource.
+            path = (*container_at, "resources", "limits")
+            try:
+                limits = inside(pod, *path)
+            except NotKnown:
+                complete = False
+                continue
+            if not isinstance(limits, dict):
+                continue
+            for name, amount in limits.items():
+                if _PLUGIN_RESOURCE.fullmatch(name) and (amount is UNKNOWN or str(amount) != "0"):
+                    yield Request((*pod_at, *path, name), name, amount, pod_at, pod)
     if not complete:
         raise NotKnown("a container's `resources`")
+
+
+def _container_paths(pod: Tree) -> list[Path]:
+    keys = [key for key in ("initContainers", "containers") if isinstance(pod.get(key), list)]
+    return [(key, index) for key in keys for index in range(len(pod[key]))]
 
 
 def _offers(config: Config) -> list[tuple[ResolvedPool, set[str]]]:
@@ -66,7 +73,9 @@ def _offers(config: Config) -> list[tuple[ResolvedPool, set[str]]]:
 def _served(config: Config) -> Iterator[tuple[Request, list[ResolvedPool], set[str]]]:
     """Each request, with the pools that advertise its resource, and the resources of all pools."""
     offers: list[tuple[ResolvedPool, set[str]]] = []
-    for request in _requests(config) if config.neighbours and config["policyKind"] == "ClusterPolicy" else ():
+    if not config.neighbours or config["policyKind"] != "ClusterPolicy":
+        return
+    for request in _requests(config):
         offers = offers or _offers(config)
         every = {name for _, names in offers for name in names}
         yield request, [pool for pool, names in offers if request.resource in names], every
@@ -84,15 +93,17 @@ def gpu_resource_not_advertised(config: Config) -> Problems:
 @rule("warning", fix="Correct the pod's `nodeSelector` or `tolerations`.", source=docs("getting-started"))
 def workload_fits_no_pool(config: Config) -> Problems:
     """A pod that asks for a GPU selects a pool that has it, and tolerates that pool's taints."""
-    for request, pools, _ in _served(config):
-        selector = given if isinstance(given := inside(request.pod, "nodeSelector"), dict) else {}
-        if pools and not (pools := [pool for pool in pools if may_select(selector, pool)]):
+    for request, offering, _ in _served(config):
+        selector = inside(request.pod, "nodeSelector")
+        selected = [pool for pool in offering if not isinstance(selector, dict) or may_select(selector, pool)]
+        if offering and not selected:
             message = f"No pool with {request.resource} has these labels, so the pod stays pending."
             yield Problem((*request.pod_at, "nodeSelector"), message)
         # The admission plugin ExtendedResourceToleration, which the clouds run, adds this one.
         tolerations = [*tolerations_of(request.pod), {"key": request.resource, "operator": "Exists"}]
-        if pools and all(missing := [untolerated(pool["taints"], tolerations) for pool in pools]):
-            message = f"The pod does not tolerate {missing[0][0]}, so it stays pending."
+        blocking = [untolerated(pool["taints"], tolerations) for pool in selected]
+        if selected and all(blocking):
+            message = f"The pod does not tolerate {blocking[0][0]}, so it stays pending."
             yield Problem((*request.pod_at, "tolerations"), message)
 
 
@@ -136,6 +147,8 @@ def gpu_pod_in_user_namespace(config: Config) -> Problems:
 @rule("warning", fix="Use a ResourceClaim of the class gpu.nvidia.com.", source=docs("dra-intro-install"))
 def extended_resource_under_dra(config: Config) -> Problems:
     """Under a GPUCluster, pods in the stack claim GPUs and do not ask for nvidia.com/gpu."""
-    for request in _requests(config) if config.neighbours and config["policyKind"] == "GPUCluster" else ():
+    if not config.neighbours or config["policyKind"] != "GPUCluster":
+        return
+    for request in _requests(config):
         if request.resource == GPU_RESOURCE:
             yield Problem(request.at, "None of the operator's DeviceClasses maps this name, so the pod stays pending.")

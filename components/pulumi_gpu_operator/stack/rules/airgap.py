@@ -24,7 +24,8 @@ def image_on_public_registry(config: Config) -> Problems:
     targets = [mirror.get("registry"), *mirror.get("sources", {}).values(), *mirror.get("images", {}).values()]
     own = tuple(name_and_version(target)[0] for target in map(known, targets) if target)
     for image in images(config):
-        if is_public(name := name_and_version(known(image.reference))[0]) and not name.startswith(own):
+        name, _ = name_and_version(known(image.reference))
+        if is_public(name) and not name.startswith(own):
             fix = "Point it at your registry." if "registry" in mirror else ""
             yield Problem(image.path, f"{name} is on a public registry, so the pull fails.", fix)
 
@@ -40,7 +41,8 @@ def driver_needs_packages(config: Config) -> Problems:
     on_openshift = config["platform"] == "openshift" or config["operator.scc"]
     if not config["driver.enabled"] or (on_openshift and config["operator.use_ocp_driver_toolkit"] is not False):
         return
-    for driver in config["nvidiaDrivers"] if config["driver.useNvidiaDriverCRD"] else [config["driver"]]:
+    drivers = config["nvidiaDrivers"] if config["driver.useNvidiaDriverCRD"] else [config["driver"]]
+    for driver in drivers:
         has_mirror = get(driver, "repoConfig.configMapName") or get(driver, "repoConfig.name")
         variables = [*(v["name"] for v in driver.get("env", [])), *(config["driver.secretEnvData"] or {})]
         has_proxy = any(name.lower() in ("http_proxy", "https_proxy") for name in variables)

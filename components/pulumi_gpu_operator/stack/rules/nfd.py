@@ -27,10 +27,15 @@ def nfd_missing(config: Config) -> Problems:
 )
 def selector_needs_own_label(config: Config) -> Problems:
     """Neither the operator nor NFD waits for a node label that it has yet to set."""
-    theirs = ("nvidia.com/gpu.", "feature.node.kubernetes.io/")
+    by_operator, by_nfd = "nvidia.com/gpu.", "feature.node.kubernetes.io/"
+    set_later: dict[str, tuple[str, ...]] = {}
+    if installs(config, "operator"):
+        set_later["operator"] = (by_operator,)
+    if installs(config, "nfd"):
+        set_later["nfd.master"] = set_later["nfd.worker"] = (by_operator, by_nfd)
     declared = {key for pool in config["pools"] or [] for key in pool["labels"]}
-    for part, prefixes in {"operator": theirs[:1], "nfd.master": theirs, "nfd.worker": theirs}.items():
-        for key in config[f"{part}.nodeSelector"] or {} if installs(config, part.partition(".")[0]) else ():
+    for part, prefixes in set_later.items():
+        for key in config[f"{part}.nodeSelector"] or {}:
             if key.startswith(prefixes) and key not in declared:
                 message = f"{key} appears only after this has run, so on a new cluster it never starts."
                 yield Problem(f"{part}.nodeSelector", message)

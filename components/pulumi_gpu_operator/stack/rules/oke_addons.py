@@ -146,7 +146,8 @@ def addon_checks_for_nfd(config: Config) -> Problems:
 @rule("error", fix="Set `disableNvidiaGpuPlugin` to true.", source=GPU_OPERATOR.source)
 def addon_one_device_plugin(config: Config) -> Problems:
     """Of the operator's device plugin and OKE's standalone one, exactly one runs."""
-    if GPU_OPERATOR not in (present := installed(config)):
+    present = installed(config)
+    if GPU_OPERATOR not in present:
         return
     ours, disabled, other = config.deploys("devicePlugin"), config[_DISABLE], config["cluster.installed.devicePlugin"]
     if disabled and GPU_PLUGIN in present:

@@ -77,7 +77,8 @@ def resources_stop_operand(config: Config) -> Problems:
                 elif quantity(amount) < 0:
                     yield Problem((*path, side, name), "Kubernetes refuses a negative amount.")
         limits, at = config[(*path, "limits")] or {}, (*path, "limits", "memory")
-        if 0 < (memory := quantity(limits.get("memory", 0))) < 2**20:
+        memory = quantity(limits.get("memory", 0))
+        if 0 < memory < 2**20:
             message = "This is less than a mebibyte, in which no container starts."
             yield Problem(at, message, "Write Mi or Gi: m is a thousandth of a byte.")
         elif path[0] == "dcgmExporter" and 0 < memory < quantity(_EXPORTER_MEMORY) and _embeds_dcgm_4(config):
@@ -95,8 +96,10 @@ def _embeds_dcgm_4(config: Config) -> bool:
 @rule("error", fix="Set the option's variable in `env` instead.", source=upstream())
 def args_replace_command(config: Config) -> Problems:
     """Where `args` replaces what the container runs, and does not add to it, it does not start with an option."""
-    # An NVIDIADriver's are added after `init`.
-    keys = (*_SHELLS, *(() if config["driver.useNvidiaDriverCRD"] else ("driver", "vgpuManager")))
+    keys = list(_SHELLS)
+    # An NVIDIADriver's arguments are added after `init`.
+    if not config["driver.useNvidiaDriverCRD"]:
+        keys += ["driver", "vgpuManager"]
     for key in keys:
         if (config[key, "args", 0] or "").startswith("-") and any(deployed(config, key)):
             fix = "" if key in _SHELLS else "Put init first."
@@ -143,13 +146,14 @@ def rolling_update_out_of_range(config: Config) -> Problems:
 @rule("error", fix="Remove it: operands load kernel modules and edit the node as root.", source=upstream())
 def operands_need_root(config: Config) -> Problems:
     """The operands' security context lets them run as root."""
-    path = "daemonsets.podSecurityContext.runAsNonRoot"
-    if has_policy(config) and config[path]:
-        yield Problem(path, "The validator's containers run as user 0, so the kubelet refuses to start them.")
-    if has_policy(config) and config[path := "daemonsets.podSecurityContext.runAsUser"]:
-        yield Problem(
-            path, "The driver and the toolkit run as this user, who cannot edit the node.", severity="warning"
-        )
+    if not has_policy(config):
+        return
+    non_root, user = "daemonsets.podSecurityContext.runAsNonRoot", "daemonsets.podSecurityContext.runAsUser"
+    if config[non_root]:
+        yield Problem(non_root, "The validator's containers run as user 0, so the kubelet refuses to start them.")
+    if config[user]:
+        message = "The driver and the toolkit run as this user, who cannot edit the node."
+        yield Problem(user, message, severity="warning")
 
 
 @rule(
@@ -160,7 +164,10 @@ def operands_need_root(config: Config) -> Problems:
 def namespace_not_privileged(config: Config) -> Problems:
     """Pod Security admits privileged pods to the operator's namespace."""
     is_ours = config.derived and config["manage.namespace"] != "skip"
-    if is_ours or is_addon(config) or (level := config.fact("cluster.podSecurity")) == "privileged":
+    if is_ours or is_addon(config):
+        return
+    level = config.fact("cluster.podSecurity")
+    if level == "privileged":
         return
     if config["psa.enabled"]:
         message = f"The operator relabels its namespace only once its own pod runs, which {level} may not admit."

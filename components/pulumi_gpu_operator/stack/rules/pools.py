@@ -33,9 +33,15 @@ def pools_overlap(config: Config) -> Problems:
 
     def judge(at: Path, pool: ResolvedPool) -> Problems:
         selector = tuple(sorted((key, known(value)) for key, value in pool.get("nodeSelector", {}).items()))
-        claims = [("name", pool["name"]), *(("nodeNames", name) for name in pool.get("nodeNames", []))]
-        for claim in [*claims, *([("nodeSelector", selector)] if selector else [])]:
-            if (first := seen.setdefault(claim, at)) != at:
+        claims: list[tuple[str, Any]] = [
+            ("name", pool["name"]),
+            *(("nodeNames", name) for name in pool.get("nodeNames", [])),
+        ]
+        if selector:
+            claims.append(("nodeSelector", selector))
+        for claim in claims:
+            first = seen.setdefault(claim, at)
+            if first != at:
                 what = "this selector" if claim[0] == "nodeSelector" else f"`{claim[1]}`"
                 yield Problem((*at, claim[0]), f"`pools[{first[1]}]` has {what} too.")
 

@@ -43,8 +43,10 @@ def operands_miss_taint(config: Config) -> Problems:
     if config["policyKind"] != "none":
         tolerations = config[_OPERANDS] or [GPU_TOLERATION]
         yield from _missing(_OPERANDS, _taints(config), tolerations, "no operand runs on the nodes that have it")
-    own = [driver for driver in drivers(config) if driver.at("tolerations")[0] != "daemonsets"]
-    for driver in own if own and untolerated(_taints(config), [GPU_TOLERATION]) else ():
+    with_own_list = [driver for driver in drivers(config) if driver.at("tolerations")[0] != "daemonsets"]
+    if not with_own_list or not untolerated(_taints(config), [GPU_TOLERATION]):
+        return
+    for driver in with_own_list:
         taints = (taint for pool in driver.pools_with("taints", "--taint") for taint in pool["taints"])
         tolerations = [GPU_TOLERATION, *(driver["tolerations"] or [])]
         yield from _missing(driver.at("tolerations"), taints, tolerations, "the nodes that have it get no driver")
@@ -62,7 +64,9 @@ def nfd_misses_taint(config: Config) -> Problems:
     workers = {
         at: tolerations_of(item, *pod) for at, item in neighbours(config, "DaemonSet") if runs(item, "nfd-worker")
     }
-    for pool in config.fact("pools") if workers else ():
+    if not workers:
+        return
+    for pool in config.fact("pools"):
         if all(untolerated(pool["taints"], tolerations) for tolerations in workers.values()):
             at = next(iter(workers))
             yield from _missing((*at, *pod, "tolerations"), pool["taints"], workers[at], outcome)
@@ -96,7 +100,8 @@ def _not_repeated(config: Config, at: Path, outcomes: dict[str, str]) -> Problem
 @rule("warning", fix="Add {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}.", source=upstream())
 def gpu_toleration_replaced(config: Config) -> Problems:
     """A list of tolerations keeps the default one for nvidia.com/gpu, which it replaces."""
-    for path in (_OPERANDS, _WORKER) if installs(config, "nfd") else (_OPERANDS,):
+    paths = [_OPERANDS, _WORKER] if installs(config, "nfd") else [_OPERANDS]
+    for path in paths:
         if changed(config, path) and all(t.get("key") not in (None, "", GPU_TOLERATION["key"]) for t in config[path]):
             yield Problem(path, "The list replaces the toleration for nvidia.com/gpu, a taint that clouds often add.")
 
@@ -104,8 +109,12 @@ def gpu_toleration_replaced(config: Config) -> Problems:
 @rule("error", fix="Add a toleration for each taint.", source=_VALUES)
 def operator_misses_taint(config: Config) -> Problems:
     """The operator and NFD's master tolerate the taints of the system nodes that `infrastructure` declares."""
+    taints = config["infrastructure.taints"]
+    if not taints:
+        return
+    outcome = "it cannot run on the system nodes"
     # Oracle's add-on has no argument for the operator's tolerations.
-    for part in ("nfd.master",) if is_addon(config) else ("operator", "nfd.master"):
-        if (taints := config["infrastructure.taints"]) and installs(config, part.partition(".")[0]):
-            path = f"{part}.tolerations"
-            yield from _missing(path, taints, config[path], "it cannot run on the system nodes")
+    if installs(config, "operator") and not is_addon(config):
+        yield from _missing("operator.tolerations", taints, config["operator.tolerations"], outcome)
+    if installs(config, "nfd"):
+        yield from _missing("nfd.master.tolerations", taints, config["nfd.master.tolerations"], outcome)

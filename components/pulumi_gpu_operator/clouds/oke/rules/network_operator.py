@@ -157,11 +157,13 @@ def network_cni_directories(config: Config) -> Problems:
 @rule("warning", fix="Remove it, unless your node image moves that folder.", source=_SOURCE, pack="production")
 def network_cni_defaults(config: Config) -> Problems:
     """The CNI folders are those that CRI-O reads on OKE's nodes."""
-    for key in ("cniBinDirectory", "cniNetworkDirectory") if has_addon(config) else ():
-        if setting(config, key).rstrip("/") not in ("", usual := NETWORK_OPERATOR_DEFAULTS[key]):
-            yield Problem(
-                network_path(key), f"OKE's runtime reads {usual}. Elsewhere, all looks healthy and no network works."
-            )
+    if not has_addon(config):
+        return
+    for key in ("cniBinDirectory", "cniNetworkDirectory"):
+        usual = NETWORK_OPERATOR_DEFAULTS[key]
+        if setting(config, key).rstrip("/") not in ("", usual):
+            message = f"OKE's runtime reads {usual}. Elsewhere, all looks healthy and no network works."
+            yield Problem(network_path(key), message)
 
 
 @rule("warning", fix="Set it to true.", source=_SOURCE, pack="production")
