@@ -18,6 +18,7 @@ class ResolvedPool(TypedDict, total=False):
     nodeSelector: dict[str, Any]
     nodeNames: list[str]
     sharing: dict[str, Any]
+    fabric: dict[str, Any]
     workload: str
     vgpuTypes: dict[str, int]
     ccMode: str

@@ -16,6 +16,7 @@ from pulumi_gpu_operator.core.model.scalars import (
     Syntax,
 )
 
+from .fabric import Fabric
 from .sharing import MOST_GPUS, AnySharing
 
 Taint: TypeAlias = Annotated[
@@ -72,6 +73,7 @@ class BasePool(Model):
     node_names: list[Name] | None = None
     """Existing nodes, which are then given the pool's labels."""
     sharing: AnySharing | None = None
+    fabric: Fabric | None = None
     workload: Literal["container", "vm-passthrough", "vm-vgpu", "kata", "confidential"] | None = None
     """What uses the GPUs: containers, KubeVirt machines with whole GPUs or vGPUs, or Kata, plain or confidential."""
     vgpu_types: Annotated[dict[VgpuType, Annotated[int, Ge(1)]], MinLen(1)] | None = None

@@ -45,6 +45,7 @@ from pulumi_gpu_operator.core.kubernetes.scheduling import (
     Toleration,
 )
 from pulumi_gpu_operator.fleet.model.cluster_facts import ClusterFacts, Installed
+from pulumi_gpu_operator.fleet.model.fabric import Fabric
 from pulumi_gpu_operator.fleet.model.mirror import Mirror, Proxy, RegistryLogin
 from pulumi_gpu_operator.fleet.model.pools import Infrastructure
 from pulumi_gpu_operator.fleet.model.sharing import Mig, MigDevices, Mps, Sharing, TimeSlicing
@@ -155,6 +156,7 @@ __all__ = [
     "EksPool",
     "EnvVar",
     "ExporterService",
+    "Fabric",
     "Finding",
     "Gdrcopy",
     "Gds",
