@@ -51,7 +51,7 @@ def typed_dict(name: str, summary: str, model: type) -> str:
 
 
 def annotation(shape: Shape) -> str:
-    if shape.late:
+    if shape.accepts_output:
         return "Any"
     if shape.kind == "list":
         return f"list[{annotation(shape.inner[0])}]"
@@ -95,7 +95,7 @@ def field_row(field: Field, default: object) -> tuple[str, ...]:
     for model in field.shape.models:
         kind = kind.replace(model.__name__, f"[{model.__name__}](#{model.__name__.lower()})", 1)
     facts = field_facts(field, None if field.shape.model else default)
-    return f"`{field.alias}`" + "*" * field.shape.late, kind, " ".join((field.description, *facts))
+    return f"`{field.alias}`" + "*" * field.shape.accepts_output, kind, " ".join((field.description, *facts))
 
 
 def rules_page() -> Iterator[str]:

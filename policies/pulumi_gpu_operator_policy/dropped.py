@@ -38,5 +38,5 @@ def _filled(tree: Any, at: Path) -> Any:
     shape = shape_at(GpuOperatorArgs, to_model(at)) if at else None
     known = fields(shape.model) if shape and shape.model else {}
     # An image's registry and tag come from other resources, but hardly its name.
-    gaps = {key: UNKNOWN for key, field in known.items() if field.shape.mark(Syntax) and key != "image"}
+    gaps = {key: UNKNOWN for key, field in known.items() if field.shape.find_metadata(Syntax) and key != "image"}
     return gaps | {key: _filled(value, (*at, key)) for key, value in tree.items()}

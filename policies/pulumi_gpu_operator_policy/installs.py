@@ -8,7 +8,7 @@ from pulumi_gpu_operator.clouds.oke.addon_facts import ADDONS
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import UNKNOWN
 from pulumi_gpu_operator.core.findings import Finding
-from pulumi_gpu_operator.core.tree import Tree, mapped, merge, pick
+from pulumi_gpu_operator.core.tree import Tree, map_scalars, merge, pick
 from pulumi_gpu_operator.formats.read import Reading
 from pulumi_gpu_operator.formats.read.assemble import assemble
 from pulumi_gpu_operator.formats.read.detect import sort_documents
@@ -148,7 +148,7 @@ def _summary(resource: Resource) -> Config | None:
     """The configuration of a component of ours. None in a preview that does not know all of it."""
     if not resource.type.startswith(OURS) or not (text := resource.source.text("summary")):
         return None
-    stored = mapped(json.loads(text), lambda value: UNKNOWN if value == SECRET else value)
+    stored = map_scalars(json.loads(text), lambda value: UNKNOWN if value == SECRET else value)
     if stored.get("format") != FORMAT:
         return None
     return stored_config(stored["given"], stored["values"])

@@ -66,9 +66,9 @@ def _discreet(finding: Finding) -> Finding:
         return finding
     # Below a field, the keys are the user's own text.
     at = next((finding.at[:n] for n in range(len(finding.at), 0, -1) if field_at(finding.at[:n])), ())
-    spelt = finding.spelt if at == finding.at and at else dotted(at)
+    spelt = finding.input_path if at == finding.at and at else dotted(at)
     message = f"Details are withheld, as they may show a secret. The rule is: {entry.summary}"
-    return replace(finding, at=at, spelt=spelt, message=message, fix=entry.fix)
+    return replace(finding, at=at, input_path=spelt, message=message, fix=entry.fix)
 
 
 def _guarded(cluster: Cluster, facts: Tree, pack: Pack, subject: Resource) -> list[Verdict]:

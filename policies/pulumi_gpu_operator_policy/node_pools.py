@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from pulumi_gpu_operator.core.deferred import UNKNOWN, NotKnown, known
 from pulumi_gpu_operator.core.kubernetes.taints import NodeTaint
-from pulumi_gpu_operator.core.tree import Tree, filled, get, leaves
+from pulumi_gpu_operator.core.tree import Tree, get, scalars_in, without_empty
 from pulumi_gpu_operator.fleet.cloud_nodes import INSTANCE_TYPE
 from pulumi_gpu_operator.fleet.gpus import find_gpu
 from pulumi_gpu_operator.fleet.shapes import find_shape
@@ -46,7 +46,7 @@ def _at(*paths: str, default: Any = None) -> Callable[[Tree], Any]:
             if (
                 value := inside(tree, *(int(step) if step.isdigit() else step for step in path.split(".")))
             ) is not None:
-                for _, leaf in leaves(value):
+                for _, leaf in scalars_in(value):
                     known(leaf)
                 return value
         return default
@@ -135,7 +135,7 @@ def pool_of(resource: Resource) -> Tree | None:
         "name": resource.name,
         "labels": labels,
         "taints": taints,
-        **filled({**gpus, "nodes": nodes, "os": _os(tree)}),
+        **without_empty({**gpus, "nodes": nodes, "os": _os(tree)}),
     }
 
 

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from pulumi_gpu_operator.core.deferred import UNKNOWN
-from pulumi_gpu_operator.core.tree import Tree, leaves
+from pulumi_gpu_operator.core.tree import Tree, scalars_in
 from pulumi_gpu_operator.formats.read.source import Source
 
 # Pulumi's wire format: the key that marks a special value, the mark of a secret, and an unknown of each type.
@@ -76,7 +76,7 @@ class Resource:
 
     @property
     def has_unknowns(self) -> bool:
-        return any(value is UNKNOWN for _, value in leaves(self.properties))
+        return any(value is UNKNOWN for _, value in scalars_in(self.properties))
 
 
 def _decoded(value: Any, shows_secrets: bool) -> Any:

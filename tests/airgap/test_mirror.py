@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import pulumi_gpu_operator as gpu
 from harness import mocks
 from pulumi_gpu_operator.core.kubernetes.image import image_reference
-from pulumi_gpu_operator.core.tree import get, leaves
+from pulumi_gpu_operator.core.tree import get, scalars_in
 from pulumi_gpu_operator.fleet.mirror import target_of
 from pulumi_gpu_operator.gpu.releases import shipped_versions
 from pulumi_gpu_operator.stack import render
@@ -26,7 +26,7 @@ def effective(**tree):
 
 
 def sections_with_images(tree):
-    return [get(tree, path[:-1]) for path, _ in leaves(tree) if path[-1] == "repository"]
+    return [get(tree, path[:-1]) for path, _ in scalars_in(tree) if path[-1] == "repository"]
 
 
 @pytest.mark.parametrize(
@@ -120,7 +120,7 @@ def test_the_pull_secret_is_made_from_a_secret_and_a_registry_that_is_an_output(
     auths = json.loads(holder.inputs["stringData"][".dockerconfigjson"])["auths"]
     assert base64.b64decode(auths["registry.example.com:5055"]["auth"]) == b"robot:hunter2"
     for resource in run.resources:
-        assert all(path in resource.secrets for path, value in leaves(resource.inputs) if "hunter2" in str(value))
+        assert all(path in resource.secrets for path, value in scalars_in(resource.inputs) if "hunter2" in str(value))
     toolkit = run.one("ClusterPolicy").inputs["spec"]["toolkit"]
     assert (toolkit["repository"], toolkit["imagePullSecrets"]) == (f"{REGISTRY}/nvidia/k8s", ["gpu-registry"])
 

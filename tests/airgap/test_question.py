@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 from harness.reference import REFERENCE, needs_reference
 from pulumi_gpu_operator.cli.app import gpuop
-from pulumi_gpu_operator.core.tree import get, leaves
+from pulumi_gpu_operator.core.tree import get, scalars_in
 
 pytestmark = needs_reference
 VALUES = str(REFERENCE / "cases/values/airgap-question/values.yaml")
@@ -28,7 +28,7 @@ def test_one_option_leaves_no_public_image_and_no_pod_without_the_secret(release
     pods = [pod for item in objects if (pod := get(item, "spec.template.spec"))]
     assert [pod["imagePullSecrets"] for pod in pods] == [[{"name": "private-registry"}]] * 4
     (spec,) = [item["spec"] for item in objects if item["kind"] == "ClusterPolicy"]
-    images = [get(spec, path[:-1]) for path, _ in leaves(spec) if path[-1] == "repository"]
+    images = [get(spec, path[:-1]) for path, _ in scalars_in(spec) if path[-1] == "repository"]
     assert len(images) > 15
     assert all(image["imagePullSecrets"] == ["private-registry"] for image in images)
 

@@ -10,7 +10,7 @@ from chart import comparable, load
 from harness import mocks
 from harness.reference import REFERENCE, needs_reference
 from pulumi_gpu_operator.cli.app import gpuop
-from pulumi_gpu_operator.core.tree import get, leaves, merge, remove
+from pulumi_gpu_operator.core.tree import get, merge, remove, scalars_in
 from pulumi_gpu_operator.formats.read import read_files, read_values
 from pulumi_gpu_operator.formats.write.helm_values import helm_values
 from pulumi_gpu_operator.stack import render
@@ -39,7 +39,7 @@ def meaning(objects):
     """Without the fields whose presence changes nothing."""
     found = comparable(objects)
     spec = get(found, ("ClusterPolicy/cluster-policy", "spec"), {})
-    for path in [path for path, _ in leaves(spec)]:
+    for path in [path for path, _ in scalars_in(spec)]:
         if cut := next((n for n, step in enumerate(path, 1) if step in PRUNED), None):
             remove(spec, path[:cut])
     for path, idle in (("devicePlugin.config.default", ""), ("sandboxDevicePlugin.enabled", False)):

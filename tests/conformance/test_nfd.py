@@ -8,8 +8,8 @@ import pulumi_gpu_operator as gpu
 from chart import comparable, load
 from conformance.test_chart import structure
 from harness.reference import REFERENCE, needs_reference
-from pulumi_gpu_operator.core.model.lenient import salvage
-from pulumi_gpu_operator.core.tree import get, leaves, pick, remove
+from pulumi_gpu_operator.core.model.lenient import validate_leniently
+from pulumi_gpu_operator.core.tree import get, pick, remove, scalars_in
 from pulumi_gpu_operator.gpu.releases import shipped_release, shipped_versions
 from pulumi_gpu_operator.gpu.render.feature_rules import node_feature_rule
 from pulumi_gpu_operator.nfd.render.crds import nfd_crds
@@ -34,7 +34,7 @@ def is_nfds(item):
 
 
 def subchart_values(values):
-    found = (get(values, path[: path.index(SUBCHART) + 1]) for path, _ in leaves(values) if SUBCHART in path)
+    found = (get(values, path[: path.index(SUBCHART) + 1]) for path, _ in scalars_in(values) if SUBCHART in path)
     return next(found, None)
 
 
@@ -56,7 +56,7 @@ def test_real_values_give_the_charts_objects(values, render):
         settings["repository"], _, settings["image"] = repository.rpartition("/")
     # Not validated, since one file has a taint key that the model refuses and the chart passes on.
     ours = nfd_objects(resolve({"version": render.stem, "nfd": settings})).values()
-    mistakes = salvage(gpu.NodeFeatureDiscoveryArgs, settings).findings
+    mistakes = validate_leniently(gpu.NodeFeatureDiscoveryArgs, settings).findings
     assert all("tolerations" in mistake.at for mistake in mistakes)
     assert comparable(ours) == comparable(theirs)
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from harness.reference import REFERENCE, needs_reference
-from pulumi_gpu_operator.core.tree import copied, leaves, put, remove
+from pulumi_gpu_operator.core.tree import copied, put, remove, scalars_in
 from pulumi_gpu_operator.fleet.node_groups import Nodes
 from pulumi_gpu_operator.gpu.predict.operands import workloads
 from pulumi_gpu_operator.stack.impact import impact
@@ -34,7 +34,7 @@ def configured(version, spec, drivers=None, **more):
 def image_paths(values):
     return [
         path
-        for path, _ in leaves(values)
+        for path, _ in scalars_in(values)
         if path[-1] == "repository" and path[0] not in ("operator", "nfd", "nvidiaDrivers")
     ]
 

@@ -143,12 +143,12 @@ SECRETS = {
 }
 WITH_SECRETS = """
     import os, pulumi, pulumi_gpu_operator as gpu
-    from pulumi_gpu_operator.core.tree import mapped
+    from pulumi_gpu_operator.core.tree import map_scalars
 
     def hide(value):
         return pulumi.Output.secret(os.environ[value[1:]]) if str(value).startswith("$") else value
 
-    gpu.GpuOperator("gpu", mapped(pulumi.Config().require_object("gpuOperator"), hide))
+    gpu.GpuOperator("gpu", map_scalars(pulumi.Config().require_object("gpuOperator"), hide))
 """
 
 

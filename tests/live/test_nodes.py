@@ -7,7 +7,7 @@ from pulumi_gpu_operator.cluster.judge import judge
 from pulumi_gpu_operator.cluster.live_objects import LiveWorkload
 from pulumi_gpu_operator.cluster.nodes import group_nodes
 from pulumi_gpu_operator.cluster.snapshot import Snapshot
-from pulumi_gpu_operator.core.tree import filled
+from pulumi_gpu_operator.core.tree import without_empty
 from pulumi_gpu_operator.stack.resolve import resolve
 from standin import DEPLOY, NFD, SKIP, UPGRADE
 
@@ -111,5 +111,5 @@ NOT_APPLIED, UNPLANNED = [("sharing-not-applied", True)], [("gpus-unplanned", Fa
 def test_what_is_left_of_earlier_sharing_blocks_and_more_gpus_than_declared_do_not(pool, labels, resources, expected):
     status = {"allocatable": {f"nvidia.com/{name}": str(count) for name, count in resources.items()}}
     groups = group_nodes([{"metadata": {"name": "n", "labels": labels}, "status": status}])
-    causes = capacity_causes(resolve({"pools": [filled(pool)]}), groups)
+    causes = capacity_causes(resolve({"pools": [without_empty(pool)]}), groups)
     assert [(cause.id, cause.blocks) for cause in causes] == expected

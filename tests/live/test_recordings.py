@@ -9,7 +9,7 @@ from pulumi_gpu_operator.cluster.judge import judge
 from pulumi_gpu_operator.cluster.live_objects import LiveObject, LiveWorkload
 from pulumi_gpu_operator.cluster.nodes import group_nodes
 from pulumi_gpu_operator.cluster.snapshot import API_VERSIONS, Snapshot
-from pulumi_gpu_operator.core.tree import filled, pick
+from pulumi_gpu_operator.core.tree import pick, without_empty
 from pulumi_gpu_operator.formats.read import read_objects
 
 pytestmark = needs_reference
@@ -42,7 +42,7 @@ def resource(kind, name, spec, status):
 def daemon_set(recorded):
     kind, name = recorded["owner"].split("/")
     counts = ("desiredNumberScheduled", "updatedNumberScheduled", "numberAvailable")
-    pod = filled(pick(recorded, ("nodeSelector", "tolerations", "initContainers", "containers")))
+    pod = without_empty(pick(recorded, ("nodeSelector", "tolerations", "initContainers", "containers")))
     return LiveWorkload(
         {
             "kind": "DaemonSet",

@@ -1,7 +1,7 @@
 import pytest
 
 import pulumi_gpu_operator as gpu
-from pulumi_gpu_operator.core.model.lenient import salvage
+from pulumi_gpu_operator.core.model.lenient import validate_leniently
 
 
 def findings_of(tree):
@@ -80,6 +80,6 @@ def test_settings_are_frozen():
 def test_salvage_keeps_what_is_right_and_never_widens_a_toleration():
     tolerations = [{"key": "not a key", "operator": "Exists"}]
     tree = {"daemonsets": {"tolerations": tolerations, "lables": {}}, "gfd": "on", "dcgm": {"enabled": True}}
-    saved = salvage(gpu.GpuOperatorArgs, tree, keep_under=["daemonsets"])
+    saved = validate_leniently(gpu.GpuOperatorArgs, tree, keep_under=["daemonsets"])
     assert saved.tree == {"daemonsets": {"tolerations": tolerations}, "dcgm": {"enabled": True}}
     assert {finding.path for finding in saved.findings} == {"daemonsets.tolerations[0].key", "daemonsets.lables", "gfd"}

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from harness.analyzer import UNKNOWN, Resource, analyze, secret
-from pulumi_gpu_operator.core.tree import copied, leaves, merge, put
+from pulumi_gpu_operator.core.tree import copied, merge, put, scalars_in
 from pulumi_gpu_operator.gpu.releases import shipped_versions
 from pulumi_gpu_operator.resources.configure import Settled
 from pulumi_gpu_operator.resources.summary import summary_of
@@ -416,7 +416,7 @@ def places(stack):
         {
             (index, path[:length])
             for index, resource in enumerate(stack)
-            for path, _ in leaves(resource.inputs)
+            for path, _ in scalars_in(resource.inputs)
             for length in range(1, len(path) + 1)
             if path[0] not in ("kind", "apiVersion")
         },

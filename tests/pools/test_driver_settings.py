@@ -4,7 +4,7 @@ import pytest
 
 import pulumi_gpu_operator as gpu
 from pulumi_gpu_operator.core.model.fields import shape_at, walk
-from pulumi_gpu_operator.core.tree import dotted, get, leaves, merge
+from pulumi_gpu_operator.core.tree import dotted, get, merge, scalars_in
 from pulumi_gpu_operator.gpu.model.sections import SECTIONS
 from pulumi_gpu_operator.gpu.releases import shipped_release, shipped_versions
 from pulumi_gpu_operator.stack import render, rules
@@ -71,7 +71,7 @@ def test_every_setting_reaches_the_nvidia_drivers(version):
         for name in ["hosts"] if path[0] == "vgpuManager" else ["a", "b"]:
             spec = objects["NVIDIADriver", name]["spec"]
             if field.local:
-                named = {leaf for _, leaf in leaves(spec)}
+                named = {leaf for _, leaf in scalars_in(spec)}
                 reached = any(
                     key[1] in named and value in (o.get("data"), o.get("stringData")) for key, o in objects.items()
                 )

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import pulumi_gpu_operator as gpu
 from pulumi_gpu_operator.cli.app import gpuop
-from pulumi_gpu_operator.core.tree import copied, leaves, put
+from pulumi_gpu_operator.core.tree import copied, put, scalars_in
 from pulumi_gpu_operator.gpu.predict.capacity import capacities
 from pulumi_gpu_operator.stack import rules
 from pulumi_gpu_operator.stack.resolve import resolve
@@ -50,7 +50,9 @@ VALUES = st.recursive(
     lambda inner: st.lists(inner, max_size=2) | st.dictionaries(KEYS, inner, max_size=2),
     max_leaves=4,
 )
-PLACES = [(file, path[:n]) for file in (PLUGIN, MIG, VGPU) for path, _ in leaves(file) for n in range(1, len(path) + 1)]
+PLACES = [
+    (file, path[:n]) for file in (PLUGIN, MIG, VGPU) for path, _ in scalars_in(file) for n in range(1, len(path) + 1)
+]
 
 
 @settings(max_examples=300)

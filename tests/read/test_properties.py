@@ -13,7 +13,7 @@ from pulumi_gpu_operator.core.deferred import UNKNOWN
 from pulumi_gpu_operator.core.findings import ConfigError
 from pulumi_gpu_operator.core.model.fields import walk
 from pulumi_gpu_operator.core.model.layers import layered
-from pulumi_gpu_operator.core.tree import put, steps
+from pulumi_gpu_operator.core.tree import put, split_path
 from pulumi_gpu_operator.core.yaml_text import dump_yaml
 from pulumi_gpu_operator.formats.read import read_objects, read_values
 from pulumi_gpu_operator.formats.read.documents import parse
@@ -107,7 +107,7 @@ def test_python_programs(tmp_path):
 
 
 KEYS = [path for path, _ in walk(ClusterPolicySpec) if 0 not in path and len(path) < 4]
-OWN = [steps(key)[:length] for key in (*OWN_KEYS, *RENAMED) for length in (1, 2, 3, 4)]
+OWN = [split_path(key)[:length] for key in (*OWN_KEYS, *RENAMED) for length in (1, 2, 3, 4)]
 junk = st.recursive(
     st.sampled_from([None, True, False, 0, 1.5, "", "a", "${A}", UNKNOWN]),
     lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(["name", "a.b", "enabled"]), inner),

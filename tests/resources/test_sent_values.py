@@ -5,7 +5,7 @@ import pytest
 
 import pulumi_gpu_operator as gpu
 from harness import mocks
-from pulumi_gpu_operator.core.tree import leaves
+from pulumi_gpu_operator.core.tree import scalars_in
 
 
 def pool_selecting(value):
@@ -38,4 +38,4 @@ def test_no_object_is_sent_with_a_null(preview):
     run = mocks.run(lambda: gpu.GpuOperator("gpu", args).outputs, preview=preview)
     objects = [resource for resource in run.resources if resource.type.startswith("kubernetes:")]
     assert run.one("NVIDIADriver") in objects
-    assert [(each.name, path) for each in objects for path, value in leaves(each.inputs) if value is None] == []
+    assert [(each.name, path) for each in objects for path, value in scalars_in(each.inputs) if value is None] == []

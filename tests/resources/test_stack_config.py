@@ -7,7 +7,7 @@ import yaml
 from harness import mocks
 from pulumi_gpu_operator.core.deferred import is_output
 from pulumi_gpu_operator.core.findings import ConfigError
-from pulumi_gpu_operator.core.tree import leaves
+from pulumi_gpu_operator.core.tree import scalars_in
 from pulumi_gpu_operator.resources.public import args_from_config
 
 SECURE = {"secure": "v1:abc"}
@@ -24,7 +24,9 @@ def secret_paths(tmp_path, monkeypatch):
 
         def program():
             pulumi.runtime.set_all_config({"project:gpuOperator": json.dumps(decrypted)}, ["project:gpuOperator"])
-            return [".".join(map(str, path)) for path, value in leaves(args_from_config().tree()) if is_output(value)]
+            return [
+                ".".join(map(str, path)) for path, value in scalars_in(args_from_config().tree()) if is_output(value)
+            ]
 
         return sorted(mocks.run(program).value)
 

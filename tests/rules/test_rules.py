@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 
 from pulumi_gpu_operator.core.findings import ConfigError
 from pulumi_gpu_operator.core.model.fields import walk
-from pulumi_gpu_operator.core.model.lenient import salvage
-from pulumi_gpu_operator.core.tree import copied, leaves, merge, put
+from pulumi_gpu_operator.core.model.lenient import validate_leniently
+from pulumi_gpu_operator.core.tree import copied, merge, put, scalars_in
 from pulumi_gpu_operator.gpu.releases import shipped_versions
 from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
 from pulumi_gpu_operator.stack.resolve import resolve
@@ -42,7 +42,7 @@ def findings_of(rule, config):
 
 def places(tree):
     """The path of every leaf, and of every map and list above one."""
-    return sorted({path[:length] for path, _ in leaves(tree) for length in range(1, len(path) + 1)}, key=str)
+    return sorted({path[:length] for path, _ in scalars_in(tree) for length in range(1, len(path) + 1)}, key=str)
 
 
 def judged_in_words(config):
@@ -75,7 +75,7 @@ def test_an_unknown_value_neither_crashes_a_rule_nor_decides_it(rule, failing, p
     monkeypatch.setattr("pulumi_gpu_operator.stack.rules.all_rules", lambda: only)
     for tree in (failing, passing):
         config = configure(tree, options)
-        scalars = dict(leaves(config.given))
+        scalars = dict(scalars_in(config.given))
         for path in places(config.given):
             found = judged_in_words(replace(config, unknown=frozenset([path])))
             if path in scalars:
@@ -138,7 +138,7 @@ SETTINGS = st.sampled_from([(p, f.shape) for p, f in walk(GpuOperatorArgs) if p[
     origin=st.sampled_from(["model", "helm", "manifest"]),
 )
 def test_no_rule_crashes_on_any_configuration(layers, version, origin):
-    salvaged = salvage(GpuOperatorArgs, merge(*layers, {"version": version}))
+    salvaged = validate_leniently(GpuOperatorArgs, merge(*layers, {"version": version}))
     try:
         config = resolve(salvaged.tree, origin=origin, derive=origin == "model", unknown=salvaged.unknown)
     except ConfigError:
@@ -150,7 +150,7 @@ def test_no_finding_quotes_the_value_of_a_variable():
     secret, seen = "hunter2", 0
     for case in CASES:
         _, failing, _, options = case.values
-        paths = [path for path, _ in leaves(failing) if path[-1] == "value" and "env" in path]
+        paths = [path for path, _ in scalars_in(failing) if path[-1] == "value" and "env" in path]
         for path in paths:
             tree = copied(failing)
             put(tree, path, secret)

@@ -3,7 +3,7 @@
 from .lookups import Lookups
 from .values import NOTHING, Row, Values, as_paths, bag, elements, entries, just, union
 
-_RETURN_THEIR_ARGUMENT = {"known", "copied", "filled", "mapped", "dict", "str", "tuple", "as_written"}
+_RETURN_THEIR_ARGUMENT = {"known", "copied", "without_empty", "map_scalars", "dict", "str", "tuple", "as_written"}
 _KEEP_THE_ITEMS = {"list", "set", "frozenset", "sorted", "reversed", "iter", "chain"}
 
 
@@ -23,7 +23,7 @@ def call_function(lookups: Lookups, name: str, arguments: list[Values]) -> Value
             layers = union(arguments)
             lookups.store(layers, layers)
             return layers
-        case "steps":
+        case "split_path":
             return as_paths(first)
         case "enumerate":
             return bag(just(Row((NOTHING, elements(first)))))

@@ -97,7 +97,7 @@ class _Checker:
 
     def _placed(self, finding: Finding, holds_facts: bool) -> Finding:
         if finding.at and finding.at[0] in self.declared.tree and finding.at[0] not in self.options:
-            return self.declared.at(finding.at).place(replace(finding, spelt=None))
+            return self.declared.at(finding.at).place(replace(finding, input_path=None))
         if not holds_facts and finding.fix.startswith("Declare `cluster."):
             return replace(finding, fix="Declare it in a file given to --facts.")
         return finding

@@ -6,7 +6,7 @@ import click
 
 from pulumi_gpu_operator.core.findings import Finding, refusal
 from pulumi_gpu_operator.core.kubernetes.registries import is_public
-from pulumi_gpu_operator.core.tree import Tree, steps
+from pulumi_gpu_operator.core.tree import Tree, split_path
 from pulumi_gpu_operator.formats.write.copy_lists import Copy, copies, hauler_manifest, skopeo_script, zarf_package
 from pulumi_gpu_operator.stack.images import images
 
@@ -62,7 +62,7 @@ def _print(pairs: list[Copy], form: str, version: str, plain_http: bool) -> None
 
 def _lacks_fact(path: Any, option: str) -> Finding:
     message = f"The image's tag depends on the nodes' {_NEEDS.get(option, 'operating system and kernel')}."
-    return Finding("node-facts-needed", "error", steps(path), message, f"Pass {option}, or declare it in `pools`.")
+    return Finding("node-facts-needed", "error", split_path(path), message, f"Pass {option}, or declare it in `pools`.")
 
 
 def _missing(pairs: list[Copy], plain_http: bool) -> list[Finding]:

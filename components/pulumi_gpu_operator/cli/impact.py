@@ -101,7 +101,7 @@ def _side(file: str, facts: Tree, option: str, release: str | None) -> Loaded:
         # A preset or a toleration derived from the options would be on both sides, and hide an edit that adds it.
         return load([file], merge(facts, own), derive=False)
     except ConfigError as error:
-        named = (replace(f, spelt=option) if own and f.spelt == "--release" else f for f in error.findings)
+        named = (replace(f, input_path=option) if own and f.input_path == "--release" else f for f in error.findings)
         raise refusal(*named) from None
 
 

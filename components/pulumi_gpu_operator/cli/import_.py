@@ -68,7 +68,7 @@ def _defaults_of(earlier: str, reading: Reading) -> Tree:
         return merge(LOST_DEFAULTS, RELEASES.release(earlier).defaults)
     except ConfigError as error:
         fix = f"Save `helm show values nvidia/gpu-operator --version {earlier}` to a file, and name that."
-        raise refusal(*(replace(finding, spelt="--from-release", fix=fix) for finding in error.findings)) from None
+        raise refusal(*(replace(finding, input_path="--from-release", fix=fix) for finding in error.findings)) from None
 
 
 def _dropped(reading: Reading, path: Path) -> Finding:

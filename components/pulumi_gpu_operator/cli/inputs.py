@@ -10,7 +10,7 @@ import click
 
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.findings import ConfigError, Finding, refusal
-from pulumi_gpu_operator.core.tree import Path, Tree, filled, put
+from pulumi_gpu_operator.core.tree import Path, Tree, put, without_empty
 from pulumi_gpu_operator.formats.read import Reading, read_files
 
 from .output import ASSUMED_RELEASE
@@ -65,11 +65,11 @@ def _facts(given: dict[str, Any]) -> Tree:
         {
             "name": f"gpu-{index + 1}" if count > 1 else "gpu",
             **{_OPTIONS[option][0][-1]: values[index % len(values)] for option, values in columns.items()},
-            **filled({"taints": list(given["--taint"])}),
+            **without_empty({"taints": list(given["--taint"])}),
         }
         for index in range(count)
     ]
-    return {**facts, **filled({"pools": pools})}
+    return {**facts, **without_empty({"pools": pools})}
 
 
 @dataclass(frozen=True)
@@ -155,4 +155,4 @@ def _as_option(finding: Finding, facts: Tree) -> Finding:
     """A finding about what an option gave names the option."""
     at = tuple(0 if isinstance(step, int) else step for step in finding.at)
     option = next((option for option, (path, *_) in _OPTIONS.items() if at[: len(path)] == path), None)
-    return replace(finding, spelt=option) if option and not finding.file and at[0] in facts else finding
+    return replace(finding, input_path=option) if option and not finding.file and at[0] in facts else finding

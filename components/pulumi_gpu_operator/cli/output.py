@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 import click
 
 from pulumi_gpu_operator.core.findings import Finding
-from pulumi_gpu_operator.core.tree import Tree, filled
+from pulumi_gpu_operator.core.tree import Tree, without_empty
 
 ASSUMED_RELEASE = "assumed-release"
 _COLOURS = {"error": "red", "warning": "yellow", "info": "blue"}
@@ -36,7 +36,7 @@ def finish(findings: Iterable[Finding]) -> NoReturn:
 
 def as_json(finding: Finding) -> Tree:
     told = {key: getattr(finding, key) for key in ("rule", "severity", "path", "message", "fix")}
-    return told | filled({"file": finding.file, "line": finding.line})
+    return told | without_empty({"file": finding.file, "line": finding.line})
 
 
 def echo_json(value: Any) -> None:

@@ -6,7 +6,7 @@ import click
 
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import NotKnown
-from pulumi_gpu_operator.core.tree import Tree, filled, mapped, pick
+from pulumi_gpu_operator.core.tree import Tree, map_scalars, pick, without_empty
 from pulumi_gpu_operator.fleet.mig import Geometry, Instances, in_words
 from pulumi_gpu_operator.fleet.pools import is_labelled_for_user, largest_size
 from pulumi_gpu_operator.fleet.resolved import ResolvedPool
@@ -36,7 +36,7 @@ def command(files: tuple[str, ...], form: str, facts: Tree) -> None:
     loaded = load(files, facts)
     config = loaded.config.plain()
     try:
-        plan = mapped(_plan(config), lambda leaf: leaf if isinstance(leaf, str | int | None) else "[unknown]")
+        plan = map_scalars(_plan(config), lambda leaf: leaf if isinstance(leaf, str | int | None) else "[unknown]")
     except NotKnown as missing:
         click.echo(f"There is no plan, since {missing.what} is not known.", err=True)
     else:
@@ -72,7 +72,7 @@ def _pool(config: Config, pool: ResolvedPool) -> Tree:
     return {
         **pick(pool, ("name", "gpu", "gpusPerNode", "nodes", "os", "taints", "labels")),
         "workload": pool.get("workload") or node_setup.workload(config, pool),
-        **filled({"maxNodes": largest_size(pool), "resourcesUnknown": found.unknown}),
+        **without_empty({"maxNodes": largest_size(pool), "resourcesUnknown": found.unknown}),
         "resourcesPerGpu" if found.per_gpu else "resourcesPerNode": found.resources,
         "labelsToAdd": {} if is_labelled_for_user(pool) else node_setup.labels_to_add(config, pool),
         "mig": list(_mig(config, pool)),
@@ -88,7 +88,9 @@ def _mig(config: Config, pool: ResolvedPool) -> Iterator[Tree]:
     gpu = node_setup.gpu_of(pool)
     for instances in {in_words(each or {}): each for each in layout}.values() if any(layout) else ():
         indices = [index for index, each in enumerate(layout) if each == instances and "gpusPerNode" in pool]
-        yield filled({"gpus": indices, "profiles": instances, "drawing": _drawing(gpu.mig if gpu else None, instances)})
+        yield without_empty(
+            {"gpus": indices, "profiles": instances, "drawing": _drawing(gpu.mig if gpu else None, instances)}
+        )
 
 
 def _drawing(geometry: Geometry | None, instances: Instances | None) -> list[str]:

@@ -5,7 +5,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from pulumi_gpu_operator.core.findings import Finding
-from pulumi_gpu_operator.core.tree import Tree, filled
+from pulumi_gpu_operator.core.tree import Tree, without_empty
 from pulumi_gpu_operator.formats.write.reference import RuleEntry, rule_entries
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -34,7 +34,7 @@ def sarif_log(findings: list[Finding], first_file: str, all_read: bool) -> Tree:
 
 
 def _rule(entry: RuleEntry) -> Tree:
-    return filled(
+    return without_empty(
         {
             "id": entry.id,
             "shortDescription": {"text": entry.summary},
@@ -57,4 +57,4 @@ def _location(finding: Finding, first_file: str) -> Tree:
         file = file.relative_to(Path.cwd())
     uri = file.as_uri() if file.is_absolute() else quote(file.as_posix(), errors="surrogateescape")
     physical = {"artifactLocation": {"uri": uri}, "region": {"startLine": finding.line or 1}}
-    return filled({"physicalLocation": physical, "logicalLocations": finding.path and [{"name": finding.path}]})
+    return without_empty({"physicalLocation": physical, "logicalLocations": finding.path and [{"name": finding.path}]})

@@ -4,7 +4,7 @@ from typing import Any, TypeVar
 
 from pydantic import Base64Bytes, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from pulumi_gpu_operator.core.tree import Tree, dotted, filled
+from pulumi_gpu_operator.core.tree import Tree, dotted, without_empty
 
 from .kubeconfig import undetermined
 
@@ -17,7 +17,7 @@ class Entry(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _empty_is_absent(cls, entry: object) -> object:
-        return filled(entry) if isinstance(entry, dict) else entry
+        return without_empty(entry) if isinstance(entry, dict) else entry
 
 
 class Extension(Entry):

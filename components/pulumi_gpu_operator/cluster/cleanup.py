@@ -1,7 +1,7 @@
 """What an install leaves on the nodes, and the removal of it."""
 
 from pulumi_gpu_operator.core.config import Config
-from pulumi_gpu_operator.core.tree import Tree, filled, get
+from pulumi_gpu_operator.core.tree import Tree, get, without_empty
 
 from .connection import Connection
 
@@ -40,7 +40,7 @@ def prune_nodes(connection: Connection, *, operator: bool, nfd: bool) -> int:
             key: dict.fromkeys(name for name in names if name in listed or name.startswith(prefixes))
             for key, names in marks.items()
         }
-        if removals := filled(removals):
+        if removals := without_empty(removals):
             connection.patch(node, {"metadata": removals})
             changed += 1
     return changed

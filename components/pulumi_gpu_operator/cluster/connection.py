@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from pulumi_gpu_operator.core.findings import Finding, refusal
-from pulumi_gpu_operator.core.tree import Tree, filled, get
+from pulumi_gpu_operator.core.tree import Tree, get, without_empty
 
 from .kubeconfig import NO_CLUSTER, Target, select
 
@@ -93,7 +93,7 @@ class Connection:
     ) -> Iterator[Tree]:
         """One page at a time, from all namespaces unless one is given. `labels` and `fields` are selectors."""
         path = self._path(api_version, kind, namespace)
-        query = filled({"limit": _PAGE, "labelSelector": labels, "fieldSelector": fields})
+        query = without_empty({"limit": _PAGE, "labelSelector": labels, "fieldSelector": fields})
         while path and (page := self._request("GET", path, query)):
             for item in page.get("items") or []:
                 yield {"apiVersion": api_version, "kind": kind, **item}

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from pydantic import AwareDatetime, Field, ValidationError
 
-from pulumi_gpu_operator.core.tree import Tree, filled
+from pulumi_gpu_operator.core.tree import Tree, without_empty
 
 from .access import Cluster, Entry, Plugin, User
 from .kubeconfig import undetermined
@@ -112,7 +112,7 @@ def _cluster_info(cluster: Cluster) -> Tree:
         "disable-compression": cluster.disable_compression or None,
         "config": extensions.get(_PLUGIN_EXTENSION),
     }
-    return filled(info)
+    return without_empty(info)
 
 
 def _bearer(token: str) -> str:

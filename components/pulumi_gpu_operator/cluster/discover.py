@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from pulumi_gpu_operator.core.findings import Finding
-from pulumi_gpu_operator.core.tree import Tree, filled
+from pulumi_gpu_operator.core.tree import Tree, without_empty
 from pulumi_gpu_operator.core.wording import first_few
 from pulumi_gpu_operator.fleet import labels
 from pulumi_gpu_operator.fleet.cloud_nodes import INSTANCE_TYPE, PLATFORM_LABELS, PLATFORM_SIGNS, POOL_LABELS
@@ -37,7 +37,7 @@ def discover(connection: Connection) -> tuple[Tree, list[Finding]]:
     settings, gaps = describe(groups, connection.version(), installed)
     # Without it, the other commands would assume the newest release.
     running = release_of(next(filter(is_operator, deployments), None))
-    return {**filled({"version": running}), **settings}, gaps
+    return {**without_empty({"version": running}), **settings}, gaps
 
 
 def describe(groups: list[NodeGroup], version: str, installed: Tree) -> tuple[Tree, list[Finding]]:
@@ -56,9 +56,9 @@ def describe(groups: list[NodeGroup], version: str, installed: Tree) -> tuple[Tr
         "platform": _agreed(typical, lambda group: _platform(group, version)),
         "pools": pools,
         "nfd": {"enabled": False} if installed.get("nfd") else None,
-        "cluster": filled(facts),
+        "cluster": without_empty(facts),
     }
-    return filled(tree), list(_gaps(groups, pools))
+    return without_empty(tree), list(_gaps(groups, pools))
 
 
 def _platform(group: NodeGroup, version: str) -> str | None:
@@ -98,7 +98,7 @@ def _facts(groups: list[NodeGroup]) -> Tree:
     first, *others = map(_own_facts, groups)
     agreed = {key: value for key, value in first.items() if all(other[key] == value for other in others)}
     taints = sorted({taint for group in groups for taint in group.taints})
-    return filled({**agreed, "nodes": len(names_of(groups)), "taints": taints})
+    return without_empty({**agreed, "nodes": len(names_of(groups)), "taints": taints})
 
 
 def _own_facts(group: NodeGroup) -> Tree:
@@ -113,7 +113,7 @@ def _own_facts(group: NodeGroup) -> Tree:
     way, replicas = group.labels.get("nvidia.com/gpu.sharing-strategy", ""), group.number("nvidia.com/gpu.replicas")
     if way in _SHARING and replicas > 1:
         renamed = any(count and name.endswith(".shared") for name, count in group.allocatable.items())
-        sharing[_SHARING[way]] = filled({"replicas": replicas, "renameByDefault": renamed or None})
+        sharing[_SHARING[way]] = without_empty({"replicas": replicas, "renameByDefault": renamed or None})
     ubuntu = re.match(r"Ubuntu (\d+\.\d+)", group.info.os_image or "")
     return {
         "gpu": gpu.name if gpu else None,

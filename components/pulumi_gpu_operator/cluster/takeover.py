@@ -6,7 +6,7 @@ from functools import reduce
 import yaml
 
 from pulumi_gpu_operator.core.deferred import UNKNOWN
-from pulumi_gpu_operator.core.tree import Path, Tree, filled, get, leaves, merge, put, remove
+from pulumi_gpu_operator.core.tree import Path, Tree, get, merge, put, remove, scalars_in, without_empty
 
 from .connection import MANAGER, Connection
 
@@ -44,7 +44,7 @@ def content_differs(live: Tree, desired: Tree) -> bool:
 
 
 def _has_unknowns(tree: Tree) -> bool:
-    return any(value is UNKNOWN for _, value in leaves(tree))
+    return any(value is UNKNOWN for _, value in scalars_in(tree))
 
 
 def hand_over(connection: Connection, live: Tree, desired: Tree) -> None:
@@ -70,7 +70,7 @@ def hand_over(connection: Connection, live: Tree, desired: Tree) -> None:
         if fields
     ]
     other_entries = [entry for entry in entries if entry not in installers]
-    changes = filled({"metadata": {"managedFields": new_entries + other_entries}, "spec": emptied_maps})
+    changes = without_empty({"metadata": {"managedFields": new_entries + other_entries}, "spec": emptied_maps})
     if get(live, LAST_APPLIED):
         # It would go stale, and it repeats a Secret's data where the provider does not mask it.
         put(changes, LAST_APPLIED, None)

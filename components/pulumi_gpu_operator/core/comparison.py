@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from typing import Any
 
-from .deferred import UNKNOWN, NotKnown, later
+from .deferred import UNKNOWN, NotKnown, when_resolved
 from .kubernetes.units import quantity
-from .tree import Path, Tree, get, is_empty, leaves, mapped, steps
+from .tree import Path, Tree, get, is_empty, map_scalars, scalars_in, split_path
 
 
 def value_at(tree: Any, path: str | Path) -> Any:
     """The value or None, and UNKNOWN for all that lies under an unknown one."""
-    for step in steps(path):
+    for step in split_path(path):
         if tree is UNKNOWN or tree is None:
             break
         tree = tree.get(step) if isinstance(tree, dict) else get(tree, (step,))
@@ -19,12 +19,12 @@ def value_at(tree: Any, path: str | Path) -> Any:
 
 def is_unknown(value: Any) -> bool:
     """Whether any part of it is UNKNOWN."""
-    return any(leaf is UNKNOWN for _, leaf in leaves(value))
+    return any(leaf is UNKNOWN for _, leaf in scalars_in(value))
 
 
-def derived(compute: Callable[..., Any], *arguments: Any) -> Any:
+def when_known(compute: Callable[..., Any], *arguments: Any) -> Any:
     """Calls `compute` once its arguments have resolved. The result is UNKNOWN if any part of them is."""
-    return UNKNOWN if is_unknown(list(arguments)) else later(compute, *arguments)
+    return UNKNOWN if is_unknown(list(arguments)) else when_resolved(compute, *arguments)
 
 
 def differs(old: Any, new: Any) -> bool | None:
@@ -59,7 +59,7 @@ def without_blanks(value: Any) -> Any:
 
 def amounts(resources: Any) -> Any:
     """Requests and limits as numbers, since the API server stores 1024Mi as 1Gi."""
-    return mapped(without_blanks(resources), _amount)
+    return map_scalars(without_blanks(resources), _amount)
 
 
 def _amount(text: Any) -> Any:

@@ -7,7 +7,7 @@ from .deferred import UNKNOWN, NotKnown, is_output, known
 from .model.base import Model
 from .model.fields import fields
 from .release import Release
-from .tree import Path, Tree, dotted, get, mapped, put, steps
+from .tree import Path, Tree, dotted, get, map_scalars, put, split_path
 
 Origin: TypeAlias = Literal["model", "helm", "manifest", "addon"]
 
@@ -34,7 +34,7 @@ class Config:
     def __getitem__(self, path: str | Path) -> Any:
         """The effective value, or None. Raises NotKnown for a value that is not known yet."""
         value: Any = self.values
-        for step in steps(path):
+        for step in split_path(path):
             value = get(value, (step,))
             if value is UNKNOWN or is_output(value):
                 raise NotKnown(f"`{dotted(path)}`")
@@ -55,7 +55,7 @@ class Config:
 
     def env(self, path: str | Path) -> dict[str, Any]:
         """The `env` list under a path, by name."""
-        return {variable["name"]: variable.get("value", "") for variable in self[(*steps(path), "env")] or []}
+        return {variable["name"]: variable.get("value", "") for variable in self[(*split_path(path), "env")] or []}
 
     def fact(self, path: str, option: str = "") -> Any:
         """A declared fact, such as `platform` or `cluster.installed.nfd`. Raises NotKnown where there is none."""
@@ -72,7 +72,9 @@ class Config:
 
     def plain(self) -> "Config":
         """With UNKNOWN in the place of every Output and every unknown path."""
-        given, values = (mapped(tree, lambda v: UNKNOWN if is_output(v) else v) for tree in (self.given, self.values))
+        given, values = (
+            map_scalars(tree, lambda v: UNKNOWN if is_output(v) else v) for tree in (self.given, self.values)
+        )
         for path in sorted(self.unknown, key=len, reverse=True):
             while path and not _has_room(values, path):
                 path = path[:-1]

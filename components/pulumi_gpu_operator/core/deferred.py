@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Generic, NoReturn, TypeVar
 
-from .tree import copied, leaves, put
+from .tree import copied, put, scalars_in
 
 if TYPE_CHECKING:
     from pulumi import Output as Output
@@ -18,9 +18,9 @@ def is_output(value: object) -> bool:
     return hasattr(type(value), "apply")
 
 
-def later(compute: Callable[..., Any], *arguments: Any) -> Any:
+def when_resolved(compute: Callable[..., Any], *arguments: Any) -> Any:
     """`compute(*arguments)`, or an Output of it when there is an Output anywhere in the arguments."""
-    waiting = [(path, value) for path, value in leaves(list(arguments)) if is_output(value)]
+    waiting = [(path, value) for path, value in scalars_in(list(arguments)) if is_output(value)]
     if not waiting:
         return compute(*arguments)
 

@@ -23,7 +23,7 @@ class Finding:
     message: str
     """What will go wrong. It never quotes a value that could be a secret."""
     fix: str = ""
-    spelt: str | None = None
+    input_path: str | None = None
     """The path in the user's own input, where that is not the model's."""
     file: str | None = None
     line: int | None = None
@@ -40,7 +40,7 @@ class Finding:
 
     @property
     def path(self) -> str:
-        return dotted(self.at) if self.spelt is None else self.spelt
+        return dotted(self.at) if self.input_path is None else self.input_path
 
     def __str__(self) -> str:
         place = ":".join(str(part) for part in (self.file, self.line) if part)

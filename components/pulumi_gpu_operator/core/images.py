@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .config import Config
-from .kubernetes.image import image_parts, joined
+from .kubernetes.image import image_parts, join_image_parts
 from .tree import Path
 
 
@@ -22,4 +22,4 @@ class Image:
 
 def section_image(config: Config, key: str) -> Image:
     """The image that a section names with its `repository`, `image` and `version`."""
-    return Image(joined(image_parts(config.values, key)), (key,))
+    return Image(join_image_parts(image_parts(config.values, key)), (key,))

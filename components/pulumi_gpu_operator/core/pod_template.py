@@ -6,9 +6,9 @@ Comparing two of these tells whether a change restarts the pods, without buildin
 from collections.abc import Callable
 from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
 
-from .comparison import amounts, as_written, derived, value_at, variables, variables_by_name
+from .comparison import amounts, as_written, value_at, variables, variables_by_name, when_known
 from .deferred import UNKNOWN
-from .kubernetes.image import IMAGE_PARTS, image_parts, joined
+from .kubernetes.image import IMAGE_PARTS, image_parts, join_image_parts
 from .tree import Tree
 
 Suffix: TypeAlias = Literal["", "os", "kernel"]
@@ -84,11 +84,11 @@ class PodTemplate:
     def combines(self, what: str, compute: Callable[..., Any], *paths: str) -> None:
         """Makes a value that several settings decide together part of the template."""
         sources = {path: self.setting(path) for path in paths}
-        self.inputs[what] = Input(derived(compute, *sources.values()), sources)
+        self.inputs[what] = Input(when_known(compute, *sources.values()), sources)
 
     def runs(self, container: str, section: str, suffix: Suffix = "") -> None:
         parts = image_parts(self.values, section)
-        use = self.images[container] = ImageUse(section, parts, joined(parts), suffix)
+        use = self.images[container] = ImageUse(section, parts, join_image_parts(parts), suffix)
         sources = {f"{section}.{key}": part for key, part in zip(IMAGE_PARTS, parts, strict=True)}
         self.inputs[f"{section} image"] = Input(use.reference, sources, self.is_driver)
         self.reads(f"{section}.imagePullPolicy")

@@ -6,7 +6,7 @@ from typing import Any
 
 from .kubernetes.objects import grants
 from .release import Release, split_image
-from .tree import Path, Tree, copied, dotted, get, leaves, merge, put, remove
+from .tree import Path, Tree, copied, dotted, get, merge, put, remove, scalars_in
 
 _OWN_TAG = "{release}"
 _USUAL_PULL_POLICY = "IfNotPresent"
@@ -45,7 +45,7 @@ def check_added(content: Any, version: str, shipped: Sequence[str]) -> None:
         section = content.get(key, {})
         if not isinstance(section, dict) or not all(isinstance(item, kind) for item in section.values()):
             raise ValueError(f"`{key}` is not in the form that `gpuop release add` writes.")
-    for path, verbs in leaves(content.get("permissions", {})):
+    for path, verbs in scalars_in(content.get("permissions", {})):
         if len(path) != 2 or not isinstance(path[1], str) or not isinstance(verbs, str | None):
             raise ValueError(f"`permissions.{dotted(path)}` must be verbs with spaces between them.")
     if not isinstance(content.get("notCarriedOver", []), list):
@@ -55,7 +55,7 @@ def check_added(content: Any, version: str, shipped: Sequence[str]) -> None:
 def images_apart(defaults: Tree, version: str) -> tuple[Tree, Tree]:
     """The whole images among the defaults, as one reference each, and the other defaults."""
     images, others = {}, copied(defaults)
-    places: list[Path] = [path[:-1] for path, _ in leaves(defaults) if path[-1] == "image"]
+    places: list[Path] = [path[:-1] for path, _ in scalars_in(defaults) if path[-1] == "image"]
     for at in places:
         if not all(get(defaults, (*at, part)) for part in _IMAGE_PARTS):
             continue

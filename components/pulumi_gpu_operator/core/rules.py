@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from .config import Config
 from .deferred import NotKnown
 from .findings import ConfigError, Finding, Severity, describe_crash, nearest
-from .tree import Path, dotted, get, steps
+from .tree import Path, dotted, get, split_path
 
 Pack: TypeAlias = Literal["baseline", "production", "airgap"]
 
@@ -41,7 +41,7 @@ class Rule:
         try:
             for problem in self.judge(config):
                 severity = problem.severity or self.severity
-                yield Finding(self.id, severity, steps(problem.at), problem.message, problem.fix or self.fix)
+                yield Finding(self.id, severity, split_path(problem.at), problem.message, problem.fix or self.fix)
         except NotKnown as missing:
             yield Finding.not_checked(self.id, f"{missing.what} is not known", missing.fix)
         except ConfigError:
@@ -88,5 +88,5 @@ def code(path: str | Path) -> str:
     return f"`{dotted(path)}`"
 
 
-def spelt(version: tuple[int, ...]) -> str:
+def version_text(version: tuple[int, ...]) -> str:
     return ".".join(map(str, version))

@@ -10,7 +10,7 @@ Path: TypeAlias = tuple[str | int, ...]
 Map = TypeVar("Map", bound=Mapping[str, Any])
 
 
-def steps(path: str | Path) -> Path:
+def split_path(path: str | Path) -> Path:
     """A path as a tuple. Text splits at dots, so keys that hold a dot need the tuple form."""
     if isinstance(path, tuple):
         return path
@@ -19,11 +19,11 @@ def steps(path: str | Path) -> Path:
 
 def dotted(path: str | Path) -> str:
     """A path as people read it: `driver.env[0].name`."""
-    return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps(path)).removeprefix(".")
+    return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in split_path(path)).removeprefix(".")
 
 
 def get(tree: Any, path: str | Path, default: Any = None) -> Any:
-    for step in steps(path):
+    for step in split_path(path):
         if isinstance(tree, dict):
             tree = tree.get(step)
         elif isinstance(tree, list) and isinstance(step, int) and step < len(tree):
@@ -35,7 +35,7 @@ def get(tree: Any, path: str | Path, default: Any = None) -> Any:
 
 def put(tree: Any, path: str | Path, value: Any) -> None:
     """Sets a value in place, making the maps above it."""
-    *parents, last = steps(path)
+    *parents, last = split_path(path)
     for step in parents:
         tree = tree[step] if isinstance(step, int) else tree.setdefault(step, {})
     tree[last] = value
@@ -43,32 +43,32 @@ def put(tree: Any, path: str | Path, value: Any) -> None:
 
 def remove(tree: Any, path: str | Path) -> Any:
     """Takes a key out in place and returns its value, or None where there is none."""
-    *parents, last = steps(path)
+    *parents, last = split_path(path)
     parent = get(tree, tuple(parents))
     return parent.pop(last, None) if isinstance(parent, dict) else None
 
 
-def leaves(tree: Any, above: Path = ()) -> Iterator[tuple[Path, Any]]:
+def scalars_in(tree: Any, above: Path = ()) -> Iterator[tuple[Path, Any]]:
     """Every scalar, with its path."""
     if isinstance(tree, dict | list):
         for step, value in tree.items() if isinstance(tree, dict) else enumerate(tree):
-            yield from leaves(value, (*above, step))
+            yield from scalars_in(value, (*above, step))
     else:
         yield above, tree
 
 
-def mapped(tree: Any, change: Callable[[Any], Any]) -> Any:
+def map_scalars(tree: Any, change: Callable[[Any], Any]) -> Any:
     """A copy with every scalar changed."""
     if isinstance(tree, dict):
-        return {key: mapped(value, change) for key, value in tree.items()}
+        return {key: map_scalars(value, change) for key, value in tree.items()}
     if isinstance(tree, list):
-        return [mapped(value, change) for value in tree]
+        return [map_scalars(value, change) for value in tree]
     return change(tree)
 
 
 def copied(tree: Any) -> Any:
     """A copy that shares only scalars. `copy.deepcopy` fails on a Pulumi Output."""
-    return mapped(tree, lambda value: value)
+    return map_scalars(tree, lambda value: value)
 
 
 def merge(*layers: Tree) -> Tree:
@@ -101,7 +101,7 @@ def pick(tree: Map, keys: Iterable[str]) -> Map:
     return cast(Map, {key: tree[key] for key in keys if key in tree})
 
 
-def filled(tree: Tree) -> Tree:
+def without_empty(tree: Tree) -> Tree:
     """Without the keys that are None or empty, one level deep."""
     return {key: value for key, value in tree.items() if not is_empty(value)}
 
@@ -110,8 +110,8 @@ def is_empty(value: Any) -> bool:
     return value is None or (isinstance(value, str | list | dict) and not value)
 
 
-def whole(value: Any) -> Any:
-    """For `mapped`: Pulumi sends every number as a float."""
+def int_if_whole(value: Any) -> Any:
+    """For `map_scalars`: Pulumi sends every number as a float."""
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 

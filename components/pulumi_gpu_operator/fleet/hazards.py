@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pulumi_gpu_operator.core.findings import Finding
-from pulumi_gpu_operator.core.tree import Path, steps
+from pulumi_gpu_operator.core.tree import Path, split_path
 
 
 @dataclass(frozen=True)
@@ -62,11 +62,11 @@ class Concern:
 def hazard(
     rule: str, at: str | Path, message: str, evidence: Any, fix: str = "", evicts: bool | None = False
 ) -> Concern:
-    return Concern(Finding(rule, "error", steps(at), message, fix), evicts, evidence)
+    return Concern(Finding(rule, "error", split_path(at), message, fix), evicts, evidence)
 
 
 def warning(rule: str, at: str | Path, message: str, fix: str = "", evicts: bool | None = False) -> Concern:
-    return Concern(Finding(rule, "warning", steps(at), message, fix), evicts)
+    return Concern(Finding(rule, "warning", split_path(at), message, fix), evicts)
 
 
 def pools_text(names: Iterable[str]) -> str:

@@ -4,11 +4,11 @@ import re
 from typing import Any
 
 from pulumi_gpu_operator.core.config import Config
-from pulumi_gpu_operator.core.deferred import is_output, later
+from pulumi_gpu_operator.core.deferred import is_output, when_resolved
 from pulumi_gpu_operator.core.kubernetes.image import IMAGE_PARTS, Image, image_reference
 from pulumi_gpu_operator.core.kubernetes.registries import is_public, split_host
-from pulumi_gpu_operator.core.model.fields import present
-from pulumi_gpu_operator.core.tree import Path, Tree, filled, get, is_empty, pick
+from pulumi_gpu_operator.core.model.fields import fields_set_in
+from pulumi_gpu_operator.core.tree import Path, Tree, get, is_empty, pick, without_empty
 
 _MAPPING = ("registry", "sources", "flat", "images", "digests")
 
@@ -28,7 +28,7 @@ def apply_mirror(config: Config) -> None:
             image["imagePullSecrets"] = _joined(image.get("imagePullSecrets", []), secrets)
     for runtime_class in get(config.values, "kataManager.config.runtimeClasses", []):
         artifacts = runtime_class["artifacts"]
-        moves.append([artifacts["url"], later(target_of, mapping, artifacts["url"])])
+        moves.append([artifacts["url"], when_resolved(target_of, mapping, artifacts["url"])])
         artifacts["url"] = moves[-1][1]
         if secrets and is_empty(artifacts.get("pullSecret")):
             artifacts["pullSecret"] = secrets[0]
@@ -77,7 +77,9 @@ def _images(config: Config) -> list[tuple[Path, Tree]]:
 
     values = config.values
     settings = {key: value for key, value in values.items() if key != "pools"}
-    found = [(path, image) for path, field, image in present(config.model, settings) if is_image(field.shape.model)]
+    found = [
+        (path, image) for path, field, image in fields_set_in(config.model, settings) if is_image(field.shape.model)
+    ]
     found += [(("nvidiaDrivers", index), driver) for index, driver in enumerate(values["nvidiaDrivers"])]
     return [(path, image) for path, image in found if "image" in image]
 
@@ -90,7 +92,7 @@ def _has_reference(image: Tree) -> bool:
 
 def _move(mapping: Tree, image: Tree) -> list[Any]:
     """Moves one image in place, and returns its source and target."""
-    source, moved = image_reference(image), later(_moved, mapping, pick(image, IMAGE_PARTS))
+    source, moved = image_reference(image), when_resolved(_moved, mapping, pick(image, IMAGE_PARTS))
     if is_output(moved):
         # Only the parts that can change become Outputs, so that a preview still shows the others.
         renamed = "images" in mapping or "digests" in mapping or is_empty(image.get("repository"))
@@ -112,7 +114,7 @@ def _moved(mirror: Tree, image: Tree) -> Tree:
         return {**image, "repository": target.removesuffix(after_repository)}
     name, version = name_and_version(target)
     repository, _, last = name.rpartition("/")
-    return filled({"repository": repository, "image": last, "version": version[1:]})
+    return without_empty({"repository": repository, "image": last, "version": version[1:]})
 
 
 def _shares_a_drivers_pod(path: Path) -> bool:

@@ -8,7 +8,7 @@ from urllib.request import parse_http_list
 import httpx2
 
 from pulumi_gpu_operator.core.kubernetes.registries import split_host
-from pulumi_gpu_operator.core.tree import filled, get
+from pulumi_gpu_operator.core.tree import get, without_empty
 from pulumi_gpu_operator.fleet.mirror import name_and_version
 
 from .logins import Login, Logins, refuse
@@ -78,7 +78,7 @@ def _token(http: httpx2.Client, registry: httpx2.URL, challenge: dict[str, str],
     service = f"The token service of {registry.netloc.decode()}"
     if registry.scheme == "https" and realm.scheme != "https" and not login.is_empty():
         refuse(f"{service} has no TLS, so your login was not sent to it.")
-    query = filled({"service": challenge.get("service"), "scope": f"repository:{repository}:pull"})
+    query = without_empty({"service": challenge.get("service"), "scope": f"repository:{repository}:pull"})
     if login.identitytoken:
         form = {**query, "grant_type": "refresh_token", "refresh_token": login.identitytoken, "client_id": "gpuop"}
         response = http.post(realm, data=form, follow_redirects=False)

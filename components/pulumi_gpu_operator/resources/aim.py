@@ -4,17 +4,17 @@ from contextlib import suppress
 
 from pulumi_gpu_operator.cluster.kubeconfig import Target, is_text, select
 from pulumi_gpu_operator.core.findings import ConfigError
-from pulumi_gpu_operator.core.tree import Tree, digest, filled, mapped
+from pulumi_gpu_operator.core.tree import Tree, digest, map_scalars, without_empty
 
 
 def aim_of(settings: Tree) -> Tree:
     kubeconfig, context, cluster = (settings.get(key) for key in ("kubeconfig", "context", "cluster"))
     entry = None
     with suppress(ConfigError):
-        entry = kubeconfig and digest(mapped(select(Target(kubeconfig, context, cluster))[0], str))
+        entry = kubeconfig and digest(map_scalars(select(Target(kubeconfig, context, cluster))[0], str))
     # Credentials rotate, so a kubeconfig's text counts only by its cluster.
     source = entry if kubeconfig and is_text(kubeconfig) else kubeconfig
-    return filled(
+    return without_empty(
         {
             "settings": digest([source or None, context, cluster]),
             "entry": entry,

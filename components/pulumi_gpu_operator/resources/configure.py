@@ -10,8 +10,8 @@ from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import UNKNOWN, is_output
 from pulumi_gpu_operator.core.findings import Finding, refusal
 from pulumi_gpu_operator.core.model.base import Model
-from pulumi_gpu_operator.core.model.fields import present
-from pulumi_gpu_operator.core.tree import Path, Tree, copied, get, leaves, mapped, put
+from pulumi_gpu_operator.core.model.fields import fields_set_in
+from pulumi_gpu_operator.core.tree import Path, Tree, copied, get, map_scalars, put, scalars_in
 from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
 from pulumi_gpu_operator.stack.resolve import resolve
 from pulumi_gpu_operator.stack.rules import all_rules, check
@@ -34,7 +34,7 @@ def configure(args: GpuOperatorArgs | Mapping[str, Any] | None) -> Config:
     """The effective configuration, with what is sensitive as Pulumi secrets."""
     given = tree_of(GpuOperatorArgs, args)
     for path in list(_sensitive_paths(given)):
-        put(given, path, mapped(get(given, path), pulumi.Output.secret))
+        put(given, path, map_scalars(get(given, path), pulumi.Output.secret))
     if "chart" not in given:
         return resolve(given)
     # The readers are slow to import, and only a pulled chart needs them.
@@ -44,7 +44,7 @@ def configure(args: GpuOperatorArgs | Mapping[str, Any] | None) -> Config:
 
 
 def _sensitive_paths(given: Tree) -> Iterator[Path]:
-    yield from (path for path, field, _ in present(GpuOperatorArgs, given) if field.sensitive)
+    yield from (path for path, field, _ in fields_set_in(GpuOperatorArgs, given) if field.sensitive)
     objects = [(("extraObjects", i), item.get("kind")) for i, item in enumerate(given.get("extraObjects", []))]
     patches = [(("overrides", key), key.partition("/")[0]) for key in given.get("overrides", {})]
     for path, kind in objects + patches:
@@ -84,7 +84,7 @@ class Resolved:
 
 async def resolve_outputs(tree: Tree) -> Resolved:
     """A tree that has no Output is returned itself, and not a copy."""
-    outputs = {path: value for path, value in leaves(tree) if is_output(value)}
+    outputs = {path: value for path, value in scalars_in(tree) if is_output(value)}
     resolved = copied(tree) if outputs else tree
     secret, unknown = [], []
     for path, output in outputs.items():

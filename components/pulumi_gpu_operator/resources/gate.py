@@ -17,7 +17,7 @@ import pulumi
 import pulumi.dynamic
 
 from pulumi_gpu_operator.cluster.removal import Subject
-from pulumi_gpu_operator.core.deferred import later
+from pulumi_gpu_operator.core.deferred import when_resolved
 from pulumi_gpu_operator.core.tree import Tree, digest
 
 from .gate_providers import AnchorProvider, GateProvider
@@ -55,7 +55,7 @@ class Gates:
         self._shared = {
             "owner": owner_of(component),
             "access": pulumi.Output.secret(_as_json(access)),
-            "layout": later(digest, layout),
+            "layout": when_resolved(digest, layout),
         }
         self._labels = _as_json(dict(node_labels or {}))
         self._subject: Any = None
@@ -83,9 +83,9 @@ class Gates:
             **self._shared,
             **own,
             "subject": self._subject,
-            "ids": watched.apply(lambda resources: later(digest, [each.id for each in resources])),
+            "ids": watched.apply(lambda resources: when_resolved(digest, [each.id for each in resources])),
             # Depends on the same resources as `ids`, but is known in every preview.
-            "watches": watched.apply(lambda resources: later(lambda _: "", [each.urn for each in resources])),
+            "watches": watched.apply(lambda resources: when_resolved(lambda _: "", [each.urn for each in resources])),
         }
         return self._register("Gate", purpose, props, pulumi.ResourceOptions(depends_on=after))
 
@@ -137,7 +137,7 @@ def cluster_is_chosen(component: pulumi.Resource) -> bool:
 
 def _as_json(value: Any) -> Any:
     """One string, since the engine's cost grows with the number of values in the state."""
-    return later(partial(json.dumps, sort_keys=True, separators=(",", ":")), value)
+    return when_resolved(partial(json.dumps, sort_keys=True, separators=(",", ":")), value)
 
 
 def _explicit_provider(component: pulumi.Resource) -> pulumi.ProviderResource | None:

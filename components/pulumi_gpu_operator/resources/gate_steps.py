@@ -18,7 +18,7 @@ from pulumi_gpu_operator.cluster.removal import (
     shows_subject,
 )
 from pulumi_gpu_operator.core.findings import ConfigError
-from pulumi_gpu_operator.core.tree import Tree, filled
+from pulumi_gpu_operator.core.tree import Tree, without_empty
 
 
 class Cleared(NamedTuple):
@@ -134,7 +134,7 @@ def _home(props: Tree) -> Home | None:
 
 
 def _with_home(props: Tree, home: Home | None) -> Tree:
-    return props | filled({"home": list(home or ())})
+    return props | without_empty({"home": list(home or ())})
 
 
 def _say(message: str) -> None:

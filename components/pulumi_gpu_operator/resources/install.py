@@ -16,7 +16,7 @@ from pulumi_gpu_operator.cluster.existing import (
 )
 from pulumi_gpu_operator.cluster.kinds import POLICY_KINDS, SPEC_KINDS, WORKLOAD_KINDS
 from pulumi_gpu_operator.core.config import Config
-from pulumi_gpu_operator.core.deferred import later
+from pulumi_gpu_operator.core.deferred import when_resolved
 from pulumi_gpu_operator.core.findings import ConfigError
 from pulumi_gpu_operator.core.product import Part
 from pulumi_gpu_operator.core.tree import Tree, digest, get, pick
@@ -61,7 +61,7 @@ class Group(pulumi.ComponentResource):
     """Parents one part's objects. Its input changes with the part's settings, so a preview marks it."""
 
     def __init__(self, type_token: str, name: str, settings: Tree | None, parent: pulumi.Resource) -> None:
-        inputs = {} if settings is None else {"settings": later(digest, settings)}
+        inputs = {} if settings is None else {"settings": when_resolved(digest, settings)}
         super().__init__(type_token, name, inputs, pulumi.ResourceOptions(parent=parent))
         self.register_outputs({})
 

@@ -12,7 +12,7 @@ import pulumi
 from pulumi_gpu_operator.cluster.connection import MANAGER
 from pulumi_gpu_operator.cluster.kinds import POLICY_KINDS, SPEC_KINDS, WORKLOAD_KINDS, is_custom
 from pulumi_gpu_operator.core.deferred import is_output
-from pulumi_gpu_operator.core.tree import Tree, get, leaves, merge, pick
+from pulumi_gpu_operator.core.tree import Tree, get, merge, pick, scalars_in
 
 FORCE = {"pulumi.com/patchForce": "true"}
 AS_MANAGER = {"pulumi.com/patchFieldManager": MANAGER}
@@ -168,7 +168,7 @@ def _hold(name: str, draft: Draft, adjustments: Sequence[Adjustment]) -> Draft:
     empty = Draft(place(draft.manifest), opts, holds=True)
     # A transform gives both the same labels, and the holder must be able to change them first.
     empty.annotate(FORCE)
-    if draft.kind == "ConfigMap" and any(is_output(value) for _, value in leaves(pick(draft.manifest, DATA))):
+    if draft.kind == "ConfigMap" and any(is_output(value) for _, value in scalars_in(pick(draft.manifest, DATA))):
         # A refresh reads the patch's content into the holder's outputs.
         empty.add(additional_secret_outputs=["data", "binaryData"])
     holder = register(name, empty, adjustments)

@@ -16,7 +16,7 @@ from pulumi_gpu_operator.clouds.oke.addon_facts import (
     AddonFacts,
 )
 from pulumi_gpu_operator.clouds.oke.resolve import installed
-from pulumi_gpu_operator.core.deferred import later
+from pulumi_gpu_operator.core.deferred import when_resolved
 from pulumi_gpu_operator.core.findings import Finding, refusal
 from pulumi_gpu_operator.core.tree import Tree, digest, get
 from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
@@ -123,12 +123,14 @@ class OkeGpuAddons(pulumi.ComponentResource):
         # The toolkit restarts CRI-O, which cuts off the Network Operator's pods if they have started.
         needed = before_network and config.deploys("toolkit")
         if addon is GPU_OPERATOR and get(config.given, "wait.enabled", needed or config.gave("wait")):
-            revision = later(digest, [resource.version, self._healthy[addon.name], request["configurations"]])
+            revision = when_resolved(digest, [resource.version, self._healthy[addon.name], request["configurations"]])
             return [resource, self._cluster.gpus_ready(revision)]
         return [resource]
 
     def _after_healthy(self, value: Any) -> Any:
-        return later(lambda kept, _: kept, value, [pulumi.Output.unsecret(each) for each in self._healthy.values()])
+        return when_resolved(
+            lambda kept, _: kept, value, [pulumi.Output.unsecret(each) for each in self._healthy.values()]
+        )
 
 
 def _healthy_version(addon: AddonFacts, resource: Any) -> pulumi.Output[str]:

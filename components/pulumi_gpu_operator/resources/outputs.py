@@ -8,7 +8,7 @@ import pulumi
 
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import UNKNOWN, NotKnown
-from pulumi_gpu_operator.core.tree import leaves
+from pulumi_gpu_operator.core.tree import scalars_in
 from pulumi_gpu_operator.gpu.predict.capacity import workload_targets
 from pulumi_gpu_operator.stack.images import images
 
@@ -23,7 +23,7 @@ def predicted(compute: Callable[[Config], Any]) -> Callable[[Settled], Any]:
             result = compute(config)
         except NotKnown:
             return pulumi.UNKNOWN
-        return pulumi.UNKNOWN if any(value is UNKNOWN for _, value in leaves(result)) else result
+        return pulumi.UNKNOWN if any(value is UNKNOWN for _, value in scalars_in(result)) else result
 
     def result(settled: Settled) -> Any:
         clear = compute_or_unknown(settled.config)

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from pulumi_gpu_operator.core.model.base import Model, camel_case
 from pulumi_gpu_operator.core.model.fields import Field, Shape, describe, fields, models_in, shape_of
-from pulumi_gpu_operator.core.tree import Tree, filled
+from pulumi_gpu_operator.core.tree import Tree, without_empty
 from pulumi_gpu_operator.formats.write.reference import field_facts
 
 from . import public
@@ -68,7 +68,7 @@ def _types() -> Tree:
 def _resource(component: type) -> Tree:
     inputs = _properties(args_of(component))
     outputs = {camel_case(name): _type(shape_of(hint), plain=False) for name, hint in outputs_of(component).items()}
-    return filled(
+    return without_empty(
         {
             "isComponent": True,
             "description": inspect.getdoc(component),
@@ -82,7 +82,7 @@ def _resource(component: type) -> Tree:
 def _properties(model: type[BaseModel]) -> Tree:
     properties = {key: _property(field) for key, field in fields(model).items()}
     required = [key for key, field in fields(model).items() if field.required]
-    return filled({"properties": properties, "required": required})
+    return without_empty({"properties": properties, "required": required})
 
 
 def _property(field: Field) -> Tree:
@@ -92,7 +92,7 @@ def _property(field: Field) -> Tree:
 
 def _type(shape: Shape, plain: bool = True) -> Tree:
     """Structure is plain, since it decides which resources exist. Only leaves may be outputs."""
-    mark = {"plain": True} if plain and not shape.late else {}
+    mark = {"plain": True} if plain and not shape.accepts_output else {}
     match shape.kind:
         case "object":
             return {"$ref": f"#/types/{_type_token(shape.model.__name__)}", **mark}

@@ -7,7 +7,7 @@ import pulumi
 
 from pulumi_gpu_operator.cluster.kinds import SPEC_KINDS
 from pulumi_gpu_operator.cluster.pause import change_while_paused, pause_now, pause_of, policy_path
-from pulumi_gpu_operator.core.tree import Tree, copied, mapped, pick, remove, whole
+from pulumi_gpu_operator.core.tree import Tree, copied, int_if_whole, map_scalars, pick, remove
 
 from .expectations import checking
 from .hooks import hooks, in_thread, once, subject, value_of
@@ -55,7 +55,7 @@ class Pauses:
 
 
 async def _manifest(inputs: Any) -> Tree:
-    return dict(mapped(await value_of(pick(dict(inputs), (*_IDENTITY, "spec"))), whole))
+    return dict(map_scalars(await value_of(pick(dict(inputs), (*_IDENTITY, "spec"))), int_if_whole))
 
 
 def _apart_from_upgrades(item: Tree) -> Any:

@@ -12,7 +12,7 @@ import pulumi.provider
 
 from pulumi_gpu_operator.core.findings import ConfigError
 from pulumi_gpu_operator.core.model.base import camel_case
-from pulumi_gpu_operator.core.tree import mapped, whole
+from pulumi_gpu_operator.core.tree import int_if_whole, map_scalars
 
 from .gate import Gates
 from .package_schema import args_of, components, outputs_of, package_schema
@@ -33,7 +33,7 @@ class Plugin(pulumi.provider.Provider):
     ) -> pulumi.provider.ConstructResult:
         component: Any = components()[resource_type]
         try:
-            args = args_of(component).from_tree(mapped(dict(inputs), whole))
+            args = args_of(component).from_tree(map_scalars(dict(inputs), int_if_whole))
             resource = component(name, args, options)
         except ConfigError as error:
             errors: Any = [

@@ -10,7 +10,7 @@ from pulumi_gpu_operator.cluster.connection import Connection
 from pulumi_gpu_operator.cluster.kinds import SPEC_KINDS
 from pulumi_gpu_operator.cluster.report import redact
 from pulumi_gpu_operator.core.config import Config
-from pulumi_gpu_operator.core.deferred import later
+from pulumi_gpu_operator.core.deferred import when_resolved
 from pulumi_gpu_operator.core.findings import ConfigError, refusal
 from pulumi_gpu_operator.core.tree import Tree, digest, get
 
@@ -46,7 +46,7 @@ class Readiness:
         self._status: Any = None
         revisions = at_the_end(lambda: [*map(_revision, watched), *(_revision(each.resource) for each in drivers)])
         # A pool can change with nothing but its nodes, or their labels.
-        revision = later(digest, [revisions, guard.config["pools"]])
+        revision = when_resolved(digest, [revisions, guard.config["pools"]])
         after = at_the_end(lambda: [*install.last, *(each.resource for each in drivers)])
         bound = before_change(hooks("readiness", self._wait, in_preview=True))
         waiting = pulumi.ResourceOptions(parent=cluster.component, depends_on=after, hooks=bound)

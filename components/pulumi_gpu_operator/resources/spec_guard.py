@@ -8,7 +8,7 @@ import pulumi
 from pulumi_gpu_operator.cluster.kinds import SPEC_KINDS
 from pulumi_gpu_operator.cluster.takeover import CHART_LABEL_PATHS
 from pulumi_gpu_operator.core.deferred import is_output
-from pulumi_gpu_operator.core.tree import Tree, copied, get, mapped, merge, remove, whole
+from pulumi_gpu_operator.core.tree import Tree, copied, get, int_if_whole, map_scalars, merge, remove
 from pulumi_gpu_operator.stack import render
 from pulumi_gpu_operator.stack.decision import Live
 
@@ -87,7 +87,7 @@ def _caught_up(old: Any, judged: Any, rendered: Any, sent: Any) -> Any:
 def _patch(start: Any, end: Any) -> Any:
     """What `merge` needs to get from one to the other."""
     if not (isinstance(start, dict) and isinstance(end, dict)):
-        return mapped(end, whole)
+        return map_scalars(end, int_if_whole)
     return {key: _patch(start.get(key), end.get(key)) for key in start | end if start.get(key) != end.get(key)}
 
 

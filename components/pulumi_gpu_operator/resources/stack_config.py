@@ -8,7 +8,7 @@ import yaml
 
 from pulumi_gpu_operator.core.findings import Finding, refusal
 from pulumi_gpu_operator.core.model.fields import shape_at
-from pulumi_gpu_operator.core.tree import Path, Tree, get, leaves, put
+from pulumi_gpu_operator.core.tree import Path, Tree, get, put, scalars_in
 from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
 
 # Pulumi names resources after these, so they cannot wait for a secret.
@@ -29,7 +29,7 @@ def args_from_config(key: str = "gpuOperator", config: pulumi.Config | None = No
 def _mark_secrets(tree: Tree, written: Any) -> None:
     """Makes each value a secret unless the stack's file shows it in the clear: the SDK does not say which are."""
     misplaced = []
-    for path, value in list(leaves(tree)):
+    for path, value in list(scalars_in(tree)):
         if value is None or get(written, path) == value:
             continue
         if _can_be_secret(path, value):
@@ -46,7 +46,7 @@ def _can_be_secret(path: Path, value: Any) -> bool:
         return False
     is_free_text = shape.kind == "any" and isinstance(value, str)
     identifies_object = path[0] == "extraObjects" and path[2:] in _IDENTITY
-    return shape.late or (is_free_text and not identifies_object)
+    return shape.accepts_output or (is_free_text and not identifies_object)
 
 
 def _in_stack_file(*keys: str) -> Any:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from pulumi_gpu_operator.core.config import Config
-from pulumi_gpu_operator.core.tree import Tree, get, mapped, merge, whole
+from pulumi_gpu_operator.core.tree import Tree, get, int_if_whole, map_scalars, merge
 from pulumi_gpu_operator.gpu.resolve.overrides import apply_overrides
 
 from .hooks import value_of
@@ -17,7 +17,7 @@ async def with_transforms(config: Config, resources: Iterable[tuple[Tree, Any]])
     for item, resource in resources:
         rendered, applied = await value_of([item["spec"], resource.spec]) or ({}, {})
         if changed := {key: applied[key] for key in rendered if not _is_unchanged(applied.get(key), rendered[key])}:
-            overrides[f"{item['kind']}/{item['metadata']['name']}"] = {"spec": mapped(changed, whole)}
+            overrides[f"{item['kind']}/{item['metadata']['name']}"] = {"spec": map_scalars(changed, int_if_whole)}
     if overrides:
         config = replace(config, values=merge(config.values, {"overrides": overrides}))
         apply_overrides(config)

@@ -5,7 +5,7 @@ from typing import Any
 
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.images import Image
-from pulumi_gpu_operator.core.tree import Path, leaves
+from pulumi_gpu_operator.core.tree import Path, scalars_in
 from pulumi_gpu_operator.fleet.node_groups import Nodes
 
 from .products import PRODUCTS
@@ -25,6 +25,6 @@ def images(config: Config, nodes: Sequence[Nodes] | None = None) -> list[Image]:
 
 def _in_objects(config: Config) -> Iterator[Image]:
     for key in ("extraObjects", "overrides"):
-        for path, value in leaves(config.values.get(key, []), (key,)):
+        for path, value in scalars_in(config.values.get(key, []), (key,)):
             if value is not None and path[-1] == "image" and len(path) > 2 and path[-3] in _CONTAINER_LISTS:
                 yield Image(value, path)

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
 from pulumi_gpu_operator.core.config import Config
-from pulumi_gpu_operator.core.tree import Path, Tree, dotted, get, leaves
+from pulumi_gpu_operator.core.tree import Path, Tree, dotted, get, scalars_in
 
 from .stand_ins import is_for_secret
 
@@ -74,7 +74,7 @@ def _scalars(tree: Any, at: Path) -> list[tuple[Path, Any]]:
     """An empty map or list counts as one, since writing it can switch something on."""
     if tree is None:
         return []
-    return list(leaves(tree, at)) or [(at, type(tree)())]
+    return list(scalars_in(tree, at)) or [(at, type(tree)())]
 
 
 def _list_edits(old: list[Any], new: list[Any], at: Path) -> Iterator[Edit]:

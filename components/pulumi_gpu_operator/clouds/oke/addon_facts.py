@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
-from pulumi_gpu_operator.core.tree import Path, Tree, steps
+from pulumi_gpu_operator.core.tree import Path, Tree, split_path
 
 DOCS = "https://docs.oracle.com/en-us/iaas/Content/ContEng/Tasks"
 Encoding: TypeAlias = Literal["text", "switch", "count", "json", "yaml", "commas"]
@@ -34,11 +34,11 @@ class AddonFacts:
 
 def _same(encoding: Encoding, keys: str, under: str = "") -> dict[str, Argument]:
     """Arguments that are spelt as the model's paths are."""
-    return {key: Argument((*steps(under), *steps(key)), encoding) for key in keys.split()}
+    return {key: Argument((*split_path(under), *split_path(key)), encoding) for key in keys.split()}
 
 
 def _network(path: str, encoding: Encoding) -> Argument:
-    return Argument(("okeAddons", "networkOperator", *steps(path)), encoding)
+    return Argument(("okeAddons", "networkOperator", *split_path(path)), encoding)
 
 
 _SKIP = "skipNodeFeatureDiscoveryDependencyCheck"

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from pulumi_gpu_operator.core.comparison import differs, value_at
 from pulumi_gpu_operator.core.config import Config
-from pulumi_gpu_operator.core.tree import steps
+from pulumi_gpu_operator.core.tree import split_path
 from pulumi_gpu_operator.fleet.hazards import Concern, hazard
 
 from .addon_facts import NETWORK_OPERATOR
@@ -23,7 +23,7 @@ def network_addon_concerns(old: Config, new: Config) -> Iterator[Concern]:
     if not all(value_at(config.values, NETWORK_OPERATOR.own) is not None for config in (old, new)):
         return
     for key, (rule, effect) in _NETWORK.items():
-        path = (*NETWORK_OPERATOR.own, *steps(key))
+        path = (*NETWORK_OPERATOR.own, *split_path(key))
         values = [value_at(config.values, path) for config in (old, new)]
         in_use = not key.startswith("sriov") or old[(*NETWORK_OPERATOR.own, "sriov", "enabled")]
         if in_use and (changed := differs(*values)) is not False:

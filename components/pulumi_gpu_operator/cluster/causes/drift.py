@@ -7,7 +7,7 @@ from pulumi_gpu_operator.cluster.live_objects import LiveObject
 from pulumi_gpu_operator.cluster.managers import PULUMI_MANAGERS, managers_of
 from pulumi_gpu_operator.cluster.report import TEN_SECONDS, Cause
 from pulumi_gpu_operator.core.deferred import UNKNOWN
-from pulumi_gpu_operator.core.tree import Path, Tree, dotted, get, is_empty, leaves
+from pulumi_gpu_operator.core.tree import Path, Tree, dotted, get, is_empty, scalars_in
 from pulumi_gpu_operator.core.wording import first_few
 
 # Helm's own, which a values file never holds.
@@ -65,7 +65,7 @@ def _differences(ours: Any, theirs: Any, path: Path) -> Iterator[tuple[Path, Any
 
 
 def _is_blank(value: Any) -> bool:
-    return all(is_empty(leaf) for _, leaf in leaves(value))
+    return all(is_empty(leaf) for _, leaf in scalars_in(value))
 
 
 def _schema_allows(schema: Tree, path: Path) -> bool:

@@ -6,7 +6,7 @@ from pulumi_gpu_operator.cluster.live_objects import LiveObject
 from pulumi_gpu_operator.cluster.report import FIVE_MINUTES, ONE_MINUTE, TEN_SECONDS, Cause, redact
 from pulumi_gpu_operator.cluster.snapshot import Snapshot
 from pulumi_gpu_operator.core.config import Config
-from pulumi_gpu_operator.core.tree import Tree, get, leaves
+from pulumi_gpu_operator.core.tree import Tree, get, scalars_in
 from pulumi_gpu_operator.gpu import behaviours
 
 _NO_GPU_REASONS = ("NoGPUNodes", "NFDLabelsMissing")
@@ -67,5 +67,5 @@ def _without_env_values(message: str, resource: LiveObject) -> str:
     """The operator passes on the API server's errors, and those quote values that may be secret."""
     if not message:
         return ""
-    values = (value for path, value in leaves(resource.spec) if "env" in path and path[-1] == "value")
+    values = (value for path, value in scalars_in(resource.spec) if "env" in path and path[-1] == "value")
     return f"{redact(message, values)[:600].rstrip('.')}."

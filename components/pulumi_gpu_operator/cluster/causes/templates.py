@@ -7,7 +7,7 @@ from typing import Any
 from pulumi_gpu_operator.cluster.live_objects import LiveObject, LiveWorkload
 from pulumi_gpu_operator.cluster.report import ONE_MINUTE, TEN_SECONDS, Cause
 from pulumi_gpu_operator.core.kubernetes.units import quantity
-from pulumi_gpu_operator.core.tree import Tree, dotted, get, leaves
+from pulumi_gpu_operator.core.tree import Tree, dotted, get, scalars_in
 from pulumi_gpu_operator.core.wording import first_few
 from pulumi_gpu_operator.gpu.predict.operands import Workload
 
@@ -99,4 +99,4 @@ def _has_variable(variables: list[Tree], name: str, value: str) -> bool:
 
 
 def _amounts(resources: Tree) -> dict[object, float]:
-    return {path: round(quantity(amount), 3) for path, amount in leaves(resources) if path[0] != "claims"}
+    return {path: round(quantity(amount), 3) for path, amount in scalars_in(resources) if path[0] != "claims"}

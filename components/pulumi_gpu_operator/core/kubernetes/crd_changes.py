@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from pulumi_gpu_operator.core.tree import Tree, difference, filled, get, merge, pick
+from pulumi_gpu_operator.core.tree import Tree, difference, get, merge, pick, without_empty
 
 _APPROVAL = "api-approved.kubernetes.io"
 
@@ -23,12 +23,12 @@ def _as_maps(crd: Tree) -> Tree:
     """Its spec with the versions by name, since a layer can only replace a list whole."""
     versions = {version["name"]: version for version in get(crd, "spec.versions", [])}
     annotations = pick(get(crd, "metadata.annotations", {}), [_APPROVAL])
-    return filled({**crd["spec"], "versions": versions, "annotations": annotations})
+    return without_empty({**crd["spec"], "versions": versions, "annotations": annotations})
 
 
 def _as_manifest(name: str, body: Tree) -> Tree:
     spec = {**body, "versions": list(body.get("versions", {}).values())}
-    metadata = filled({"name": name, "annotations": spec.pop("annotations", None)})
+    metadata = without_empty({"name": name, "annotations": spec.pop("annotations", None)})
     return {
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",

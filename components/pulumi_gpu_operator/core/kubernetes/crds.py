@@ -1,6 +1,6 @@
 """The shape of a CustomResourceDefinition."""
 
-from pulumi_gpu_operator.core.tree import Tree, filled
+from pulumi_gpu_operator.core.tree import Tree, without_empty
 
 
 def crd(
@@ -32,7 +32,7 @@ def crd(
         "spec": {
             "group": group,
             "scope": scope,
-            "names": filled({**names, "shortNames": short_names}),
-            "versions": [filled(served)],
+            "names": without_empty({**names, "shortNames": short_names}),
+            "versions": [without_empty(served)],
         },
     }

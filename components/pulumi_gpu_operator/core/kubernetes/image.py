@@ -2,8 +2,8 @@
 
 from typing import Annotated, Any, Literal
 
-from pulumi_gpu_operator.core.comparison import as_written, derived, value_at
-from pulumi_gpu_operator.core.deferred import later
+from pulumi_gpu_operator.core.comparison import as_written, value_at, when_known
+from pulumi_gpu_operator.core.deferred import when_resolved
 from pulumi_gpu_operator.core.model.base import Model
 from pulumi_gpu_operator.core.model.field_metadata import ANY_TEXT, Crd
 from pulumi_gpu_operator.core.model.scalars import Reference, Text
@@ -29,7 +29,7 @@ class Image(Model):
 
 def image_reference(image: Tree) -> Any:
     """The reference as the operator joins it, before any OS suffix. An Output if any part is one."""
-    return later(join_image, *(image.get(part, "") for part in IMAGE_PARTS))
+    return when_resolved(join_image, *(image.get(part, "") for part in IMAGE_PARTS))
 
 
 def join_image(repository: str, name: str, version: str) -> str:
@@ -43,6 +43,6 @@ def image_parts(values: Tree, section: str) -> tuple[Any, ...]:
     return tuple(as_written(value_at(image, (part,))) for part in IMAGE_PARTS)
 
 
-def joined(parts: tuple[Any, ...]) -> Any:
+def join_image_parts(parts: tuple[Any, ...]) -> Any:
     """The reference that a repository, an image and a version make, which is empty where all are."""
-    return derived(join_image, *("" if part is None else part for part in parts))
+    return when_known(join_image, *("" if part is None else part for part in parts))

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from pulumi_gpu_operator.core.tree import Tree, filled
+from pulumi_gpu_operator.core.tree import Tree, without_empty
 
 RBAC = "rbac.authorization.k8s.io"
 
 
 def manifest(api_version: str, kind: str, name: Any, labels: Tree, namespace: Any = None, **body: Any) -> Tree:
-    metadata = filled({"name": name, "namespace": namespace, "labels": dict(labels)})
+    metadata = without_empty({"name": name, "namespace": namespace, "labels": dict(labels)})
     return {"apiVersion": api_version, "kind": kind, "metadata": metadata, **body}
 
 
@@ -20,7 +20,7 @@ def role(kind: str, name: str, permissions: Tree, labels: Tree, namespace: Any) 
         resources = [word for word in words.split() if not word.startswith("=")]
         names = [word.removeprefix("=") for word in words.split() if word.startswith("=")]
         rule = {"apiGroups": [group], "resources": resources, "resourceNames": names, "verbs": verbs.split()}
-        rules.append(filled(rule))
+        rules.append(without_empty(rule))
     return manifest(f"{RBAC}/v1", kind, name, labels, namespace if kind == "Role" else None, rules=rules)
 
 

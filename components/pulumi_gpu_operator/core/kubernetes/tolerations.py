@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 
-from pulumi_gpu_operator.core.tree import Tree, filled
+from pulumi_gpu_operator.core.tree import Tree, without_empty
 
 from .taints import NodeTaint, untolerated
 
 
 def toleration_for(taint: NodeTaint) -> Tree:
-    return filled({"key": taint.key, "operator": "Equal" if taint.value else "Exists", **taint._asdict()})
+    return without_empty({"key": taint.key, "operator": "Equal" if taint.value else "Exists", **taint._asdict()})
 
 
 def tolerating(tolerations: Iterable[Tree], taints: Iterable[str]) -> list[Tree]:

@@ -6,9 +6,9 @@ from pydantic import BaseModel, ConfigDict, GetCoreSchemaHandler, GetJsonSchemaH
 from pydantic_core import CoreSchema, core_schema
 
 from pulumi_gpu_operator.core.findings import refusal
-from pulumi_gpu_operator.core.tree import Tree, mapped
+from pulumi_gpu_operator.core.tree import Tree, map_scalars
 
-from .errors import mistakes
+from .errors import validation_findings
 from .fields import SENSITIVE_TEXT, fields
 
 _ACRONYMS = {"crd", "fs", "pci", "pid", "uid"}
@@ -43,7 +43,9 @@ class Model(BaseModel):
             try:
                 super().__init__(**settings)
             except ValidationError as error:
-                raise refusal(*mistakes(type(self), error, owner=type(self).__name__), also=(ValueError,)) from None
+                raise refusal(
+                    *validation_findings(type(self), error, owner=type(self).__name__), also=(ValueError,)
+                ) from None
 
         # Keeps pydantic from calling this for nested maps, so that all their mistakes are gathered.
         __init__.__pydantic_base_init__ = True
@@ -65,12 +67,12 @@ class Model(BaseModel):
         try:
             return cls.model_validate(tree)
         except ValidationError as error:
-            raise refusal(*mistakes(cls, error), also=(ValueError,)) from None
+            raise refusal(*validation_findings(cls, error), also=(ValueError,)) from None
 
     def tree(self) -> Tree:
         """The settings as nested maps in camelCase, without those left at their default."""
         return {
-            field.alias: mapped(value, lambda leaf: leaf.tree() if isinstance(leaf, Model) else leaf)
+            field.alias: map_scalars(value, lambda leaf: leaf.tree() if isinstance(leaf, Model) else leaf)
             for field in fields(type(self)).values()
             if (value := getattr(self, field.name)) is not None
         }

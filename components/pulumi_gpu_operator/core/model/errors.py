@@ -23,10 +23,10 @@ _WORDING = {
 }
 
 
-def mistakes(model: type[BaseModel], error: ValidationError, owner: str = "") -> Iterator[Finding]:
+def validation_findings(model: type[BaseModel], error: ValidationError, owner: str = "") -> Iterator[Finding]:
     for detail in error.errors(include_url=False):
         at, typed, parent = place(model, detail["loc"])
-        finding = Finding("invalid-value", "error", at, "", spelt=dotted((owner, *typed) if owner else typed))
+        finding = Finding("invalid-value", "error", at, "", input_path=dotted((owner, *typed) if owner else typed))
         if detail["type"] in ("extra_forbidden", "invalid_key"):
             fix = suggestion(parent, str(typed[-1]), root=model, python=bool(owner))
             yield replace(finding, rule="unknown-field", message="There is no such field.", fix=fix)

@@ -12,12 +12,12 @@ from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
 from pydantic import BaseModel
 
-from pulumi_gpu_operator.core.tree import Path, steps
+from pulumi_gpu_operator.core.tree import Path, split_path
 
 from .field_metadata import LOCAL, SENSITIVE, Since, Until
 from .scalars import Syntax
 
-Mark = TypeVar("Mark")
+Entry = TypeVar("Entry")
 SENSITIVE_TEXT = "[secret]"
 _SCALARS = {str: "string", int: "integer", float: "number", bool: "boolean"}
 
@@ -33,10 +33,10 @@ class Shape:
     inner: tuple["Shape", ...] = ()
     """The items of a list or map, or the choices of a union."""
     enum: tuple[Any, ...] = ()
-    marks: tuple[Any, ...] = ()
+    metadata: tuple[Any, ...] = ()
 
-    def mark(self, kind: type[Mark]) -> Mark | None:
-        return next((mark for mark in self.marks if isinstance(mark, kind)), None)
+    def find_metadata(self, kind: type[Entry]) -> Entry | None:
+        return next((entry for entry in self.metadata if isinstance(entry, kind)), None)
 
     @property
     def models(self) -> list[type[BaseModel]]:
@@ -44,9 +44,9 @@ class Shape:
         return [self.model] if self.model else [model for inner in self.inner for model in inner.models]
 
     @property
-    def late(self) -> bool:
+    def accepts_output(self) -> bool:
         """Whether an Output will do."""
-        syntax = self.mark(Syntax)
+        syntax = self.find_metadata(Syntax)
         return syntax is not None and syntax.late
 
 
@@ -60,20 +60,20 @@ class Field:
 
     @property
     def since(self) -> str | None:
-        mark = self.shape.mark(Since)
-        return mark.release if mark else None
+        entry = self.shape.find_metadata(Since)
+        return entry.release if entry else None
 
     @property
     def until(self) -> Until | None:
-        return self.shape.mark(Until)
+        return self.shape.find_metadata(Until)
 
     @property
     def local(self) -> bool:
-        return LOCAL in self.shape.marks
+        return LOCAL in self.shape.metadata
 
     @property
     def sensitive(self) -> bool:
-        return SENSITIVE in self.shape.marks
+        return SENSITIVE in self.shape.metadata
 
     @property
     def description(self) -> str:
@@ -109,7 +109,7 @@ def field_named(model: type[BaseModel], name: object) -> Field | None:
 def shape_at(model: type[BaseModel], path: str | Path) -> Shape | None:
     """The type at a path, or None where the model has no such place. A list takes an index, a map any key."""
     shape = Shape("object", model)
-    for step in steps(path):
+    for step in split_path(path):
         if shape.kind in ("list", "map"):
             shape = shape.inner[0]
         elif shape.kind != "any":
@@ -157,7 +157,7 @@ def models_in(*roots: type[BaseModel]) -> list[type[BaseModel]]:
     return found
 
 
-def present(model: type[BaseModel], tree: Any, above: Path = ()) -> Iterator[tuple[Path, Field, Any]]:
+def fields_set_in(model: type[BaseModel], tree: Any, above: Path = ()) -> Iterator[tuple[Path, Field, Any]]:
     """Every field that a tree sets, at any depth, with its path and value."""
     if not isinstance(tree, dict):
         return
@@ -169,7 +169,7 @@ def present(model: type[BaseModel], tree: Any, above: Path = ()) -> Iterator[tup
 
 def _present_inside(shape: Shape, value: Any, at: Path) -> Iterator[tuple[Path, Field, Any]]:
     if shape.model:
-        yield from present(shape.model, value, at)
+        yield from fields_set_in(shape.model, value, at)
     elif shape.kind == "union":
         for choice in shape.inner:
             yield from _present_inside(choice, value, at)
@@ -179,25 +179,27 @@ def _present_inside(shape: Shape, value: Any, at: Path) -> Iterator[tuple[Path, 
             yield from _present_inside(shape.inner[0], item, (*at, step))
 
 
-def shape_of(annotation: Any, marks: tuple[Any, ...] = ()) -> Shape:
+def shape_of(annotation: Any, metadata: tuple[Any, ...] = ()) -> Shape:
     origin, arguments = get_origin(annotation), get_args(annotation)
-    if syntax := next((mark for mark in marks if isinstance(mark, Syntax)), None):
-        return Shape("int-or-string" if syntax.numeric else "string", marks=marks)
+    if syntax := next((entry for entry in metadata if isinstance(entry, Syntax)), None):
+        return Shape("int-or-string" if syntax.numeric else "string", metadata=metadata)
     if origin is Annotated:
-        return shape_of(arguments[0], (*arguments[1:], *marks))
+        return shape_of(arguments[0], (*arguments[1:], *metadata))
     if origin in (Union, UnionType):
         choices = tuple(shape_of(choice) for choice in arguments if choice is not NoneType)
         only = choices[0]
         return (
-            replace(only, marks=only.marks + marks) if len(choices) == 1 else Shape("union", None, choices, (), marks)
+            replace(only, metadata=only.metadata + metadata)
+            if len(choices) == 1
+            else Shape("union", None, choices, (), metadata)
         )
     if origin is Literal:
-        return Shape(_SCALARS[type(arguments[0])], enum=arguments, marks=marks)
+        return Shape(_SCALARS[type(arguments[0])], enum=arguments, metadata=metadata)
     if origin in (list, dict):
-        return Shape("list" if origin is list else "map", inner=(shape_of(arguments[-1]),), marks=marks)
+        return Shape("list" if origin is list else "map", inner=(shape_of(arguments[-1]),), metadata=metadata)
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        return Shape("object", annotation, marks=marks)
-    return Shape(_SCALARS.get(annotation, "any"), marks=marks)
+        return Shape("object", annotation, metadata=metadata)
+    return Shape(_SCALARS.get(annotation, "any"), metadata=metadata)
 
 
 @cache

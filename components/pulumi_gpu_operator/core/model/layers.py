@@ -52,7 +52,7 @@ def merge_settings(model: type[SomeModel], layers: Iterable[Model | Mapping[str,
 
 def _as_maps(value: Any, shape: Shape) -> Any:
     """With plain maps for the models that could be merged into. A list is replaced whole, so it stays as it is."""
-    if isinstance(value, Model) and (shorthand := shape.mark(BeforeValidator)):
+    if isinstance(value, Model) and (shorthand := shape.find_metadata(BeforeValidator)):
         value = shorthand.func(value)  # type: ignore[call-arg]
     if isinstance(value, Model):
         value = value.tree()

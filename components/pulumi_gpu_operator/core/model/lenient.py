@@ -9,25 +9,25 @@ from pulumi_gpu_operator.core.findings import Finding
 from pulumi_gpu_operator.core.tree import Path, Tree, copied, get, put, remove
 
 from .base import Model
-from .errors import mistakes, place
+from .errors import place, validation_findings
 
 _WELL_SHAPED = {"syntax", "literal_error", "greater_than_equal", "less_than_equal"}
 
 
-class Salvaged(NamedTuple):
+class LenientResult(NamedTuple):
     tree: Tree
     findings: list[Finding]
     unknown: set[Path]
     """The paths of wrong values, which no rule should judge."""
 
 
-def salvage(model: type[Model], tree: Tree, keep_under: Collection[str] = ()) -> Salvaged:
+def validate_leniently(model: type[Model], tree: Tree, keep_under: Collection[str] = ()) -> LenientResult:
     """Takes out what is wrong and validates the rest.
 
     Under the keys in `keep_under`, a wrong value of the right shape is put back, since leaving it out would change the
     meaning: a toleration without its key tolerates everything.
     """
-    tree, result = copied(tree), Salvaged({}, [], set())
+    tree, result = copied(tree), LenientResult({}, [], set())
     to_put_back: dict[Path, object] = {}
     while True:
         try:
@@ -35,7 +35,7 @@ def salvage(model: type[Model], tree: Tree, keep_under: Collection[str] = ()) ->
             break
         except ValidationError as error:
             if not result.findings:
-                result.findings.extend(mistakes(model, error))
+                result.findings.extend(validation_findings(model, error))
             problems = [(detail["type"], *place(model, detail["loc"])[:2]) for detail in error.errors()]
 
         # For each value to take out, by the model's path and the typed one: whether it may be put back.

@@ -4,7 +4,7 @@ from annotated_types import Ge, Le
 from pydantic import BaseModel
 
 from pulumi_gpu_operator.core.release import Release
-from pulumi_gpu_operator.core.tree import Tree, filled
+from pulumi_gpu_operator.core.tree import Tree, without_empty
 
 from .field_metadata import Crd
 from .fields import Shape, fields
@@ -14,22 +14,22 @@ def object_schema(model: type[BaseModel], release: Release) -> Tree:
     properties, required = {}, []
     for key, field in fields(model).items():
         if not field.local and release.since(field.since or "0"):
-            properties[key] = filled({"description": field.description}) | schema(field.shape, release)
-            if field.required or any(mark.required for mark in _marks(field.shape, release)):
+            properties[key] = without_empty({"description": field.description}) | schema(field.shape, release)
+            if field.required or any(crd.required for crd in _crd_keywords(field.shape, release)):
                 required.append(key)
-    return filled({"type": "object", "properties": properties, "required": sorted(required)})
+    return without_empty({"type": "object", "properties": properties, "required": sorted(required)})
 
 
 def schema(shape: Shape, release: Release) -> Tree:
     result = _structure(shape, release)
     if shape.enum:
         result["enum"] = list(shape.enum)
-    if least := shape.mark(Ge):
+    if least := shape.find_metadata(Ge):
         result["minimum"] = least.ge
-    if most := shape.mark(Le):
+    if most := shape.find_metadata(Le):
         result["maximum"] = most.le
-    for mark in _marks(shape, release):
-        result |= mark.keywords
+    for crd in _crd_keywords(shape, release):
+        result |= crd.keywords
     return {keyword: value for keyword, value in result.items() if value is not None}
 
 
@@ -47,5 +47,5 @@ def _structure(shape: Shape, release: Release) -> Tree:
             return {"type": shape.kind}
 
 
-def _marks(shape: Shape, release: Release) -> list[Crd]:
-    return [m for m in shape.marks if isinstance(m, Crd) and release.since(m.since) and release.until(m.until)]
+def _crd_keywords(shape: Shape, release: Release) -> list[Crd]:
+    return [m for m in shape.metadata if isinstance(m, Crd) and release.since(m.since) and release.until(m.until)]

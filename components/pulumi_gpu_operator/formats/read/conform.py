@@ -12,9 +12,9 @@ from pulumi_gpu_operator.core.findings import Finding
 from pulumi_gpu_operator.core.model.base import Model
 from pulumi_gpu_operator.core.model.errors import suggestion
 from pulumi_gpu_operator.core.model.fields import SENSITIVE_TEXT, Shape, field_named, fields, shape_at
-from pulumi_gpu_operator.core.model.lenient import salvage
+from pulumi_gpu_operator.core.model.lenient import validate_leniently
 from pulumi_gpu_operator.core.model.scalars import Syntax
-from pulumi_gpu_operator.core.tree import Path, Tree, mapped
+from pulumi_gpu_operator.core.tree import Path, Tree, map_scalars
 from pulumi_gpu_operator.gpu.model.policy import ClusterPolicySpec
 from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
 
@@ -40,7 +40,7 @@ class Conformer:
     reading: Reading
     python_names: bool = False
     """Whether snake_case will do, and with it the fields that only this library has."""
-    strays: list[tuple[Path, Any]] = field(default_factory=list)
+    unknown_keys: list[tuple[Path, Any]] = field(default_factory=list)
     """Keys that are no field."""
     nulls: list[Path] = field(default_factory=list)
     unquoted: list[tuple[Path, Scalar]] = field(default_factory=list)
@@ -52,13 +52,15 @@ class Conformer:
 
     def settings(self, model: type[Model], tree: Any, at: Path = ()) -> Tree:
         result = self._value(tree, Shape("object", model), at)
-        if len(self.strays) > MAX_FINDINGS:
-            raise too_many(self.reading.locate(Finding("", "error", self.strays[0][0], "There is no such field.")))
+        if len(self.unknown_keys) > MAX_FINDINGS:
+            raise too_many(
+                self.reading.locate(Finding("", "error", self.unknown_keys[0][0], "There is no such field."))
+            )
         return result if isinstance(result, dict) else {}
 
     def report_strays(self) -> None:
         """For input that should be the model itself."""
-        for path, _ in self.strays:
+        for path, _ in self.unknown_keys:
             parent = shape_at(GpuOperatorArgs, path[:-1])
             fix = suggestion(parent.model, str(path[-1])[:80], GpuOperatorArgs) if parent and parent.model else ""
             self.reading.report("unknown-field", "error", path, "There is no such field.", fix)
@@ -69,7 +71,7 @@ class Conformer:
         if shape.kind == "union":
             shape = choice_for(shape, value)
         if isinstance(value, dict):
-            if shorthand := shape.mark(BeforeValidator):
+            if shorthand := shape.find_metadata(BeforeValidator):
                 # The model reports what it cannot expand.
                 with suppress(ValueError):
                     value = shorthand.func(value)  # type: ignore[call-arg]
@@ -92,7 +94,7 @@ class Conformer:
             if shape.model:
                 found = field_named(shape.model, key) if self.python_names else fields(shape.model).get(key)
                 if found is None:
-                    self.strays.append(((*at, key), value))
+                    self.unknown_keys.append(((*at, key), value))
                     continue
                 if found.alias != key and (source := self.reading.source_of((*at, key))):
                     self.reading.sources[(*at, found.alias)] = [source]
@@ -129,7 +131,7 @@ class Conformer:
         if value is SECURE:
             self.reading.secrets.add(at)
             self.reading.report("unknown-value", "info", at, "Is encrypted, so it is not checked.")
-        syntax = shape.mark(Syntax)
+        syntax = shape.find_metadata(Syntax)
         if shape.kind == "any" or (syntax and not syntax.pattern):
             self.reading.stand_ins.add(SENSITIVE_TEXT)
             return SENSITIVE_TEXT
@@ -165,8 +167,8 @@ def _likeness(choice: Shape, tree: Tree) -> int:
 
 def validated(reading: Reading, tree: Tree, model: type[Model] = GpuOperatorArgs, at: Path = ()) -> Tree:
     """What the model accepts of a tree. The rest is reported, unless its value is not known."""
-    result = salvage(model, tree, keep_under=fields(model) if at else _RENDERED)
-    findings = (replace(finding, at=(*at, *finding.at), spelt=None) for finding in result.findings)
+    result = validate_leniently(model, tree, keep_under=fields(model) if at else _RENDERED)
+    findings = (replace(finding, at=(*at, *finding.at), input_path=None) for finding in result.findings)
     reading.add(finding for finding in findings if finding.at not in reading.unknown)
     reading.unknown.update((*at, *path) for path in result.unknown)
     return result.tree
@@ -181,4 +183,4 @@ def without_secrets(tree: Any) -> Any:
 
 def plain(tree: Any) -> Any:
     """For comparing input with settings: numbers as numbers, and None for what is not known."""
-    return mapped(bare(tree), lambda value: None if value is UNKNOWN or value is SECURE else value)
+    return map_scalars(bare(tree), lambda value: None if value is UNKNOWN or value is SECURE else value)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from pulumi_gpu_operator.core.tree import Path, get, put, steps
+from pulumi_gpu_operator.core.tree import Path, get, put, split_path
 from pulumi_gpu_operator.gpu.model.nvidia_driver import NvidiaDriverArgs
 from pulumi_gpu_operator.gpu.model.operand import Content
 from pulumi_gpu_operator.gpu.model.sections import SECTIONS
@@ -17,7 +17,7 @@ def read_contents(reading: Reading, objects: list[Source]) -> list[Source]:
     by_name = {source.text("metadata.name"): source for source in objects if source.text("kind") == "ConfigMap"}
     used = []
     for at, content in _contents(reading) if by_name else ():
-        name, path = get(reading.tree, (*at, *steps(content.name))), (*at, *steps(content.data))
+        name, path = get(reading.tree, (*at, *split_path(content.name))), (*at, *split_path(content.data))
         # Two settings may name one ConfigMap, and only one of them can create it.
         if content.kind != "ConfigMap" or not name or name not in by_name or get(reading.tree, path):
             continue

@@ -6,13 +6,13 @@ from typing import Any
 from pulumi_gpu_operator.core.deferred import UNKNOWN
 from pulumi_gpu_operator.core.model.base import Model
 from pulumi_gpu_operator.core.model.field_metadata import Crd
-from pulumi_gpu_operator.core.model.fields import fields, present
+from pulumi_gpu_operator.core.model.fields import fields, fields_set_in
 from pulumi_gpu_operator.core.model.layers import layered_all
-from pulumi_gpu_operator.core.tree import Path, Tree, dotted, get, merge, put, remove, steps
+from pulumi_gpu_operator.core.tree import Path, Tree, dotted, get, merge, put, remove, split_path
 from pulumi_gpu_operator.gpu.model.nvidia_driver import NvidiaDriverArgs
 from pulumi_gpu_operator.gpu.model.policy import ClusterPolicySpec, GpuClusterSpec
 from pulumi_gpu_operator.gpu.model.sections import OPERANDS
-from pulumi_gpu_operator.gpu.resolve.drivers import RESPELT
+from pulumi_gpu_operator.gpu.resolve.drivers import DRIVER_SPELLINGS
 from pulumi_gpu_operator.stack.resolve.defaults import defaults
 
 from .conform import Conformer, plain, validated
@@ -89,7 +89,7 @@ def read_drivers(reading: Reading, drivers: list[Source]) -> None:
 
 def _required(kind: str) -> list[str]:
     known = fields(ROOTS[kind]).items()
-    return [key for key, field in known if any(isinstance(m, Crd) and m.required for m in field.shape.marks)]
+    return [key for key, field in known if any(isinstance(m, Crd) and m.required for m in field.shape.metadata)]
 
 
 def _is_patch(policy: Source) -> bool:
@@ -110,17 +110,17 @@ def _spec(reading: Reading, model: type[Model], spec: Any, at: Path) -> Tree:
         return {}
     conformer = Conformer(reading)
     tree = conformer.settings(model, spec, at)
-    ours = [(path, value) for path, field, value in present(model, tree) if field.local]
+    ours = [(path, value) for path, field, value in fields_set_in(model, tree) if field.local]
     for path, _ in ours:
         remove(tree, path)
-    strays = [*conformer.strays, *(((*at, *path), value) for path, value in ours)]
+    unknown_keys = [*conformer.unknown_keys, *(((*at, *path), value) for path, value in ours)]
     for path, scalar in (*conformer.unquoted, *conformer.fractions):
-        if not any(path[: len(stray)] == stray for stray, _ in strays):
+        if not any(path[: len(unknown_key)] == unknown_key for unknown_key, _ in unknown_keys):
             report_refused_type(reading, path, scalar)
     for path, _ in conformer.quoted:
         report_quoted(reading, path)
     effective = {"nvidiaDrivers": [tree] * (int(at[1]) + 1)} if at else merge(reading.release.defaults, tree)
-    for path, value in strays:
+    for path, value in unknown_keys:
         home = _home(path, at)
         acts = matters(path, value, home.path, effective)
         place = f"It belongs at `spec.{dotted(home.path[len(at) :])}`." if home.path else ""
@@ -132,8 +132,8 @@ def _spec(reading: Reading, model: type[Model], spec: Any, at: Path) -> Tree:
 
 def _home(path: Path, at: Path) -> Home:
     inside = path[len(at) :]
-    if at and (respelt := {**RESPELT, "virtualTopology": "virtualTopologyConfig"}.get(dotted(inside))):
-        return Home((*at, *steps(respelt)))
+    if at and (respelt := {**DRIVER_SPELLINGS, "virtualTopology": "virtualTopologyConfig"}.get(dotted(inside))):
+        return Home((*at, *split_path(respelt)))
     if not at and path[-1] == "nvidiaDriverCRD":
         return Home(("driver", "useNvidiaDriverCRD"))
     if not at and to_model(path) != path and field_at(to_model(path)) and to_model(path)[0] != "nfd":

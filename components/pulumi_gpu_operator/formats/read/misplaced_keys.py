@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from pulumi_gpu_operator.core.model.fields import fields, shape_at, walk
-from pulumi_gpu_operator.core.tree import Path, Tree, dotted, get, is_empty, pick, steps
+from pulumi_gpu_operator.core.tree import Path, Tree, dotted, get, is_empty, pick, split_path
 from pulumi_gpu_operator.gpu.chart import LEFTOVER, MISPLACED, SYNONYMS
 from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
 
@@ -29,7 +29,7 @@ def home_of(path: Path, siblings: tuple[str, ...] = ()) -> Home:
         return Home(None)
     for pattern, (home, advice) in MISPLACED.items():
         if re.fullmatch(pattern, text):
-            return Home(None if home is None else steps(home), advice)
+            return Home(None if home is None else split_path(home), advice)
     if "." in name and field_at(nested := (*path[:-1], *name.split("."))):
         return Home(nested, "Write it as nested maps: a dot in a key is only a character.")
     parent = shape_at(GpuOperatorArgs, path[:-1])

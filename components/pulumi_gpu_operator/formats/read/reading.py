@@ -8,7 +8,7 @@ from pulumi_gpu_operator.core.config import Config, Origin
 from pulumi_gpu_operator.core.findings import ConfigError, Finding, Severity, refusal
 from pulumi_gpu_operator.core.model.layers import layered
 from pulumi_gpu_operator.core.release import Release
-from pulumi_gpu_operator.core.tree import Path, Tree, copied, leaves, steps
+from pulumi_gpu_operator.core.tree import Path, Tree, copied, scalars_in, split_path
 from pulumi_gpu_operator.gpu.releases import RELEASES
 from pulumi_gpu_operator.stack.reading_rules import READING_RULES
 from pulumi_gpu_operator.stack.resolve import resolve
@@ -53,7 +53,9 @@ class Reading:
         if not self.stand_ins:
             return config
         # Other settings may have taken such a value over.
-        taken = {path for path, value in leaves(config.values) if isinstance(value, str) and value in self.stand_ins}
+        taken = {
+            path for path, value in scalars_in(config.values) if isinstance(value, str) and value in self.stand_ins
+        }
         return replace(config, unknown=config.unknown | taken)
 
     def refuse_stand_in(self) -> None:
@@ -96,7 +98,7 @@ class Reading:
         source: Source | None = None,
         corrected: bool = False,
     ) -> None:
-        finding = Finding(rule, severity, steps(at), message, fix)
+        finding = Finding(rule, severity, split_path(at), message, fix)
         self.add([source.place(finding) if source else finding])
         if corrected and severity == "error":
             self.corrected.add(self.findings[-1])

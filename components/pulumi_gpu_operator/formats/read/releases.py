@@ -7,7 +7,7 @@ from pulumi_gpu_operator.clouds.oke.resolve import addon_release
 from pulumi_gpu_operator.core.catalog import is_version
 from pulumi_gpu_operator.core.findings import ConfigError, refusal
 from pulumi_gpu_operator.core.release import Release, numbers
-from pulumi_gpu_operator.core.tree import Tree, filled, pick
+from pulumi_gpu_operator.core.tree import Tree, pick, without_empty
 from pulumi_gpu_operator.gpu.releases import DEFAULT_RELEASE, RELEASES
 
 from .forms import Forms
@@ -31,7 +31,7 @@ class Choice:
 def choose_release(forms: Forms, options: Tree) -> Choice:
     written = {key: topmost(forms.models, key) for key in _ASKING if forms.models}
     from_options = pick(options, _ASKING)
-    asked = from_options or filled({key: source.text(()) for key, source in written.items()})
+    asked = from_options or without_empty({key: source.text(()) for key, source in written.items()})
     as_addons = any(not topmost(forms.models, key).missing for key in ("okeAddons", "oke_addons") if forms.models)
     if as_addons or forms.addons or "okeAddons" in options:
         # The add-on's own version decides, once it has been read.

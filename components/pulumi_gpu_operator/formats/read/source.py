@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from pulumi_gpu_operator.core.findings import ConfigError, Finding, refusal
-from pulumi_gpu_operator.core.tree import Path, Tree, dotted, steps
+from pulumi_gpu_operator.core.tree import Path, Tree, dotted, split_path
 
 
 @dataclass(frozen=True)
@@ -44,14 +44,14 @@ class Source:
 
     def at(self, path: str | Path) -> "Source":
         tree, line, missing = self.tree, self.line, self.missing
-        for step in steps(path):
+        for step in split_path(path):
             in_list = isinstance(tree, list) and isinstance(step, int) and step < len(tree)
             if in_list or (isinstance(tree, dict) and step in tree):
                 line = tree.lines[step] if isinstance(tree, Map | Items) else line  # type: ignore[index]
                 tree = tree[step]
             else:
                 tree, missing = None, missing + 1
-        return Source(tree, self.file, line, (*self.path, *steps(path)), missing)
+        return Source(tree, self.file, line, (*self.path, *split_path(path)), missing)
 
     def text(self, path: str | Path) -> str | None:
         """The scalar at a path as it was typed, or None where there is none."""
@@ -63,7 +63,7 @@ class Source:
         return [below.at((index,)) for index in range(len(below.tree) if isinstance(below.tree, list) else 0)]
 
     def place(self, finding: Finding) -> Finding:
-        return replace(finding, spelt=dotted(self.path), file=self.file, line=self.line)
+        return replace(finding, input_path=dotted(self.path), file=self.file, line=self.line)
 
     def unreadable(self, message: str, fix: str = "") -> ConfigError:
         return refusal(self.place(Finding("unreadable-input", "error", (), message, fix)))

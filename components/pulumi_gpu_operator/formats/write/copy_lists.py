@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.kubernetes.registries import split_host
-from pulumi_gpu_operator.core.tree import Tree, filled, get
+from pulumi_gpu_operator.core.tree import Tree, get, without_empty
 from pulumi_gpu_operator.fleet.mirror import name_and_version
 
 
@@ -48,7 +48,7 @@ def skopeo_script(images: list[Copy], plain_http: bool = False) -> str:
 
 def hauler_manifest(images: list[Copy]) -> Tree:
     """For `hauler store sync`. Hauler pushes by the path in its store, so `rewrite` is the target without its host."""
-    entries = [filled({"name": s, "rewrite": _tagged(split_host(t)[1]) if s != t else None}) for s, t in images]
+    entries = [without_empty({"name": s, "rewrite": _tagged(split_host(t)[1]) if s != t else None}) for s, t in images]
     header = {"apiVersion": "content.hauler.cattle.io/v1", "kind": "Images", "metadata": {"name": "gpu-operator"}}
     return {**header, "spec": {"images": entries}}
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.findings import Finding, refusal
+from pulumi_gpu_operator.core.product import Part
 from pulumi_gpu_operator.core.release import split_image
 from pulumi_gpu_operator.core.tree import (
     Path,
@@ -18,13 +19,13 @@ from pulumi_gpu_operator.core.tree import (
     dotted,
     get,
     is_empty,
-    leaves,
-    mapped,
+    map_scalars,
     merge,
     pick,
     put,
     remove,
-    steps,
+    scalars_in,
+    split_path,
 )
 from pulumi_gpu_operator.formats.read.helm.ignored import crd_defaults
 from pulumi_gpu_operator.formats.read.helm.reader import read_helm
@@ -65,7 +66,9 @@ def helm_values(config: Config, keep: Tree | None = None) -> Tree:
     if faults := _faults(config, reading):
         raise refusal(*(_refusal(fault.at, fault.message) for fault in faults))
     if extras := _extra_objects(config, reading):
-        values["extraObjects"] = mapped(extras, lambda v: v.replace("{{", ESCAPED_BRACES) if isinstance(v, str) else v)
+        values["extraObjects"] = map_scalars(
+            extras, lambda v: v.replace("{{", ESCAPED_BRACES) if isinstance(v, str) else v
+        )
     for path, value in settings_in(keep or {}):
         put(values, path, [*get(values, path, []), *value] if path == ("extraObjects",) else value)
     return values
@@ -96,7 +99,7 @@ def _chart_settings(config: Config) -> Tree:
             budget.pop("minAvailable", None)
     for key, section in SECTIONS.items():
         for content in section.contents:
-            remove(wanted, (key, *steps(content.data)))
+            remove(wanted, (key, *split_path(content.data)))
     for path in ("driver.manager", "gds", "gdrcopy") if config["driver.useNvidiaDriverCRD"] else ():
         # The chart would repeat them in its NVIDIADriver, whose pod has the driver's already.
         if set(get(wanted, f"{path}.imagePullSecrets", ())) <= set(config["driver.imagePullSecrets"] or ()):
@@ -228,7 +231,7 @@ def _faults(config: Config, reading: Reading) -> list[Finding]:
 
 def _pod_of(driver: ResolvedDriver) -> Tree:
     """An NVIDIADriver's settings in a form in which those that give the same pod are equal."""
-    spec = {path: value for path, value in leaves(driver) if value not in ("", False) or path[-1] == "nlsEnabled"}
+    spec = {path: value for path, value in scalars_in(driver) if value not in ("", False) or path[-1] == "nlsEnabled"}
     spec = {path: value for path, value in spec.items() if "imagePullSecrets" not in path[1:]}
     return {dotted(path): value for path, value in spec.items() if path != MANAGER_LABEL[1:]}
 
@@ -276,12 +279,12 @@ def _differ(ours: Tree, theirs: Tree) -> bool:
     return merge(ours, apart) != merge(theirs, apart)
 
 
-def _origin_of(config: Config, part: render.Part, name: str) -> Path:
+def _origin_of(config: Config, part: Part, name: str) -> Path:
     if part.role == "driver":
         return "nvidiaDrivers", [driver["name"] for driver in config["nvidiaDrivers"]].index(part.name)
     for content in SECTIONS[part.name].contents if part.role == "operand" else ():
         if get(config.values[part.name], content.name) == name:
-            return (part.name, *steps(content.data))
+            return (part.name, *split_path(content.data))
     if name == config["mirror.login.secretName"]:
         return "mirror", "login"
     return ("extraObjects",) if part.role == "extra" else ("platform",) if name.endswith("quota") else ("pools",)

@@ -4,7 +4,7 @@ from annotated_types import Ge, Le
 
 from pulumi_gpu_operator.core.model.fields import Shape, describe, fields, models_in
 from pulumi_gpu_operator.core.model.scalars import Syntax
-from pulumi_gpu_operator.core.tree import Tree, filled
+from pulumi_gpu_operator.core.tree import Tree, without_empty
 from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
 
 
@@ -33,16 +33,18 @@ def object_schema(model: type) -> Tree:
     }
     required = [key for key, field in fields(model).items() if field.required]
     schema = {"description": describe(model), "type": "object", "properties": properties, "required": required}
-    return {**filled(schema), "additionalProperties": False}
+    return {**without_empty(schema), "additionalProperties": False}
 
 
 def _value(shape: Shape) -> Tree:
     if shape.enum:
         return {"enum": list(shape.enum)}
-    if syntax := shape.mark(Syntax):
+    if syntax := shape.find_metadata(Syntax):
         # As in the model, whole numbers and booleans do for text. The object is a stack file's `secure:` value.
         types = ["string", "number" if syntax.numeric else "integer", "boolean", *(["object"] if syntax.late else [])]
-        return filled({"type": types, "pattern": syntax.pattern and f"^({syntax.pattern.removeprefix('(?s)')})$"})
+        return without_empty(
+            {"type": types, "pattern": syntax.pattern and f"^({syntax.pattern.removeprefix('(?s)')})$"}
+        )
     match shape.kind:
         case "object":
             return {"allOf": [_reference(shape.model)]}
@@ -54,5 +56,7 @@ def _value(shape: Shape) -> Tree:
             return {"type": "object", "additionalProperties": _value(shape.inner[0])}
         case "any":
             return {}
-    least, most = shape.mark(Ge), shape.mark(Le)
-    return filled({"type": shape.kind, "minimum": least.ge if least else None, "maximum": most.le if most else None})
+    least, most = shape.find_metadata(Ge), shape.find_metadata(Le)
+    return without_empty(
+        {"type": shape.kind, "minimum": least.ge if least else None, "maximum": most.le if most else None}
+    )

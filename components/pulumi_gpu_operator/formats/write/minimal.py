@@ -6,7 +6,7 @@ from typing import Any
 
 from pulumi_gpu_operator.core.findings import ConfigError
 from pulumi_gpu_operator.core.model.fields import fields
-from pulumi_gpu_operator.core.tree import Path, Tree, copied, dotted, get, leaves, merge, pick, remove
+from pulumi_gpu_operator.core.tree import Path, Tree, copied, dotted, get, merge, pick, remove, scalars_in
 from pulumi_gpu_operator.formats.read.helm.spelling import CHART_SECTIONS
 from pulumi_gpu_operator.formats.read.reading import Reading
 from pulumi_gpu_operator.formats.read.source import settings_in
@@ -28,7 +28,7 @@ def shortest(reading: Reading) -> Tree:
     over_chart = replace(reading, tree=merge(reading.tree, sections, {"defaults": None, "unset": absent or None}))
     if _outcome(over_chart, over_chart.tree)[-1] != _outcome(reading, own)[-1]:
         return own
-    return min(own, _minimal(over_chart), key=lambda tree: len(list(leaves(tree))))
+    return min(own, _minimal(over_chart), key=lambda tree: len(list(scalars_in(tree))))
 
 
 def _absent(usual: Tree, values: Tree, above: Path = ()) -> Iterator[Path]:

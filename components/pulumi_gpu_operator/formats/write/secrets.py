@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from pulumi_gpu_operator.core.findings import Finding, refusal
-from pulumi_gpu_operator.core.model.fields import present, shape_at
-from pulumi_gpu_operator.core.tree import Path, Tree, get, leaves, put
+from pulumi_gpu_operator.core.model.fields import fields_set_in, shape_at
+from pulumi_gpu_operator.core.tree import Path, Tree, get, put, scalars_in
 from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
 
 SECRET_VARIABLE = re.compile(
@@ -32,13 +32,15 @@ def blank_secrets(tree: Tree, encrypted: set[Path]) -> list[Path]:
 
 
 def _secret_paths(tree: Tree) -> Iterator[Path]:
-    for path, field, value in present(GpuOperatorArgs, tree):
+    for path, field, value in fields_set_in(GpuOperatorArgs, tree):
         if field.sensitive:
-            yield from (at for at, _ in leaves(value, path))
+            yield from (at for at, _ in scalars_in(value, path))
         elif field.alias == "value" and value and SECRET_VARIABLE.search(get(tree, (*path[:-1], "name"), "")):
             yield path
-        elif field.shape.late or (field.shape.inner and field.shape.inner[0].late):
-            yield from (at for at, text in leaves(value, path) if isinstance(text, str) and LOGIN_IN_URL.search(text))
+        elif field.shape.accepts_output or (field.shape.inner and field.shape.inner[0].accepts_output):
+            yield from (
+                at for at, text in scalars_in(value, path) if isinstance(text, str) and LOGIN_IN_URL.search(text)
+            )
     for index, item in enumerate(tree.get("extraObjects", [])):
         for key in ("data", "stringData") if item.get("kind") == "Secret" else ():
-            yield from (at for at, _ in leaves(item.get(key) or {}, ("extraObjects", index, key)))
+            yield from (at for at, _ in scalars_in(item.get(key) or {}, ("extraObjects", index, key)))

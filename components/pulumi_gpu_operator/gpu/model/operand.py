@@ -7,7 +7,7 @@ from pulumi_gpu_operator.core.kubernetes.image import Image
 from pulumi_gpu_operator.core.kubernetes.pods import EnvVar, Resources
 from pulumi_gpu_operator.core.model.base import Model
 from pulumi_gpu_operator.core.model.field_metadata import LOCAL, Since
-from pulumi_gpu_operator.core.model.fields import present
+from pulumi_gpu_operator.core.model.fields import fields_set_in
 from pulumi_gpu_operator.core.model.scalars import FileName, PlainText, Reference, Text
 from pulumi_gpu_operator.core.release import Release
 from pulumi_gpu_operator.core.tree import Tree, copied, digest, get, is_empty, merge, put, remove
@@ -75,7 +75,7 @@ class Section(Model):
     @classmethod
     def section_of(cls, values: Tree) -> Tree:
         section: Tree = copied(values)
-        for path, field, _ in present(cls, values):
+        for path, field, _ in fields_set_in(cls, values):
             if field.local:
                 remove(section, path)
         return section

@@ -12,7 +12,7 @@ from pulumi_gpu_operator.core.deferred import NotKnown, known
 from pulumi_gpu_operator.core.kubernetes.units import share_of
 from pulumi_gpu_operator.core.model.fields import fields, shape_at
 from pulumi_gpu_operator.core.release import numbers
-from pulumi_gpu_operator.core.tree import Path, filled, get, mapped, pick, steps
+from pulumi_gpu_operator.core.tree import Path, get, map_scalars, pick, split_path, without_empty
 from pulumi_gpu_operator.fleet.labels import WORKLOAD
 from pulumi_gpu_operator.fleet.node_groups import Nodes
 from pulumi_gpu_operator.fleet.pools import labels_of, largest_size
@@ -20,7 +20,7 @@ from pulumi_gpu_operator.fleet.resolved import ResolvedPool
 from pulumi_gpu_operator.gpu import behaviours
 from pulumi_gpu_operator.gpu.model.shared import Daemonsets
 from pulumi_gpu_operator.gpu.model.template import DEPLOY_LABEL
-from pulumi_gpu_operator.gpu.resolve.drivers import RESPELT
+from pulumi_gpu_operator.gpu.resolve.drivers import DRIVER_SPELLINGS
 from pulumi_gpu_operator.gpu.resolve.pool_drivers import driver_name
 
 from . import node_setup
@@ -74,7 +74,7 @@ class _PoolLookup:
         pools = self.config["pools"] or []
         selectors = [known(spec).get("nodeSelector", {}) for spec in self.config["nvidiaDrivers"]]
         for labels in (*selectors, *map(labels_of, pools)):
-            mapped(labels, known)
+            map_scalars(labels, known)
         assignment = assign_drivers(self.config, [pool_nodes(pool) for pool in pools])
         return [[pools[place] for place, is_sure in picked.items() if is_sure] for picked in assignment.served]
 
@@ -176,7 +176,7 @@ class DriverInEffect:
             return _in_policy(path)
         shared = [_in_policy(path)]
         if self.hosts_vgpus:
-            shared.insert(0, ("vgpuManager", *steps(path)))
+            shared.insert(0, ("vgpuManager", *split_path(path)))
         value = value_at(self.config.values, effective)
         for source in shared:
             if shape_at(self.config.model, source) and not differs(value_at(self.config.values, source), value):
@@ -216,11 +216,11 @@ class DriverInEffect:
     def _effective(self, path: str) -> Path:
         if self.index is None:
             return _in_policy(path)
-        return ("nvidiaDrivers", self.index, *steps(RESPELT.get(path, path)))
+        return ("nvidiaDrivers", self.index, *split_path(DRIVER_SPELLINGS.get(path, path)))
 
 
 def _in_policy(path: str) -> Path:
-    at = steps(path)
+    at = split_path(path)
     if at[0] in ("gds", "gdrcopy"):
         return at
     return ("daemonsets" if at[0] in fields(Daemonsets) else "driver", *at)
@@ -237,7 +237,7 @@ def gets_driver(config: Config, pool: ResolvedPool, operand: str) -> bool:
     deciding = {
         key: node_setup.label(pool, key) for key in (WORKLOAD, DEPLOY_LABEL + operand, f"{DEPLOY_LABEL}operands")
     }
-    return deploys_on(config, pool_nodes({**pick(pool, ["workload"]), "labels": filled(deciding)}), operand)
+    return deploys_on(config, pool_nodes({**pick(pool, ["workload"]), "labels": without_empty(deciding)}), operand)
 
 
 def driver_objects(config: Config) -> list[DriverInEffect]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pulumi_gpu_operator.core.comparison import differs, value_at
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.release import numbers
-from pulumi_gpu_operator.core.tree import Tree, filled, steps
+from pulumi_gpu_operator.core.tree import Tree, split_path, without_empty
 from pulumi_gpu_operator.fleet.hazards import Concern, hazard, warning
 from pulumi_gpu_operator.gpu.model.sections import OPERANDS
 from pulumi_gpu_operator.gpu.releases import stops_between
@@ -87,7 +87,7 @@ def _extra_resources(config: Config) -> list[Tree]:
 
 def _node_label_patches(config: Config) -> Tree:
     patches = {key: patch for key, patch in (config["overrides"] or {}).items() if key.partition("/")[0] == "Node"}
-    return filled({key: value_at(patch, "metadata.labels") for key, patch in patches.items()})
+    return without_empty({key: value_at(patch, "metadata.labels") for key, patch in patches.items()})
 
 
 def _edits_without_restart(old: Config, new: Config, changes: Sequence[Change]) -> Iterator[Concern]:
@@ -96,7 +96,7 @@ def _edits_without_restart(old: Config, new: Config, changes: Sequence[Change]) 
     for key, operand in OPERANDS.items():
         if key in touched or not new.deploys(key):
             continue
-        for path in dict.fromkeys((key, *steps(content.data)) for content in operand.contents):
+        for path in dict.fromkeys((key, *split_path(content.data)) for content in operand.contents):
             before, after = value_at(old.values, path), value_at(new.values, path)
             if before is not None and after is not None and differs(before, after):
                 message = "Running pods take up this edit only when they next restart."

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import cast
 
 from pulumi_gpu_operator.core.config import Config
-from pulumi_gpu_operator.core.tree import Tree, filled, get
+from pulumi_gpu_operator.core.tree import Tree, get, without_empty
 from pulumi_gpu_operator.fleet import labels
 from pulumi_gpu_operator.fleet.gpus import find_gpu
 from pulumi_gpu_operator.fleet.node_groups import KERNEL, NFD, OS_ID, OS_VERSION, Nodes
@@ -61,7 +61,9 @@ def pool_nodes(pool: ResolvedPool, runtime: str | None = None) -> Nodes:
         facts[labels.WORKLOAD] = node_workload(pool)
     own = labels_of(cast(ResolvedPool, {key: value for key, value in pool.items() if isinstance(value, dict)}))
     size = largest_size(pool)
-    return Nodes(text.get("name", ""), {**filled(facts), **own}, size if isinstance(size, int) else None, runtime)
+    return Nodes(
+        text.get("name", ""), {**without_empty(facts), **own}, size if isinstance(size, int) else None, runtime
+    )
 
 
 class NodeIndex:

@@ -8,7 +8,7 @@ from typing import Any
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import known
 from pulumi_gpu_operator.core.images import Image
-from pulumi_gpu_operator.core.tree import Path, Tree, filled, is_empty, steps
+from pulumi_gpu_operator.core.tree import Path, Tree, is_empty, split_path, without_empty
 from pulumi_gpu_operator.fleet import labels
 from pulumi_gpu_operator.fleet.node_groups import KERNEL, OS_ID, OS_VERSION, RHCOS, Nodes
 from pulumi_gpu_operator.gpu import behaviours
@@ -211,7 +211,7 @@ def _os_selector(config: Config, group: Nodes) -> Tree:
     name, tag = group.label(OS_ID), group.os_tag(config.release)
     if config.release.has(behaviours.DRIVER_SELECTS_MAJOR_OS) and name and tag and tag != group.os:
         return {OS_ID: name, f"{OS_VERSION}.major": tag.removeprefix(name)}
-    return filled({OS_ID: name, OS_VERSION: group.label(OS_VERSION)})
+    return without_empty({OS_ID: name, OS_VERSION: group.label(OS_VERSION)})
 
 
 def _is_precompiled(template: Template) -> bool:
@@ -233,7 +233,7 @@ def _kernel_in_name(kernel: str | None) -> str:
 
 
 def _locate(spec: Path, path: str) -> Path:
-    first, *rest = steps(path)
+    first, *rest = split_path(path)
     if not spec or first in ("hostPaths", "version", "pools"):
         return (first, *rest)
     return (*spec, *rest) if first == "driver" else (*spec, first, *rest)

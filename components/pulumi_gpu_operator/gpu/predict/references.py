@@ -3,11 +3,11 @@
 import re
 from typing import Any
 
-from pulumi_gpu_operator.core.comparison import derived, value_at
+from pulumi_gpu_operator.core.comparison import value_at, when_known
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import UNKNOWN
 from pulumi_gpu_operator.core.images import Image
-from pulumi_gpu_operator.core.kubernetes.image import image_parts, joined
+from pulumi_gpu_operator.core.kubernetes.image import image_parts, join_image_parts
 from pulumi_gpu_operator.core.pod_template import ImageUse
 from pulumi_gpu_operator.core.tree import Path, is_empty
 from pulumi_gpu_operator.fleet.node_groups import Nodes
@@ -36,7 +36,7 @@ def image_on(config: Config, use: ImageUse, group: Nodes, path: Path) -> Image:
         lacking.append("--node-os")
     if kernel is None:
         lacking.append("--kernel")
-    reference = derived(_suffixed, base, os or NO_OS, NO_KERNEL if kernel is None else kernel)
+    reference = when_known(_suffixed, base, os or NO_OS, NO_KERNEL if kernel is None else kernel)
     return Image(reference, path, " and ".join(lacking) or None, (os, kernel))
 
 
@@ -62,4 +62,4 @@ def _from_environment(config: Config, section: str) -> Any:
     if config.release.has(behaviours.VALIDATOR_IMAGE_VARIABLE):
         sources["VALIDATOR"] = "validator"
     source = sources.get(name)
-    return joined(image_parts(config.values, source)) if source else ""
+    return join_image_parts(image_parts(config.values, source)) if source else ""

@@ -8,16 +8,16 @@ from pulumi_gpu_operator.core.comparison import differs, is_unknown, value_at
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import UNKNOWN
 from pulumi_gpu_operator.core.overrides import overridden
-from pulumi_gpu_operator.core.tree import Path, Tree, copied, dotted, put, steps
+from pulumi_gpu_operator.core.tree import Path, Tree, copied, dotted, put, split_path
 from pulumi_gpu_operator.gpu.model.nvidia_driver import NvidiaDriverArgs
 from pulumi_gpu_operator.gpu.model.operand import Content
 from pulumi_gpu_operator.gpu.model.sections import OPERANDS
-from pulumi_gpu_operator.gpu.resolve.drivers import RESPELT
+from pulumi_gpu_operator.gpu.resolve.drivers import DRIVER_SPELLINGS
 from pulumi_gpu_operator.gpu.resolve.overrides import patches_for
 
 from .drivers import DriverInEffect
 
-_POLICY_SPELLING = {ours: theirs for theirs, ours in RESPELT.items()}
+_POLICY_SPELLING = {ours: theirs for theirs, ours in DRIVER_SPELLINGS.items()}
 
 
 class SuppliedFiles(NamedTuple):
@@ -57,10 +57,10 @@ def _supplied_files(config: Config) -> Iterator[SuppliedFiles]:
     if "extraObjects" not in values and "overrides" not in values:
         return
     for section, content in _contents(config):
-        name = value_at(values, (*section, *steps(content.name)))
+        name = value_at(values, (*section, *split_path(content.name)))
         if not isinstance(name, str) or not name:
             continue
-        setting = (*section, *steps(content.data))
+        setting = (*section, *split_path(content.data))
         files = value_at(values, setting)
         written, item = _extra_object(config, content.kind, name)
         if isinstance(item, dict):

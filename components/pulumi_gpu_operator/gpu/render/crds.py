@@ -45,8 +45,8 @@ def _generated(version: str) -> list[Tree]:
 
 
 def operator_crds(release: Release) -> list[Tree]:
-    def part(model: type[BaseModel], *marks: Any) -> Tree:
-        return {"description": describe(model), **schema(Shape("object", model, marks=marks), release)}
+    def part(model: type[BaseModel], *metadata: Any) -> Tree:
+        return {"description": describe(model), **schema(Shape("object", model, metadata=metadata), release)}
 
     crds = [
         crd(

@@ -1,10 +1,10 @@
 """The controller's own objects."""
 
 from pulumi_gpu_operator.core.config import Config
-from pulumi_gpu_operator.core.deferred import later
+from pulumi_gpu_operator.core.deferred import when_resolved
 from pulumi_gpu_operator.core.kubernetes.image import image_reference
 from pulumi_gpu_operator.core.kubernetes.objects import binding, manifest, pull_secrets, role
-from pulumi_gpu_operator.core.tree import Tree, filled, pick
+from pulumi_gpu_operator.core.tree import Tree, pick, without_empty
 from pulumi_gpu_operator.gpu import behaviours
 
 from .labels import operator_labels
@@ -41,11 +41,11 @@ def _deployment(config: Config) -> Tree:
         pod["volumes"] = [{"name": "host-os-release", "hostPath": {"path": "/etc/os-release"}}]
         mount = {"name": "host-os-release", "mountPath": "/host-etc/os-release", "readOnly": True}
         pod["containers"][0]["volumeMounts"] = [mount]
-    metadata = filled({"labels": {**labels, **selector}, "annotations": operator.get("annotations")})
+    metadata = without_empty({"labels": {**labels, **selector}, "annotations": operator.get("annotations")})
     spec = {
         "replicas": 1,
         "selector": {"matchLabels": selector},
-        "template": {"metadata": metadata, "spec": filled(pod)},
+        "template": {"metadata": metadata, "spec": without_empty(pod)},
     }
     return manifest("apps/v1", "Deployment", NAME, labels, config.values["namespace"], spec=spec)
 
@@ -59,7 +59,7 @@ def _container(config: Config) -> Tree:
     ]
     if config.release.has(behaviours.VALIDATOR_IMAGE_VARIABLE):
         env.append({"name": "VALIDATOR_IMAGE", "value": image_reference(config["validator"])})
-    return filled(
+    return without_empty(
         {
             "name": NAME,
             "image": image_reference(operator),
@@ -105,6 +105,8 @@ def _security_context_constraints(config: Config) -> Tree:
         seLinuxContext={"type": "MustRunAs"},
         supplementalGroups={"type": "RunAsAny"},
         groups=["system:authenticated"],
-        users=[later(lambda namespace: f"system:serviceaccount:{namespace}:{NAME}", config.values["namespace"])],
+        users=[
+            when_resolved(lambda namespace: f"system:serviceaccount:{namespace}:{NAME}", config.values["namespace"])
+        ],
         volumes=["configMap", "downwardAPI", "emptyDir", "persistentVolumeClaim", "projected", "secret"],
     )

@@ -3,7 +3,7 @@
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.kubernetes.image import IMAGE_PARTS
 from pulumi_gpu_operator.core.kubernetes.objects import manifest
-from pulumi_gpu_operator.core.model.fields import fields, present
+from pulumi_gpu_operator.core.model.fields import fields, fields_set_in
 from pulumi_gpu_operator.core.tree import Tree, get, merge, pick, remove
 from pulumi_gpu_operator.gpu import behaviours
 from pulumi_gpu_operator.gpu.model.nvidia_driver import NvidiaDriverArgs
@@ -50,7 +50,7 @@ def _spec(config: Config, model: type[ClusterPolicySpec | GpuClusterSpec]) -> Tr
 
 def _leave_images_to_the_operator(config: Config, model: type[ClusterPolicySpec | GpuClusterSpec], spec: Tree) -> None:
     """An operator from OLM knows its own images, and writing ours would pin them and restart every operand."""
-    for path, field, section in list(present(model, spec)):
+    for path, field, section in list(fields_set_in(model, spec)):
         if not field.shape.model:
             continue
         default_image = pick(get(config.release.defaults, path, {}), IMAGE_PARTS)

@@ -2,12 +2,12 @@
 
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.model.fields import fields
-from pulumi_gpu_operator.core.tree import Tree, filled, get, is_empty, merge, pick, put
+from pulumi_gpu_operator.core.tree import Tree, get, is_empty, merge, pick, put, without_empty
 from pulumi_gpu_operator.gpu import behaviours
 from pulumi_gpu_operator.gpu.model.nvidia_driver import NvidiaDriverArgs
 
 # The ClusterPolicy's spelling, and the NVIDIADriver's.
-RESPELT = {
+DRIVER_SPELLINGS = {
     "repoConfig.configMapName": "repoConfig.name",
     "virtualTopology.config": "virtualTopologyConfig.name",
     "licensingConfig.configMapName": "licensingConfig.name",
@@ -55,8 +55,8 @@ def _inherited(config: Config, own: Tree) -> Tree:
         manager = values["vgpuManager"]
         source = {**pick(source, ["upgradePolicy"]), **manager, "manager": manager.get("driverManager")}
     candidates = {**source, **pick(values["daemonsets"], _FROM_DAEMONSETS)}
-    spec = filled({key: value for key, value in candidates.items() if _is_copied(config, key, value)})
-    for in_policy, in_driver in RESPELT.items():
+    spec = without_empty({key: value for key, value in candidates.items() if _is_copied(config, key, value)})
+    for in_policy, in_driver in DRIVER_SPELLINGS.items():
         name = get(source, in_policy)
         if not is_empty(name):
             put(spec, in_driver, name)
@@ -73,5 +73,5 @@ def _is_copied(config: Config, key: str, value: object) -> bool:
     field = fields(NvidiaDriverArgs).get(key)
     if field is None or field.local or not config.release.since(field.since):
         return False
-    is_respelt = any(path.startswith(f"{key}.") for path in RESPELT)
+    is_respelt = any(path.startswith(f"{key}.") for path in DRIVER_SPELLINGS)
     return not is_respelt and value != _IMPLIED.get(key)

@@ -6,9 +6,9 @@ from dataclasses import replace
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.findings import Finding, refusal
 from pulumi_gpu_operator.core.model.base import Model
-from pulumi_gpu_operator.core.model.lenient import salvage
+from pulumi_gpu_operator.core.model.lenient import validate_leniently
 from pulumi_gpu_operator.core.overrides import patched, patches_for
-from pulumi_gpu_operator.core.tree import Tree, get, leaves
+from pulumi_gpu_operator.core.tree import Tree, get, scalars_in
 from pulumi_gpu_operator.gpu.model.nvidia_driver import NvidiaDriverArgs
 from pulumi_gpu_operator.gpu.model.policy import ClusterPolicySpec, GpuClusterSpec
 
@@ -40,11 +40,11 @@ def _mistakes(key: str, patch: Tree) -> Iterator[Finding]:
     if not isinstance(spec, dict):
         yield Finding("invalid-value", "error", at, "Must be a map of settings.")
         return
-    checked = salvage(model, {"name": "any", **spec})
+    checked = validate_leniently(model, {"name": "any", **spec})
     for finding in checked.findings:
         if finding.rule == "invalid-value" and get(spec, finding.at) is not None:
-            yield replace(finding, at=(*at, *finding.at), spelt=None)
-    for path, value in leaves(checked.tree):
+            yield replace(finding, at=(*at, *finding.at), input_path=None)
+    for path, value in scalars_in(checked.tree):
         written = get(spec, path)
         if written is not None and isinstance(written, str) != isinstance(value, str):
             fix = "Put it in quotes." if isinstance(value, str) else "Write it without quotes."

@@ -2,7 +2,7 @@
 
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import known
-from pulumi_gpu_operator.core.tree import Tree, filled, get, put, remove
+from pulumi_gpu_operator.core.tree import Tree, get, put, remove, without_empty
 from pulumi_gpu_operator.core.yaml_text import dump_yaml
 from pulumi_gpu_operator.fleet import labels
 from pulumi_gpu_operator.fleet.mig import Instances, label_form
@@ -52,7 +52,9 @@ def mig_entries(pool: ResolvedPool) -> list[Tree]:
             groups.append((others, mig.get("profiles")))
     else:
         groups.append(("all", mig.get("profiles")))
-    return [filled({"devices": gpus, "mig-enabled": bool(counts), "mig-devices": counts}) for gpus, counts in groups]
+    return [
+        without_empty({"devices": gpus, "mig-enabled": bool(counts), "mig-devices": counts}) for gpus, counts in groups
+    ]
 
 
 def needs_mixed(gpus: list[Instances | None]) -> bool:

@@ -4,7 +4,7 @@ import re
 
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import known
-from pulumi_gpu_operator.core.model.fields import fields, present
+from pulumi_gpu_operator.core.model.fields import fields, fields_set_in
 from pulumi_gpu_operator.core.release import numbers
 from pulumi_gpu_operator.core.rules import Problem, Problems, changed, rule
 from pulumi_gpu_operator.gpu import behaviours
@@ -112,7 +112,7 @@ def setting_of_other_policy(config: Config) -> Problems:
     for key in fields(ClusterPolicySpec):
         if key in fields(GpuClusterSpec) or key in _ALSO_READ:
             continue
-        given = present(ClusterPolicySpec, {key: config.given.get(key)})
+        given = fields_set_in(ClusterPolicySpec, {key: config.given.get(key)})
         paths = [at for at, field, _ in given if not field.shape.model and changed(config, at)]
         if paths:
             yield Problem(paths[0], f"A GPUCluster has no `{key}`, so this has no effect.")

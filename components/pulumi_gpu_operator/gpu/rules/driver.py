@@ -4,7 +4,7 @@ import re
 
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.release import numbers
-from pulumi_gpu_operator.core.rules import Problem, Problems, changed, rule, spelt
+from pulumi_gpu_operator.core.rules import Problem, Problems, changed, rule, version_text
 from pulumi_gpu_operator.gpu import behaviours
 from pulumi_gpu_operator.gpu.facts.drivers import FIRST_AUTO_MODULES, FIRST_OPEN_ONLY_GDS, older
 from pulumi_gpu_operator.gpu.model.driver_pod import STARTUP_PROBE
@@ -115,7 +115,9 @@ def auto_modules_need_newer_driver(config: Config) -> Problems:
     for driver in drivers(config):
         is_auto = driver["kernelModuleType"] in (None, "auto") and not (driver.hosts_vgpus or driver["usePrecompiled"])
         if is_auto and older(driver.version, FIRST_AUTO_MODULES):
-            message = f"Driver images before {spelt(FIRST_AUTO_MODULES)} do not support `auto`, which is the default."
+            message = (
+                f"Driver images before {version_text(FIRST_AUTO_MODULES)} do not support `auto`, which is the default."
+            )
             yield Problem(driver.at("kernelModuleType"), message)
 
 

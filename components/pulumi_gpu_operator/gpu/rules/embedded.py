@@ -86,7 +86,7 @@ def _faults(schema: Schema, value: Any, at: Path) -> Iterator[Fault]:
 
 
 def _faults_of_each(schema: Each, value: Any, at: Path) -> Iterator[Fault]:
-    if type(value) is not schema.kind or not value:
+    if not isinstance(value, list | dict) or not isinstance(value, schema.kind) or not value:
         yield Fault(at, f"must be a {'list' if schema.kind is list else 'map'} with at least one entry")
     elif isinstance(value, dict):
         for key, item in value.items():

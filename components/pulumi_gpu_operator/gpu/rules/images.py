@@ -9,8 +9,8 @@ from pulumi_gpu_operator.core.deferred import NotKnown, known
 from pulumi_gpu_operator.core.kubernetes.image import IMAGE_PARTS, image_reference
 from pulumi_gpu_operator.core.kubernetes.registries import is_public
 from pulumi_gpu_operator.core.release import numbers
-from pulumi_gpu_operator.core.rules import Problem, Problems, installs, rule, spelt
-from pulumi_gpu_operator.core.tree import Path, get, steps
+from pulumi_gpu_operator.core.rules import Problem, Problems, installs, rule, version_text
+from pulumi_gpu_operator.core.tree import Path, get, split_path
 from pulumi_gpu_operator.gpu import behaviours
 from pulumi_gpu_operator.gpu.facts.drivers import FIRST_DRIVER_MANAGER, older
 from pulumi_gpu_operator.gpu.model.sections import OPERANDS
@@ -57,7 +57,7 @@ class ImageInEffect:
 
 
 def _in_section(config: Config, section: str) -> ImageInEffect:
-    at = steps(section)
+    at = split_path(section)
     return ImageInEffect(section, lambda part: (*at, part), lambda p: config[(*at, p)], section not in _NO_FALLBACK)
 
 
@@ -162,13 +162,14 @@ def image_retired(config: Config) -> Problems:
 @rule("warning", fix="Remove the version, to take the release's.", source=docs("life-cycle-policy"))
 def version_differs_from_release(config: Config) -> Problems:
     """The operator and the validator, which ship as a pair with the CRDs, are of the release's series."""
+    release = config.release.version
     keys = list(deployed(config, "validator"))
     if installs(config, "operator"):
         keys.append("operator")
     for key in keys:
         series = numbers(config[key, "version"] or "")[:2]
         if len(series) == 2 and series != config.release.series:
-            message = f"This is of v{spelt(series)}, while the CRDs and defaults are those of {config.release.version}."
+            message = f"This is of v{version_text(series)}, while the CRDs and defaults are those of {release}."
             yield Problem((key, "version"), message)
 
 
@@ -178,7 +179,7 @@ def driver_manager_too_old(config: Config) -> Problems:
     for image in images(config):
         version = numbers(image["version"]) if image.section.endswith(("driver.manager", "driverManager")) else ()
         if len(version) == 3 and older(version, FIRST_DRIVER_MANAGER):
-            yield Problem(image.at("version"), f"The operator needs v{spelt(FIRST_DRIVER_MANAGER)} or later.")
+            yield Problem(image.at("version"), f"The operator needs v{version_text(FIRST_DRIVER_MANAGER)} or later.")
 
 
 @rule("warning", fix="Add the device plugin's secrets to `gfd.imagePullSecrets`.", source=upstream())
@@ -231,5 +232,5 @@ def _in_nvidias_form(section: str, tag: str, stock_tag: str) -> str:
     number = tag.removeprefix("v")
     # From v1.18 the toolkit has one image for every OS.
     if section == "toolkit" and numbers(tag) >= (1, 18) and re.search("-ub(untu|i)", tag):
-        number = spelt(numbers(tag))
+        number = version_text(numbers(tag))
     return f"v{number}" if stock_tag.startswith("v") else number

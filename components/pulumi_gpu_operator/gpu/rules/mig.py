@@ -8,7 +8,7 @@ from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import NotKnown, known
 from pulumi_gpu_operator.core.release import numbers
 from pulumi_gpu_operator.core.rules import Problem, Problems, rule
-from pulumi_gpu_operator.core.tree import Path, get, mapped
+from pulumi_gpu_operator.core.tree import Path, get, map_scalars
 from pulumi_gpu_operator.fleet import labels
 from pulumi_gpu_operator.fleet.gpus import GPUS, Gpu
 from pulumi_gpu_operator.fleet.mig import Instances, in_words
@@ -29,7 +29,7 @@ _STRANDS_PODS = {"570.124.06", "570.133.20", "570.148.08", "570.158.01"}
 
 
 def _is_typed(pool: ResolvedPool) -> bool:
-    return "mig" in mapped(pool.get("sharing", {}), known)
+    return "mig" in map_scalars(pool.get("sharing", {}), known)
 
 
 def _wants_mig(pool: ResolvedPool) -> bool:

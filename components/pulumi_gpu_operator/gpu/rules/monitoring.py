@@ -3,7 +3,7 @@
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.kubernetes.units import seconds
 from pulumi_gpu_operator.core.rules import Problem, Problems, changed, installs, rule
-from pulumi_gpu_operator.core.tree import steps
+from pulumi_gpu_operator.core.tree import split_path
 from pulumi_gpu_operator.gpu import behaviours
 
 from .sources import upstream
@@ -65,7 +65,7 @@ def relabeling_needs_target(config: Config) -> Problems:
         for index, step in enumerate(config[f"{monitor}.relabelings"] or []):
             if step.get("action", "replace").lower() not in _NO_TARGET and not step.get("targetLabel"):
                 message = "This step has no `targetLabel`, so the Prometheus Operator skips the whole ServiceMonitor."
-                yield Problem((*steps(monitor), "relabelings", index), message)
+                yield Problem((*split_path(monitor), "relabelings", index), message)
 
 
 @rule("warning", fix="Write it without a comma: a{1,2} as (a|aa).", source=upstream())

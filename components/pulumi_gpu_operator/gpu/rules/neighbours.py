@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import UNKNOWN, known
 from pulumi_gpu_operator.core.rules import Problem, Problems, did_you_mean, rule
-from pulumi_gpu_operator.core.tree import Path, Tree, get, steps
+from pulumi_gpu_operator.core.tree import Path, Tree, get, split_path
 from pulumi_gpu_operator.fleet.pools import labels_of
 from pulumi_gpu_operator.fleet.resolved import ResolvedPool
 from pulumi_gpu_operator.gpu.model.nvidia_driver import NvidiaDriverArgs
@@ -60,7 +60,7 @@ def tolerations_of(item: Tree, *pod_at: str) -> list[Tree]:
 
 
 def pod_path(item: Tree) -> Path | None:
-    return steps(_POD_AT[item["kind"]]) if item["kind"] in _POD_AT else None
+    return split_path(_POD_AT[item["kind"]]) if item["kind"] in _POD_AT else None
 
 
 def runs(item: Tree, program: str) -> bool:
@@ -90,7 +90,7 @@ def named_config_maps(config: Config) -> Iterator[Named]:
     objects = [(("nvidiaDrivers", d.index or 0), NvidiaDriverArgs.contents) for d in drivers(config) if d.is_object]
     for at, contents in (*in_use, *objects):
         for content in contents:
-            name_at, data_at = (*at, *steps(content.name)), (*at, *steps(content.data))
+            name_at, data_at = (*at, *split_path(content.name)), (*at, *split_path(content.data))
             is_foreign = content.kind == "ConfigMap" and (name := config[name_at]) and name not in BUILT_IN.values()
             if is_foreign and get(config.values, data_at) is None:
                 yield Named(name_at, config[name_at], data_at)

@@ -7,7 +7,7 @@ from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import known
 from pulumi_gpu_operator.core.kubernetes.selectors import Selectors
 from pulumi_gpu_operator.core.rules import Problem, Problems, rule
-from pulumi_gpu_operator.core.tree import Path, mapped
+from pulumi_gpu_operator.core.tree import Path, map_scalars
 from pulumi_gpu_operator.fleet import labels
 from pulumi_gpu_operator.fleet.pools import labels_of
 from pulumi_gpu_operator.fleet.resolved import ResolvedPool
@@ -101,7 +101,7 @@ def pool_without_driver(config: Config) -> Problems:
     lookup = Selectors(dict(enumerate(map(_selector, config["nvidiaDrivers"]))))
 
     def judge(at: Path, pool: ResolvedPool) -> Problems:
-        carried = mapped(labels_of(pool), known)
+        carried = map_scalars(labels_of(pool), known)
         if "driver" in pool and driver_name(pool) in names:
             message = "This is not used, since `nvidiaDrivers` has one of the pool's name."
             yield Problem((*at, "driver"), message, "Remove or rename one of the two.")

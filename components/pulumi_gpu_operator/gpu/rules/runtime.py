@@ -2,7 +2,7 @@
 
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.release import numbers
-from pulumi_gpu_operator.core.rules import Problem, Problems, changed, rule, spelt
+from pulumi_gpu_operator.core.rules import Problem, Problems, changed, rule, version_text
 from pulumi_gpu_operator.fleet.platforms import PLATFORMS
 from pulumi_gpu_operator.gpu import behaviours
 from pulumi_gpu_operator.gpu.facts.drivers import older
@@ -62,7 +62,9 @@ def cdi_needs_newer_runtime(config: Config) -> Problems:
             {"containerd": (1, 7, 16), "cri-o": (1, 30)} if is_recent else {"containerd": (1, 7)}
         )
         if older(version, first := firsts.get(name, ())):
-            message = f"{name} reads this toolkit's CDI files from {spelt(first)} on, so containers may get no GPU."
+            message = (
+                f"{name} reads this toolkit's CDI files from {version_text(first)} on, so containers may get no GPU."
+            )
             yield Problem("cdi.enabled", message)
 
 

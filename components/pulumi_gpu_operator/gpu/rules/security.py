@@ -4,7 +4,7 @@ import re
 
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.release import numbers
-from pulumi_gpu_operator.core.rules import Problem, Problems, rule, spelt
+from pulumi_gpu_operator.core.rules import Problem, Problems, rule, version_text
 from pulumi_gpu_operator.fleet.labels import CC_MODE
 from pulumi_gpu_operator.gpu.facts.drivers import BRANCHES, TOOLKIT_FIXES, older
 from pulumi_gpu_operator.gpu.model.sections import OPERANDS
@@ -43,7 +43,7 @@ def vulnerable_toolkit(config: Config) -> Problems:
     if any(deployed(config, "toolkit")):
         version = numbers(config["toolkit.version"] or (config["toolkit.image"] or "").rpartition(":")[2])
         if len(version) == 3 and (faults := [name for name, fixed in TOOLKIT_FIXES.items() if older(version, fixed)]):
-            message = f"In toolkit {spelt(version)} a crafted image can reach the host: {', '.join(faults)}."
+            message = f"In toolkit {version_text(version)} a crafted image can reach the host: {', '.join(faults)}."
             yield Problem("toolkit.version", message)
 
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from pulumi_gpu_operator.core.config import Config
-from pulumi_gpu_operator.core.deferred import later
+from pulumi_gpu_operator.core.deferred import when_resolved
 from pulumi_gpu_operator.core.kubernetes.objects import manifest
-from pulumi_gpu_operator.core.model.fields import present
+from pulumi_gpu_operator.core.model.fields import fields_set_in
 from pulumi_gpu_operator.core.release import Release
 from pulumi_gpu_operator.core.tree import Tree, copied, get, is_empty, remove
 from pulumi_gpu_operator.core.yaml_text import dump_yaml
@@ -37,7 +37,7 @@ class Install:
     def of(cls, config: Config) -> "Install":
         values, release = copied(config.values["nfd"]), config.release
         # Rules report these settings. Here they do nothing, as in the chart.
-        for path, field, _ in present(NodeFeatureDiscoveryArgs, config.values["nfd"]):
+        for path, field, _ in fields_set_in(NodeFeatureDiscoveryArgs, config.values["nfd"]):
             if not release.since(field.since or "0") or (field.until and not release.until(field.until.release or "0")):
                 remove(values, path)
         namespace = setting(values, "namespaceOverride", config.values["namespace"])
@@ -108,13 +108,13 @@ class Daemon:
         return manifest(api_version, kind, self.name, labels, self.nfd.namespace, **body)
 
     def config_text(self) -> Any:
-        return later(_as_helm_writes, self.values.get("config"))
+        return when_resolved(_as_helm_writes, self.values.get("config"))
 
     def checksum(self) -> Any:
         """Restarts the pods when their file changes. It follows the chart's, so that a takeover restarts none."""
         if self.nfd.values.get("checksumValuesOnly"):
-            return later(_sha256, self.config_text())
-        return later(self._config_map_checksum, self.nfd.namespace, self.config_text())
+            return when_resolved(_sha256, self.config_text())
+        return when_resolved(self._config_map_checksum, self.nfd.namespace, self.config_text())
 
     def _config_map_checksum(self, namespace: str, text: str) -> str:
         """The chart hashes the text of its rendered ConfigMap, so this writes that text to the letter."""

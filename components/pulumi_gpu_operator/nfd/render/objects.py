@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.kubernetes.objects import binding, manifest, role
 from pulumi_gpu_operator.core.product import Part
-from pulumi_gpu_operator.core.tree import Tree, filled, get, merge
+from pulumi_gpu_operator.core.tree import Tree, get, merge, without_empty
 from pulumi_gpu_operator.nfd import behaviours
 
 from .crds import topology_crd
@@ -39,7 +39,7 @@ def _accounts(daemons: list[Daemon]) -> dict[str, Tree]:
             same = (key for key, account in accounts.items() if account["metadata"]["name"] == daemon.account)
             key = next(same, f"{daemon.role}-account")
             account = manifest("v1", "ServiceAccount", daemon.account, daemon.nfd.labels, daemon.nfd.namespace)
-            annotations = filled({"annotations": get(daemon.values, "serviceAccount.annotations")})
+            annotations = without_empty({"annotations": get(daemon.values, "serviceAccount.annotations")})
             accounts[key] = merge(accounts.get(key, account), {"metadata": annotations})
     return accounts
 
@@ -81,7 +81,7 @@ def _pod_monitor(nfd: Install, config: Config) -> Tree:
     }
     matches = [{"key": key, "operator": "In", "values": [value]} for key, value in sorted(nfd.selector.items())]
     spec = {
-        "podMetricsEndpoints": [filled(endpoint)],
+        "podMetricsEndpoints": [without_empty(endpoint)],
         "namespaceSelector": {"matchNames": [nfd.namespace]},
         "selector": {"matchExpressions": matches},
     }

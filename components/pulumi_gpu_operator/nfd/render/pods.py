@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from pulumi_gpu_operator.core.deferred import later
+from pulumi_gpu_operator.core.deferred import when_resolved
 from pulumi_gpu_operator.core.kubernetes.image import image_reference
 from pulumi_gpu_operator.core.kubernetes.objects import pull_secrets
-from pulumi_gpu_operator.core.tree import Tree, copied, filled, is_empty, merge, pick
+from pulumi_gpu_operator.core.tree import Tree, copied, is_empty, merge, pick, without_empty
 from pulumi_gpu_operator.nfd import behaviours
 
 from .daemon import Daemon, setting
@@ -37,15 +37,15 @@ def workload(daemon: Daemon) -> Tree:
     annotations = values.get("annotations", {})
     if daemon.config_file and daemon.nfd.release.has(behaviours.CONFIG_CHECKSUM):
         annotations = {"checksum/config": daemon.checksum(), **annotations}
-    metadata = filled({"labels": {**values.get("labels", {}), **daemon.selector}, "annotations": annotations})
+    metadata = without_empty({"labels": {**values.get("labels", {}), **daemon.selector}, "annotations": annotations})
     spec = {
         "replicas": values.get("replicaCount"),
         **pick(values, ("revisionHistoryLimit", "updateStrategy")),
         "selector": {"matchLabels": daemon.selector},
         "template": {"metadata": metadata, "spec": _pod(daemon)},
     }
-    own = filled({"annotations": values.get(f"{kind.lower()}Annotations")})
-    return merge(daemon.manifest("apps/v1", kind, spec=filled(spec)), {"metadata": own})
+    own = without_empty({"annotations": values.get(f"{kind.lower()}Annotations")})
+    return merge(daemon.manifest("apps/v1", kind, spec=without_empty(spec)), {"metadata": own})
 
 
 def _pod(daemon: Daemon) -> Tree:
@@ -76,11 +76,11 @@ def _pod(daemon: Daemon) -> Tree:
         "dnsPolicy": values.get("dnsPolicy", fixed_dns),
         "enableServiceLinks": False if is_master else None,
         "securityContext": values.get("podSecurityContext"),
-        "containers": [filled(container)],
+        "containers": [without_empty(container)],
         "volumes": volumes,
         **pick(values, ("hostNetwork", "hostUsers", "nodeSelector", "affinity", "tolerations")),
     }
-    return filled(pod)
+    return without_empty(pod)
 
 
 def _ports(daemon: Daemon) -> dict[str, int]:
@@ -88,7 +88,7 @@ def _ports(daemon: Daemon) -> dict[str, int]:
     if release.has(behaviours.ONE_HTTP_PORT):
         return {"http": values.get("port", 8080)}
     grpc = GRPC_PORT if daemon.key == "master" and release.has(behaviours.GRPC) else None
-    return filled({"grpc": grpc, "metrics": values.get("metricsPort", 8081), "health": values.get("healthPort")})
+    return without_empty({"grpc": grpc, "metrics": values.get("metricsPort", 8081), "health": values.get("healthPort")})
 
 
 def _probes(daemon: Daemon) -> Tree:
@@ -161,8 +161,8 @@ def _master_flags(daemon: Daemon) -> Tree:
         "instance": values.get("instance"),
         "port": GRPC_PORT if nfd.over_grpc else None,
         "enable-leader-election": always_elects or (values.get("replicaCount", 1) > 1 and not nfd.over_grpc),
-        "extra-label-ns": later(",".join, values.get("extraLabelNs", [])),
-        "deny-label-ns": later(",".join, values.get("denyLabelNs", [])),
+        "extra-label-ns": when_resolved(",".join, values.get("extraLabelNs", [])),
+        "deny-label-ns": when_resolved(",".join, values.get("denyLabelNs", [])),
         "enable-taints": values.get("enableTaints"),
         "crd-controller": str(not values.get("instance")).lower() if nfd.release.has(behaviours.GRPC) else None,
         "resync-period": values.get("resyncPeriod"),
@@ -172,8 +172,8 @@ def _master_flags(daemon: Daemon) -> Tree:
 
 def _flags(flags: Tree) -> list[Any]:
     return [
-        f"-{name}" if value is True else later("-{}={}".format, name, value)
-        for name, value in filled(flags).items()
+        f"-{name}" if value is True else when_resolved("-{}={}".format, name, value)
+        for name, value in without_empty(flags).items()
         if value is not False
     ]
 
@@ -185,7 +185,7 @@ def _storage(daemon: Daemon) -> tuple[list[Tree], list[Tree]]:
     for name, source, target, read_only in _host_mounts(daemon):
         if not is_empty(source):
             volumes.append({"name": name, "hostPath": {"path": source}})
-            mounts.append(filled({"name": name, "mountPath": target, "readOnly": read_only or None}))
+            mounts.append(without_empty({"name": name, "mountPath": target, "readOnly": read_only or None}))
     # The order of both lists is the chart's, since another order would restart the pods.
     if daemon.key == "topologyUpdater":
         volumes.sort(key=lambda volume: volume["name"] != "host-sys")

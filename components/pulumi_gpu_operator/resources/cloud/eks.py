@@ -6,8 +6,8 @@ from typing import Any
 import pulumi
 
 from pulumi_gpu_operator.clouds.resolve import node_image
-from pulumi_gpu_operator.core.deferred import later
-from pulumi_gpu_operator.core.tree import Tree, filled
+from pulumi_gpu_operator.core.deferred import when_resolved
+from pulumi_gpu_operator.core.tree import Tree, without_empty
 from pulumi_gpu_operator.fleet.clouds import starting_size
 
 from .pool import CheckedPool, GpuNodePool, in_base64
@@ -39,7 +39,7 @@ class EksGpuNodePool(GpuNodePool):
             launch_template={"id": template.id, "version": template.latest_version.apply(str)},
             scaling_config={"desired_size": size, "min_size": fewest, "max_size": most},
             labels=chosen.labels,
-            taints=[filled(taint) for taint in chosen.api_taints],
+            taints=[without_empty(taint) for taint in chosen.api_taints],
             tags=chosen.cloud.get("tags"),
             opts=self._options(chosen, "scalingConfig.desiredSize"),
         )
@@ -58,15 +58,15 @@ def _template(chosen: CheckedPool, image: str) -> Tree:
         "tags": tags,
     }
     if "userData" in own:
-        template["user_data"] = later(in_base64, own["userData"])
+        template["user_data"] = when_resolved(in_base64, own["userData"])
     elif image == "ubuntu":
-        template["user_data"] = later(_ubuntu_user_data, own["clusterName"], chosen.taints)
+        template["user_data"] = when_resolved(_ubuntu_user_data, own["clusterName"], chosen.taints)
     if "reservation" in chosen.cloud:
         target = {"capacity_reservation_id": chosen.cloud["reservation"]}
         template["capacity_reservation_specification"] = {"capacity_reservation_target": target}
     if own.get("capacityBlock"):
         template |= {"instance_type": chosen.shape, "instance_market_options": {"market_type": "capacity-block"}}
-    return filled(template)
+    return without_empty(template)
 
 
 def _ubuntu_user_data(cluster: str, taints: list[str]) -> str:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from pulumi_gpu_operator.clouds.resolve import clouds_driver, node_image
-from pulumi_gpu_operator.core.tree import Tree, filled
+from pulumi_gpu_operator.core.tree import Tree, without_empty
 from pulumi_gpu_operator.fleet.clouds import starting_size
 from pulumi_gpu_operator.fleet.shapes import GKE_ACCELERATORS, find_shape
 
@@ -59,7 +59,7 @@ def _node_config(chosen: CheckedPool) -> Tree:
             "key": "compute.googleapis.com/reservation-name",
             "values": [chosen.cloud["reservation"]],
         }
-    return filled(node)
+    return without_empty(node)
 
 
 def _accelerator(chosen: CheckedPool) -> Tree:

@@ -8,10 +8,10 @@ from typing import Any
 import pulumi
 
 from pulumi_gpu_operator.clouds.resolve import oke_cluster_id
-from pulumi_gpu_operator.core.deferred import later
+from pulumi_gpu_operator.core.deferred import when_resolved
 from pulumi_gpu_operator.core.findings import Finding, refusal
 from pulumi_gpu_operator.core.release import numbers
-from pulumi_gpu_operator.core.tree import Tree, filled
+from pulumi_gpu_operator.core.tree import Tree, without_empty
 from pulumi_gpu_operator.fleet.clouds import starting_size
 
 from .pool import CheckedPool, GpuNodePool, in_base64
@@ -66,9 +66,9 @@ class OkeGpuNodePool(GpuNodePool):
             },
             node_config_details=_node_config(chosen),
             initial_node_labels=[{"key": key, "value": value} for key, value in sorted(chosen.labels.items())],
-            node_metadata=filled(
+            node_metadata=without_empty(
                 {
-                    "user_data": later(_cloud_init, kubelet_args, own.get("startupScript", "")),
+                    "user_data": when_resolved(_cloud_init, kubelet_args, own.get("startupScript", "")),
                     # The autoscaler learns the taints of an empty pool from this key.
                     "kubelet-extra-args": kubelet_args,
                 }
@@ -88,13 +88,13 @@ class OkeGpuNodePool(GpuNodePool):
         own = chosen.own
         version = own.get("kubernetesVersion", chosen.config["cluster.kubernetesVersion"] or "")
         if "imageId" in own:
-            return own["imageId"], later(_full_version, version)
+            return own["imageId"], when_resolved(_full_version, version)
         options = module.containerengine.get_node_pool_option_output(
             node_pool_option_id=cluster_id,
             compartment_id=own["compartmentId"],
             opts=pulumi.InvokeOptions(parent=self),
         )
-        found = options.apply(lambda listed: later(partial(_newest_image, chosen, listed.sources), version))
+        found = options.apply(lambda listed: when_resolved(partial(_newest_image, chosen, listed.sources), version))
         return found[0], found[1]
 
 
@@ -137,13 +137,15 @@ def _node_config(chosen: CheckedPool) -> Tree:
     }
     details = {
         "size": starting_size(chosen.pool),
-        "placement_configs": [{"availability_domain": ad, **filled(placement)} for ad in own["availabilityDomains"]],
+        "placement_configs": [
+            {"availability_domain": ad, **without_empty(placement)} for ad in own["availabilityDomains"]
+        ],
         "compute_cluster_id": own.get("computeClusterId"),
         "nsg_ids": own.get("nsgIds"),
-        "node_pool_pod_network_option_details": filled(pods) if "podSubnetIds" in own else None,
+        "node_pool_pod_network_option_details": without_empty(pods) if "podSubnetIds" in own else None,
         "freeform_tags": chosen.cloud.get("tags"),
     }
-    return filled(details)
+    return without_empty(details)
 
 
 def _cloud_init(kubelet_args: str, startup_script: str) -> str:

@@ -66,8 +66,8 @@ def _override(config: Config, groups: list[dict[str, Tree]]) -> None:
             kind, name = item.get("kind", ""), get(item, "metadata.name")
             targets |= {kind, f"{kind}/{name}"} if isinstance(name, str) else {kind}
             group[key] = overridden(config.values, item)
-    if strays := [key for key in config.values.get("overrides", {}) if key not in targets]:
-        raise refusal(*(_names_nothing(key, targets) for key in strays))
+    if unmatched := [key for key in config.values.get("overrides", {}) if key not in targets]:
+        raise refusal(*(_names_nothing(key, targets) for key in unmatched))
 
 
 def _names_nothing(key: str, targets: set[str]) -> Finding:

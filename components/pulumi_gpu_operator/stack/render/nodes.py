@@ -1,7 +1,7 @@
 """Labels for the nodes that pools name, and what keeps GitOps tools from deleting a Node."""
 
 from pulumi_gpu_operator.core.config import Config
-from pulumi_gpu_operator.core.deferred import later
+from pulumi_gpu_operator.core.deferred import when_resolved
 from pulumi_gpu_operator.core.tree import Tree, get, merge
 
 _ARGO_OPTIONS = "argocd.argoproj.io/sync-options"
@@ -20,7 +20,7 @@ def node_patches(config: Config) -> dict[str, Tree]:
 
 def never_pruned(node: Tree) -> Tree:
     """Argo CD and Flux take a patch for a whole object, and would delete the Node once it is no longer rendered."""
-    options = later(_without_deletion, get(node, ("metadata", "annotations", _ARGO_OPTIONS), ""))
+    options = when_resolved(_without_deletion, get(node, ("metadata", "annotations", _ARGO_OPTIONS), ""))
     return merge(node, {"metadata": {"annotations": {_ARGO_OPTIONS: options, _FLUX_PRUNE: "disabled"}}})
 
 

@@ -13,9 +13,9 @@ from pulumi_gpu_operator.clouds.oke.addon_facts import (
 )
 from pulumi_gpu_operator.clouds.oke.resolve import installed
 from pulumi_gpu_operator.core.config import Config
-from pulumi_gpu_operator.core.deferred import later
+from pulumi_gpu_operator.core.deferred import when_resolved
 from pulumi_gpu_operator.core.kubernetes.objects import manifest
-from pulumi_gpu_operator.core.tree import Tree, filled, get
+from pulumi_gpu_operator.core.tree import Tree, get, without_empty
 from pulumi_gpu_operator.gpu.model.sections import OPERANDS
 from pulumi_gpu_operator.stack.resolve.oke_addons import argument_values, as_addons
 
@@ -33,7 +33,7 @@ def addon_requests(config: Config) -> list[Tree]:
 def addon_request(config: Config, addon: AddonFacts) -> Tree:
     own = get(config.values, addon.own, {})
     texts = {
-        key: later(_encoded, value, addon.arguments[key].encoding)
+        key: when_resolved(_encoded, value, addon.arguments[key].encoding)
         for key, value in argument_values(config, addon).items()
     }
     version = own.get("version", "auto")
@@ -44,7 +44,7 @@ def addon_request(config: Config, addon: AddonFacts) -> Tree:
     }
     # An empty list is sent too: with none at all, the provider keeps the arguments of the last update.
     pairs = sorted((own.get("arguments", {}) | texts).items())
-    return filled(head) | {"configurations": [{"key": key, "value": value} for key, value in pairs]}
+    return without_empty(head) | {"configurations": [{"key": key, "value": value} for key, value in pairs]}
 
 
 def addon_objects(config: Config) -> dict[str, Tree]:

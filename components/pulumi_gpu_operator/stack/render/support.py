@@ -4,7 +4,7 @@ import base64
 import json
 
 from pulumi_gpu_operator.core.config import Config
-from pulumi_gpu_operator.core.deferred import later
+from pulumi_gpu_operator.core.deferred import when_resolved
 from pulumi_gpu_operator.core.kubernetes.objects import manifest
 from pulumi_gpu_operator.core.kubernetes.registries import split_host
 from pulumi_gpu_operator.core.tree import Tree, get, pick
@@ -51,7 +51,7 @@ def _pull_secret(config: Config, login: Tree) -> Tree:
         common_labels(config),
         config.values["namespace"],
         type="kubernetes.io/dockerconfigjson",
-        stringData={".dockerconfigjson": later(_docker_config, targets, login["username"], login["password"])},
+        stringData={".dockerconfigjson": when_resolved(_docker_config, targets, login["username"], login["password"])},
     )
 
 

@@ -2,7 +2,7 @@
 
 from pulumi_gpu_operator.core.kubernetes.image import IMAGE_PARTS, Image
 from pulumi_gpu_operator.core.model.field_metadata import Crd
-from pulumi_gpu_operator.core.model.fields import fields, present, shape_at, walk
+from pulumi_gpu_operator.core.model.fields import fields, fields_set_in, shape_at, walk
 from pulumi_gpu_operator.core.release import Release
 from pulumi_gpu_operator.core.tree import Tree, get, merge, pick, put
 from pulumi_gpu_operator.gpu.model.policy import ClusterPolicySpec
@@ -55,7 +55,7 @@ def _controller_defaults(release: Release, given: Tree) -> Tree:
         whole = get(given, (*path, "image")) is not None and not pick(get(given, path), ("repository", "version"))
         if is_image and not whole and (image := pick(get(release.defaults, path, {}), IMAGE_PARTS)):
             put(values, path, merge(get(values, path, {}), image))
-    for path, field, _ in present(GpuOperatorArgs, pick(given, fields(ClusterPolicySpec))):
+    for path, field, _ in fields_set_in(GpuOperatorArgs, pick(given, fields(ClusterPolicySpec))):
         if field.shape.model and not any(isinstance(step, int) for step in path):
             put(values, path, merge(_crd_defaults(release, field.shape.model), get(values, path, {})))
     return values
@@ -65,7 +65,7 @@ def _crd_defaults(release: Release, model: type) -> Tree:
     return {
         key: mark.keywords["default"]
         for key, field in fields(model).items()
-        for mark in field.shape.marks
+        for mark in field.shape.metadata
         if isinstance(mark, Crd) and "default" in mark.keywords and field.until is None
         if release.since(field.since or mark.since) and release.until(mark.until)
     }

@@ -8,7 +8,7 @@ from pulumi_gpu_operator.clouds.oke.resolve import installed
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import UNKNOWN, is_output
 from pulumi_gpu_operator.core.kubernetes.image import IMAGE_PARTS
-from pulumi_gpu_operator.core.tree import Path, Tree, copied, get, is_empty, leaves, merge, pick, remove, steps
+from pulumi_gpu_operator.core.tree import Path, Tree, copied, get, is_empty, merge, pick, remove, scalars_in, split_path
 from pulumi_gpu_operator.gpu.model.sections import OPERANDS
 
 from . import resolve
@@ -58,13 +58,15 @@ def _oracles(config: Config) -> Tree:
 
 
 def _honoured(config: Config) -> Iterator[Path]:
-    yield from map(steps, _NEED_NO_ARGUMENT)
+    yield from map(split_path, _NEED_NO_ARGUMENT)
     yield ("nfd", "enabled") if config["nfd.enabled"] else ("nfd",)
     for addon in installed(config):
         yield from (argument.at for argument in addon.arguments.values())
     named = {argument.at for argument in GPU_OPERATOR.arguments.values()}
     for key, operand in OPERANDS.items():
-        yield from ((key, *steps(each.data)) for each in operand.contents if (key, *steps(each.name)) in named)
+        yield from (
+            (key, *split_path(each.data)) for each in operand.contents if (key, *split_path(each.name)) in named
+        )
 
 
 def _change(value: Any, default: Any, given: Any) -> Any:
@@ -81,7 +83,7 @@ def _same(value: Any, default: Any) -> bool:
 
 
 def _is_known(value: Any) -> bool:
-    return not any(leaf is UNKNOWN or is_output(leaf) for _, leaf in leaves(value))
+    return not any(leaf is UNKNOWN or is_output(leaf) for _, leaf in scalars_in(value))
 
 
 def _asked(value: Any, default: Any, at: Path) -> Iterator[tuple[Path, bool]]:

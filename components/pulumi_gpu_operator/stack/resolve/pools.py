@@ -3,7 +3,7 @@
 from typing import cast
 
 from pulumi_gpu_operator.core.config import Config
-from pulumi_gpu_operator.core.tree import Tree, filled
+from pulumi_gpu_operator.core.tree import Tree, without_empty
 from pulumi_gpu_operator.fleet import labels
 from pulumi_gpu_operator.fleet.clouds import cloud_taints
 from pulumi_gpu_operator.fleet.gpus import find_gpu
@@ -49,7 +49,7 @@ def _look_up(pool: ResolvedPool) -> None:
         facts["workload"] = "vm-vgpu"
     elif "ccMode" in pool:
         facts["workload"] = "confidential"
-    pool.update(cast(ResolvedPool, {"labels": {}, "taints": [], **filled(facts), **pool}))
+    pool.update(cast(ResolvedPool, {"labels": {}, "taints": [], **without_empty(facts), **pool}))
     if gpu := find_gpu(pool.get("gpu", "")):
         # A shape says more than a family's name, such as A100.
         shape_is_more_exact = shape and shape.gpu.startswith(f"{gpu.name}-") and gpu.mig_unlisted

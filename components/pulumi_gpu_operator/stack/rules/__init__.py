@@ -10,7 +10,7 @@ from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.findings import Finding
 from pulumi_gpu_operator.core.kubernetes.image import IMAGE_PARTS
 from pulumi_gpu_operator.core.rules import REGISTRY, Rule
-from pulumi_gpu_operator.core.tree import Tree, dotted, get, leaves
+from pulumi_gpu_operator.core.tree import Tree, dotted, get, scalars_in
 from pulumi_gpu_operator.stack.products import PRODUCTS
 
 _OTHER_RULES = ("pulumi_gpu_operator.clouds.rules", "pulumi_gpu_operator.clouds.oke.rules", __name__)
@@ -52,7 +52,7 @@ def _findings(rules: list[Rule], config: Config) -> list[Finding]:
 
 def _without_borrowed_images(rules: list[Rule], config: Config, found: list[Finding]) -> list[Finding]:
     """A stand-in's default image tags are another release's, so nothing may be concluded from them."""
-    tags = (path for path, _ in leaves(config.release.defaults) if path[-1] == "version")
+    tags = (path for path, _ in scalars_in(config.release.defaults) if path[-1] == "version")
     borrowed = {path for path in tags if not config.gave(path) and get(config.values, path) is not None}
     # A rule stops at the first tag that it does not know, perhaps before it reaches one that the user wrote.
     own_images = [each for each in found if each.at and each.at[-1] in IMAGE_PARTS and config.gave(each.at)]

@@ -27,7 +27,7 @@ def field_not_in_chart(config: Config) -> Problems:
     for kind, at, spec in _specs(config) if config.release.crd_changes else ():
         for path in _missing(spec, spec_schema(config.release, kind), at):
             shape = shape_at(GpuOperatorArgs, path)
-            since = shape and shape.mark(Since)
+            since = shape and shape.find_metadata(Since)
             # A field of a later release has its own finding.
             if not since or config.release.since(since.release):
                 yield Problem(path, f"The {kind} CRD of {config.release.version} has no such field.")

@@ -6,7 +6,7 @@ from typing import Any
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import UNKNOWN, NotKnown
 from pulumi_gpu_operator.core.embedded_yaml import MOST_BYTES
-from pulumi_gpu_operator.core.model.fields import present
+from pulumi_gpu_operator.core.model.fields import fields_set_in
 from pulumi_gpu_operator.core.rules import Problem, Problems, rule
 from pulumi_gpu_operator.core.tree import Path, get
 from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
@@ -43,7 +43,7 @@ def annotations_too_large(config: Config) -> Problems:
 
 def _map_settings(config: Config, names: tuple[str, ...]) -> Iterator[tuple[Path, dict[str, Any]]]:
     """The maps that the user gave under those names, with what the pools and the proxy added to them."""
-    for at, field, _ in present(GpuOperatorArgs, config.given):
+    for at, field, _ in fields_set_in(GpuOperatorArgs, config.given):
         if field.alias in names and field.shape.kind == "map":
             yield at, config[at] or {}
 

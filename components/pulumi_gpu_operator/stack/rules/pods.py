@@ -8,7 +8,7 @@ from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.kubernetes.pods import EnvVar, Resources
 from pulumi_gpu_operator.core.kubernetes.scheduling import Toleration
 from pulumi_gpu_operator.core.kubernetes.units import count_or_percent, quantity
-from pulumi_gpu_operator.core.model.fields import present
+from pulumi_gpu_operator.core.model.fields import fields_set_in
 from pulumi_gpu_operator.core.release import numbers
 from pulumi_gpu_operator.core.rules import Problem, Problems, rule
 from pulumi_gpu_operator.core.tree import Path
@@ -29,7 +29,7 @@ _SHELLS = ("devicePlugin", "migManager", "validator", "vfioManager", "kataManage
 
 def _given(config: Config, model: type) -> Iterator[Path]:
     """Where the user set a value of that class, or a list of them, outside the operands that are off."""
-    for path, field, _ in present(GpuOperatorArgs, config.given):
+    for path, field, _ in fields_set_in(GpuOperatorArgs, config.given):
         is_one = model in (field.shape.model, *(inner.model for inner in field.shape.inner))
         if is_one and not _is_off(config, str(path[0])):
             yield path

@@ -3,9 +3,9 @@
 from typing import Any
 
 from pulumi_gpu_operator.core.config import Config
-from pulumi_gpu_operator.core.model.fields import present
+from pulumi_gpu_operator.core.model.fields import fields_set_in
 from pulumi_gpu_operator.core.rules import Problem, Problems, rule
-from pulumi_gpu_operator.core.tree import Path, get, leaves
+from pulumi_gpu_operator.core.tree import Path, get, scalars_in
 from pulumi_gpu_operator.gpu import behaviours
 from pulumi_gpu_operator.gpu.facts.drivers import DEPRECATED_SINCE, SUPPORTED_SINCE
 from pulumi_gpu_operator.gpu.predict.drivers import drivers
@@ -26,7 +26,7 @@ def field_newer_than_release(config: Config) -> Problems:
         message = f"{config.release.version} has no GPUCluster; v26.7.0 is the first that does."
         yield Problem("policyKind", message, "Use v26.7.0 or later, or a ClusterPolicy.")
     above: Path | None = None
-    for path, field, value in present(GpuOperatorArgs, config.given):
+    for path, field, value in fields_set_in(GpuOperatorArgs, config.given):
         if config.release.since(field.since or "0") or (above and path[: len(above)] == above):
             continue
         if config.release.crd_changes and is_in_policy_crd(config.release, path):
@@ -42,7 +42,7 @@ def field_newer_than_release(config: Config) -> Problems:
 
 def _is_a_later_default(path: Path, value: Any) -> bool:
     newest = shipped_release().defaults
-    return all(not leaf or leaf == get(newest, at) for at, leaf in leaves(value, path))
+    return all(not leaf or leaf == get(newest, at) for at, leaf in scalars_in(value, path))
 
 
 @rule("warning", fix="Remove it.", source=_TYPES)
@@ -51,7 +51,7 @@ def deprecated_field(config: Config) -> Problems:
     if config.release.has(behaviours.KATA_MANAGER_DEPRECATED) and has_policy(config) and config["kataManager.enabled"]:
         message = "It is deprecated, and v26.7 deletes the runtime classes that it made."
         yield Problem("kataManager.enabled", message, "Install Kata with kata-deploy, and switch this off.")
-    for path, field, value in present(GpuOperatorArgs, config.given):
+    for path, field, value in fields_set_in(GpuOperatorArgs, config.given):
         if not (until := field.until) or (until.release and config.release.until(until.release)):
             continue
         is_on = value.get("enabled", any(value.values())) if isinstance(value, dict) else value

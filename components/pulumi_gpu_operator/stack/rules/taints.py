@@ -7,7 +7,7 @@ from pulumi_gpu_operator.core.deferred import NotKnown
 from pulumi_gpu_operator.core.kubernetes.taints import NodeTaint, untolerated
 from pulumi_gpu_operator.core.kubernetes.tolerations import toleration_for
 from pulumi_gpu_operator.core.rules import Problem, Problems, changed, code, installs, rule
-from pulumi_gpu_operator.core.tree import Path, Tree, steps
+from pulumi_gpu_operator.core.tree import Path, Tree, split_path
 from pulumi_gpu_operator.fleet.pools import GPU_TOLERATION
 from pulumi_gpu_operator.gpu.predict.drivers import drivers, opts_out
 from pulumi_gpu_operator.gpu.rules.neighbours import neighbours, runs, tolerations_of
@@ -78,7 +78,7 @@ def tolerations_disagree(config: Config) -> Problems:
     if any(pool["taints"] for pool in config["pools"] or []):
         return
     outcomes = {_WORKER: "are never labelled as having a GPU"} if installs(config, "nfd") else {}
-    yield from _not_repeated(config, steps(_OPERANDS), outcomes)
+    yield from _not_repeated(config, split_path(_OPERANDS), outcomes)
     if config["policyKind"] != "none" and (config.origin != "manifest" or config.gave("daemonsets")):
         outcomes[_OPERANDS] = "get a driver and no other operand"
     for driver in drivers(config):

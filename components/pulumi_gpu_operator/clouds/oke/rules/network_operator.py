@@ -8,7 +8,7 @@ from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.kubernetes.taints import untolerated
 from pulumi_gpu_operator.core.kubernetes.units import quantity
 from pulumi_gpu_operator.core.rules import Problem, Problems, rule
-from pulumi_gpu_operator.core.tree import Path, Tree, steps
+from pulumi_gpu_operator.core.tree import Path, Tree, split_path
 from pulumi_gpu_operator.fleet.pools import GPU_TOLERATION, labels_of
 from pulumi_gpu_operator.fleet.resolved import ResolvedPool
 from pulumi_gpu_operator.fleet.shapes import find_shape
@@ -19,7 +19,7 @@ _REQUIRED = "affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecutio
 
 
 def network_path(path: str) -> Path:
-    return (*NETWORK, *steps(path))
+    return (*NETWORK, *split_path(path))
 
 
 def setting(config: Config, path: str) -> Any:

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from pulumi_gpu_operator.core.model.fields import present
+from pulumi_gpu_operator.core.model.fields import fields_set_in
 from pulumi_gpu_operator.core.tree import Path, Tree, dotted, get, is_empty, put, remove
 from pulumi_gpu_operator.formats.read.reading import Reading
 from pulumi_gpu_operator.formats.read.source import Source, settings_in
@@ -46,7 +46,7 @@ def settle_blanks(reading: Reading, tree: Tree, nulls: list[Path]) -> None:
         dropped = remove(tree, "gds")
         if isinstance(dropped, dict) and any(value != get(defaults, ("gds", key)) for key, value in dropped.items()):
             reading.report("ignored-key", "info", "gds", "The chart leaves these settings out while GDS is off.")
-    for path, field, value in reversed(list(present(GpuOperatorArgs, tree))):
+    for path, field, value in reversed(list(fields_set_in(GpuOperatorArgs, tree))):
         if value == {} and field.shape.kind in ("object", "map") and not any(isinstance(step, int) for step in path):
             remove(tree, path)
 

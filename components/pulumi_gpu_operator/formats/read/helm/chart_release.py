@@ -12,7 +12,18 @@ from pulumi_gpu_operator.core.kubernetes.crd_changes import crd_changes
 from pulumi_gpu_operator.core.kubernetes.equivalence import differences, paths_in, without_empties, without_helm
 from pulumi_gpu_operator.core.release import Release, closest_version, numbers, split_image
 from pulumi_gpu_operator.core.release_file import images_apart, permissions_of, release_from
-from pulumi_gpu_operator.core.tree import Path, Tree, difference, dotted, filled, get, is_empty, merge, put, remove
+from pulumi_gpu_operator.core.tree import (
+    Path,
+    Tree,
+    difference,
+    dotted,
+    get,
+    is_empty,
+    merge,
+    put,
+    remove,
+    without_empty,
+)
 from pulumi_gpu_operator.core.yaml_text import dump_yaml
 from pulumi_gpu_operator.gpu import chart as keys
 from pulumi_gpu_operator.gpu.releases import DEFAULT_RELEASE, RELEASES
@@ -98,8 +109,8 @@ def file_content(chart: Chart, based_on: str | None, keep_sections: bool = False
     content: Tree = {"version": chart.version, "basedOn": based_on}
     content |= {key: difference(base.get(key, {}), value) for key, value in facts.items()}
     content |= {"newSettings": new_settings, "crds": _crd_changes(bare, rendered)}
-    release = release_from(RELEASES.whole(filled(content)), is_shipped=False)
-    return filled({**content, "notCarriedOver": list(_not_carried_over(release, rendered))})
+    release = release_from(RELEASES.whole(without_empty(content)), is_shipped=False)
+    return without_empty({**content, "notCarriedOver": list(_not_carried_over(release, rendered))})
 
 
 def file_text(content: Tree) -> str:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pulumi_gpu_operator.core.findings import Severity
 from pulumi_gpu_operator.core.release import Release
-from pulumi_gpu_operator.core.tree import Tree, dotted, get, merge, remove, steps
+from pulumi_gpu_operator.core.tree import Tree, dotted, get, merge, remove, split_path
 from pulumi_gpu_operator.gpu import behaviours
 from pulumi_gpu_operator.gpu import chart as chart
 from pulumi_gpu_operator.nfd import behaviours as nfd_behaviours
@@ -60,7 +60,7 @@ def report_faults(values: Values) -> None:
 def _restore(values: Values, needed: list[str]) -> None:
     """Reports a null for any of the maps that the templates look into, and takes it back."""
     reading = values.reading
-    for path in map(steps, needed):
+    for path in map(split_path, needed):
         source, series = values.at(to_helm(path)), chart.UNMODELLED.get(dotted(to_helm(path)))
         is_read = chart_reads(reading.release, path) or chart.holds(reading.release, series)
         if is_read and source.tree is None and not source.missing:

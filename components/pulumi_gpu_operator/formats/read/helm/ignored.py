@@ -5,7 +5,7 @@ from typing import Any
 from pulumi_gpu_operator.core.model.field_metadata import Crd
 from pulumi_gpu_operator.core.model.fields import fields
 from pulumi_gpu_operator.core.release import Release
-from pulumi_gpu_operator.core.tree import Path, Tree, dotted, get, steps
+from pulumi_gpu_operator.core.tree import Path, Tree, dotted, get, split_path
 from pulumi_gpu_operator.formats.read.conform import plain
 from pulumi_gpu_operator.formats.read.misplaced_keys import Home, home_of, matters
 from pulumi_gpu_operator.gpu import chart as chart
@@ -14,7 +14,7 @@ from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
 from .spelling import CHART_SECTIONS, field_at, to_helm, to_model
 from .values import Values
 
-_OWN = [steps(key) for key in (*chart.OWN_KEYS, *chart.RENAMED)]
+_OWN = [split_path(key) for key in (*chart.OWN_KEYS, *chart.RENAMED)]
 _OWN_DEFAULTS = {"clusterPolicy.deployCR": True, f"{chart.NFD}.postDeleteCleanup": True}
 
 
@@ -83,4 +83,4 @@ def crd_defaults(path: Path) -> Any:
     found = field_at(path)
     if found and found.shape.model:
         return {key: crd_defaults((*path, key)) for key in fields(found.shape.model)}
-    return get(mark.keywords, "default") if found and (mark := found.shape.mark(Crd)) else None
+    return get(mark.keywords, "default") if found and (mark := found.shape.find_metadata(Crd)) else None

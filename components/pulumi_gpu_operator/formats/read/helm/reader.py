@@ -5,7 +5,7 @@ from typing import Any
 
 from pulumi_gpu_operator.core.deferred import UNKNOWN
 from pulumi_gpu_operator.core.model.layers import layered, layered_all
-from pulumi_gpu_operator.core.tree import Path, Tree, dotted, get, is_empty, merge, put, steps
+from pulumi_gpu_operator.core.tree import Path, Tree, dotted, get, is_empty, merge, put, split_path
 from pulumi_gpu_operator.formats.read.conform import Conformer, plain, validated
 from pulumi_gpu_operator.formats.read.quoting import settle_quotes
 from pulumi_gpu_operator.formats.read.reading import Reading
@@ -22,7 +22,7 @@ from .spelling import TO_HELM, TO_MODEL, chart_reads, field_at, to_helm, to_mode
 from .switches import read_switches
 from .values import Values
 
-_KEYS = {*TO_MODEL, *map(steps, (*chart.OWN_KEYS, *chart.UNMODELLED))}
+_KEYS = {*TO_MODEL, *map(split_path, (*chart.OWN_KEYS, *chart.UNMODELLED))}
 _ABOVE_KEYS = {key[:length] for key in _KEYS for length in range(1, len(key))}
 
 
@@ -44,7 +44,7 @@ def read_helm(reading: Reading, layers: list[Source]) -> None:
     report_faults(values)
     effective = layered(reading.release.defaults, reading.tree)
     _detach_host_manager(reading, effective)
-    for key, value in (*values.ignored, *((to_helm(path), value) for path, value in conformer.strays)):
+    for key, value in (*values.ignored, *((to_helm(path), value) for path, value in conformer.unknown_keys)):
         report_ignored(values, key, value, effective)
 
 

@@ -5,13 +5,13 @@ from functools import cache
 
 from pulumi_gpu_operator.core.model.fields import Field, Shape, fields
 from pulumi_gpu_operator.core.release import Release
-from pulumi_gpu_operator.core.tree import Path, dotted, steps
+from pulumi_gpu_operator.core.tree import Path, dotted, split_path
 from pulumi_gpu_operator.gpu.chart import NFD, RENAMED, UNREAD, holds
 from pulumi_gpu_operator.gpu.model.policy import ClusterPolicySpec
 from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
 
 CHART_SECTIONS = (*fields(ClusterPolicySpec), "draDriver", "nfd")
-TO_MODEL = {steps(theirs): steps(ours) for theirs, ours in RENAMED.items()}
+TO_MODEL = {split_path(theirs): split_path(ours) for theirs, ours in RENAMED.items()}
 # The subchart has one key for NFD's repository and image.
 TO_HELM = {ours: theirs for theirs, ours in TO_MODEL.items()} | {("nfd", "image"): (NFD, "image", "repository")}
 
@@ -26,7 +26,7 @@ def to_helm(path: Path) -> Path:
 
 def in_helms_words(text: str) -> str:
     """With the chart's key for each path of the model in backquotes."""
-    return re.sub(r"(?<=`)\w+(\.\w+)+(?=`)", lambda path: dotted(to_helm(steps(path[0]))), text)
+    return re.sub(r"(?<=`)\w+(\.\w+)+(?=`)", lambda path: dotted(to_helm(split_path(path[0]))), text)
 
 
 def _respelt(path: Path, table: dict[Path, Path]) -> Path:

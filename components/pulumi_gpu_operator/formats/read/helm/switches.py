@@ -6,7 +6,7 @@ from typing import Any
 
 from pulumi_gpu_operator.core.deferred import UNKNOWN
 from pulumi_gpu_operator.core.findings import Severity
-from pulumi_gpu_operator.core.tree import dotted, get, leaves, mapped, put
+from pulumi_gpu_operator.core.tree import dotted, get, map_scalars, put, scalars_in
 from pulumi_gpu_operator.core.yaml_text import dump_yaml
 from pulumi_gpu_operator.formats.read.conform import plain
 from pulumi_gpu_operator.formats.read.documents import Budget
@@ -222,11 +222,11 @@ def _extra_objects(values: Values) -> None:
 
     objects, templated, budget = [], [], Budget()
     for index, item in enumerate(given):
-        expanded = mapped(item, expand)
-        if any("{{" in f"{dotted(path)} {value}".replace(ESCAPED_BRACES, "") for path, value in leaves(expanded)):
+        expanded = map_scalars(item, expand)
+        if any("{{" in f"{dotted(path)} {value}".replace(ESCAPED_BRACES, "") for path, value in scalars_in(expanded)):
             templated.append(item)
             continue
-        expanded = mapped(expanded, lambda v: v.replace(ESCAPED_BRACES, "{{") if isinstance(v, str) else v)
+        expanded = map_scalars(expanded, lambda v: v.replace(ESCAPED_BRACES, "{{") if isinstance(v, str) else v)
         source = values.at(("extraObjects", index))
         if isinstance(item, str):
             objects += [document.tree for document in budget.embedded(replace(source, tree=expanded))]

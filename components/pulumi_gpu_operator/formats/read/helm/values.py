@@ -5,7 +5,7 @@ from typing import Any
 
 from pulumi_gpu_operator.core.deferred import UNKNOWN
 from pulumi_gpu_operator.core.findings import Severity
-from pulumi_gpu_operator.core.tree import Path, Tree, put, steps
+from pulumi_gpu_operator.core.tree import Path, Tree, put, split_path
 from pulumi_gpu_operator.formats.read.conform import plain
 from pulumi_gpu_operator.formats.read.reading import Reading
 from pulumi_gpu_operator.formats.read.source import Scalar, Source, topmost
@@ -30,12 +30,12 @@ class Values:
 
     def spell(self, path: str | Path, key: str | Path) -> None:
         """Records which key a path of the model came from."""
-        self.reading.sources[steps(path)] = [layer.at(key) for layer in self.layers]
+        self.reading.sources[split_path(path)] = [layer.at(key) for layer in self.layers]
 
     def report(
         self, rule: str, severity: Severity, key: str | Path, message: str, fix: str = "", corrected: bool = False
     ) -> None:
-        self.reading.report(rule, severity, to_model(steps(key)), message, fix, self.at(key), corrected)
+        self.reading.report(rule, severity, to_model(split_path(key)), message, fix, self.at(key), corrected)
 
     def switch(self, key: str, default: bool) -> Any:
         """One of the chart's own switches as a template's `if` sees it, or UNKNOWN."""
