@@ -9,6 +9,7 @@ import yaml
 from chart import load
 from e2e.programs import FROM_CONFIG, object_steps, refused, settings, succeeded, uids
 from harness.reference import REFERENCE
+from pulumi_gpu_operator.cluster.existing import OWNER
 from pulumi_gpu_operator.core.tree import get, merge
 from pulumi_gpu_operator.stack import render
 from pulumi_gpu_operator.stack.resolve import resolve
@@ -224,19 +225,27 @@ def test_a_takeover_shows_and_stores_no_secret(cluster, stack):
 
 
 def test_with_take_over_left_on_edits_apply_and_unrecorded_objects_are_imported(cluster, stack):
-    def configured(password, **more):
+    def configured(password, take_over=True, **more):
         mirror = {"registry": "mirror.example.com", "login": {"username": "me", "password": password}}
-        return settings(takeOver=True, nfd={"enabled": False}, driver={"enabled": False}, mirror=mirror, **more)
+        return settings(takeOver=take_over, nfd={"enabled": False}, driver={"enabled": False}, mirror=mirror, **more)
 
     def pull_secret():
         return next(item for item in cluster.get("secrets") if item["type"] == "kubernetes.io/dockerconfigjson")
 
-    gpu = stack(FROM_CONFIG, config=configured("first"))
+    def login():
+        return b64decode(pull_secret()["data"][".dockerconfigjson"]).decode()
+
+    gpu = stack(FROM_CONFIG, config=configured("initial", take_over=False))
     succeeded(gpu.up())
+    gpu.configure(configured("first"))
+    succeeded(gpu.up())
+    assert "first" in login()
+
     # From 4.29 the provider creates objects under this manager, whatever the annotation asks for.
     metadata = pull_secret()["metadata"]
     entry = {"manager": "pulumi-kubernetes", "operation": "Update", "apiVersion": "v1", "fieldsType": "FieldsV1"}
-    patch = {"metadata": {"managedFields": [entry | {"fieldsV1": {"f:data": {}}}]}}
+    # Without the owner annotation, which an object made by 0.1.0 lacks.
+    patch = {"metadata": {"managedFields": [entry | {"fieldsV1": {"f:data": {}}}], "annotations": {OWNER: None}}}
     cluster.kubectl(
         "patch", "secret", metadata["name"], "-n", "gpu-operator", "--type=merge", "--patch", json.dumps(patch)
     )
@@ -246,5 +255,5 @@ def test_with_take_over_left_on_edits_apply_and_unrecorded_objects_are_imported(
 
     gpu.configure(configured("second", extraObjects=[account]))
     steps = object_steps(gpu.up())
-    assert "second" in b64decode(pull_secret()["data"][".dockerconfigjson"]).decode()
+    assert "second" in login()
     assert [step for step in steps if step[0] == "import"] == [("import", "ServiceAccount")]

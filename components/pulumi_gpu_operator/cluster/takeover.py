@@ -47,16 +47,18 @@ def _has_unknowns(tree: Tree) -> bool:
     return any(value is UNKNOWN for _, value in scalars_in(tree))
 
 
-def hand_over(connection: Connection, live: Tree, desired: Tree) -> None:
+def hand_over(connection: Connection, live: Tree, desired: Tree, kept_annotation: str) -> None:
     """Gives us the installer's fields, so that our next apply removes those that we do not set.
 
-    The chart's label goes to a manager of its own, and so stays whatever we apply.
+    The chart's label goes to a manager of its own, and so stays whatever we apply. `kept_annotation` goes to
+    no manager, and so stays until an apply sets it.
     """
     entries = get(live, "metadata.managedFields", [])
     installers = [entry for entry in entries if installed(entry)]
     if not installers or is_ours(live):
         return
     our_fields = reduce(merge, (entry["fieldsV1"] for entry in installers))
+    remove(our_fields, ("f:metadata", "f:annotations", f"f:{kept_annotation}"))
     label_fields = _chart_label_fields(live, desired)
     # An apply that empties a map leaves null, which the schema rejects. So this patch empties those maps instead.
     emptied_maps = {}

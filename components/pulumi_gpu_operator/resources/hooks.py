@@ -17,8 +17,7 @@ import pulumi
 
 from pulumi_gpu_operator.core.findings import ConfigError, Finding, refusal
 
-from .pulumi_internals import await_output, log_target, start_event_loop
-from .pulumi_internals import mocked as mocked
+from .pulumi_internals import await_output, log_target, mocked, start_event_loop
 
 Result = TypeVar("Result")
 Action: TypeAlias = Callable[[pulumi.ResourceHookArgs], Awaitable[None]]

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import pulumi
 
 from pulumi_gpu_operator.cluster.connection import Connection, identity
+from pulumi_gpu_operator.cluster.existing import OWNER
 from pulumi_gpu_operator.cluster.takeover import (
     CHECKSUM,
     content_differs,
@@ -43,6 +44,8 @@ class _Found:
     desired: Tree
     """Its manifest with Outputs resolved. For an empty object that a patch fills, the patch's."""
     exposure: "Exposure"
+    ours: bool
+    """Whether this component made the object or has adopted it already."""
 
 
 class Takeover:
@@ -88,7 +91,7 @@ class Takeover:
         from pulumi_gpu_operator.cluster.live_secrets import Declared, exposure, secret_in_import
 
         # The component's own checks come first: they say whether this is the right install at all.
-        await registered(self._cluster.component)
+        urn = await registered(self._cluster.component)
         if (connection := await self._cluster.connection()) is None:
             return {}
         await self._advise_on_helm(connection)
@@ -99,8 +102,9 @@ class Takeover:
             if like and (live := await in_thread(connection.find, like)):
                 key, desired = identity(like), await resolve_outputs(manifest)
                 declared.setdefault(key, Declared()).add(desired.tree, desired.secret)
-                found[key] = _Found(live, desired.tree, exposure(live, declared[key]))
-        exposed = [each for each in found.values() if each.exposure.unmaskable and not is_ours(each.live)]
+                ours = is_ours(live) or get(live, ("metadata", "annotations", OWNER)) == urn
+                found[key] = _Found(live, desired.tree, exposure(live, declared[key]), ours)
+        exposed = [each for each in found.values() if each.exposure.unmaskable and not each.ours]
         if exposed:
             raise refusal(*(secret_in_import(each.live, each.exposure.unmaskable) for each in exposed))
         return found
@@ -133,7 +137,7 @@ class Takeover:
         else:
             replaced = not draft.holds and content_differs(live, found.desired)
 
-        if is_ours(live):
+        if found.ours:
             if replaced or found.exposure.unmaskable:
                 return pulumi.ResourceTransformResult(props, opts)
         elif draft.holds and kind == "ConfigMap":
@@ -158,4 +162,5 @@ class Takeover:
             return
         connection = await self._cluster.proven(pick(seen, ("apiVersion", "kind", "metadata")))
         if live := await in_thread(connection.find, await value_of(place(desired))):
-            await in_thread(hand_over, connection, live, desired)
+            # A patch does not set the owner annotation, and would remove the one that its object was given.
+            await in_thread(hand_over, connection, live, desired, OWNER)
