@@ -69,6 +69,12 @@ def test_status_against_the_live_policy_and_against_a_file(cluster, tmp_path):
 
     assert run("status", "--context=other").exit_code == 2
 
+    # The running operator tells the release, and one that is not known is named as such.
+    label = "app.kubernetes.io/version=v26.7.9"
+    cluster.kubectl("label", "deployment/gpu-operator", label, "--overwrite", "-n", NAMESPACE)
+    assert ("unknown-release", "warning") in found(status())
+    assert json.loads(run("discover", "--format=json").stdout)["version"] == "v26.7.9"
+
 
 def test_the_namespace_is_found_where_the_file_has_none(cluster, tmp_path):
     cluster.add_gpu_node("a")

@@ -1,6 +1,7 @@
 """No release stands in for another in silence."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
+import pulumi_gpu_operator
 from harness.analyzer import Resource, analyze
 from pulumi_gpu_operator.core.catalog import Catalog
 from pulumi_gpu_operator.core.release import Behaviour
@@ -117,6 +119,19 @@ def test_a_patch_that_edits_the_drivers_pod_restarts_it_whatever_is_pinned():
     old, new = (resolve({"version": version, **pinned}) for version in ("v25.10.0", "v25.10.1"))
     assert impact(old, new).restarted["nvidia-driver-daemonset"] == ["version"]
     assert impact(old, new).evicts_gpu_workloads
+
+
+@pytest.mark.parametrize(("system", "evicts"), [("sles15.7", True), ("ubuntu24.04", False)])
+def test_a_patch_may_edit_the_drivers_pod_on_one_system_only(system, evicts):
+    pools = [{"name": "a", "os": system, "kernel": "6.8.0-60-generic"}]
+    settings = {"driver": {"usePrecompiled": True, "version": "580"}, "pools": pools}
+    old, new = (resolve({"version": version, **settings}) for version in ("v26.3.0", "v26.3.1"))
+    assert impact(old, new).evicts_gpu_workloads is evicts
+
+
+def test_code_asks_for_behaviours_by_name():
+    files = Path(pulumi_gpu_operator.__file__).parent.rglob("*.py")
+    assert [file.name for file in files if re.search(r'\.(since|until)\("|\.series == \(', file.read_text())] == []
 
 
 def test_an_added_patch_may_edit_any_pod():

@@ -27,6 +27,8 @@ LICENCE_IN_SECRET = Behaviour(since="25.10")
 """The vGPU licence belongs in a Secret, and a ConfigMap is deprecated."""
 DRIVER_CONFIG_DIGEST = Behaviour(since="26.3")
 """An NVIDIADriver's pod carries a digest of its settings, taken as they are written."""
+SUSE_PRECOMPILED_MOUNTS_MODULES = Behaviour(since="26.3.1")
+"""On SUSE, a precompiled driver's pod mounts the node's /lib/modules."""
 NVIDIA_DRIVERS_NEED_SWITCH = Behaviour(since="26.3")
 """NVIDIADrivers are served only with `driver.useNvidiaDriverCRD`."""
 NVIDIA_DRIVERS_NEED_POLICY = Behaviour(until="26.3")

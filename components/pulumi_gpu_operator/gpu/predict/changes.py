@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from pulumi_gpu_operator.core.comparison import differs
+from pulumi_gpu_operator.core.release import Behaviour
 from pulumi_gpu_operator.core.tree import Path, dotted
-from pulumi_gpu_operator.fleet.node_groups import KERNEL, RHCOS
+from pulumi_gpu_operator.fleet.node_groups import KERNEL, OS_ID, RHCOS
 from pulumi_gpu_operator.gpu import behaviours
 
 from .existing_nodes import Comparison
@@ -119,8 +120,7 @@ def _release_causes(comparison: Comparison, workload: Workload) -> Iterator[Caus
         return
     # Helm puts the chart's version in a label of the ClusterPolicy's pods.
     is_relabelled = by_helm and workload.owner.startswith("ClusterPolicy")
-    edits = behaviours.POD_EDITS_IN_PATCHES.get(workload.template.label, ())
-    if is_relabelled or any(old.has(edit) != new.has(edit) for edit in edits):
+    if is_relabelled or any(old.has(edit) != new.has(edit) for edit in _patch_edits(workload)):
         yield Cause(at, at, True, False, versions)
     if old.borrowed_from or new.borrowed_from:
         # Not even the default driver is known.
@@ -128,6 +128,13 @@ def _release_causes(comparison: Comparison, workload: Workload) -> Iterator[Caus
     elif not (old.is_shipped and new.is_shipped):
         # The pods' manifests are in the operator's image, and a chart does not tell whether they changed.
         yield Cause(at, at, False, False, versions)
+
+
+def _patch_edits(workload: Workload) -> Iterator[Behaviour]:
+    yield from behaviours.POD_EDITS_IN_PATCHES.get(workload.template.label, ())
+    may_be_suse = any(group.label(OS_ID) in (None, "sles", "sl-micro") for group in workload.nodes)
+    if may_be_suse and workload.is_driver and workload.template.setting("driver.usePrecompiled"):
+        yield behaviours.SUSE_PRECOMPILED_MOUNTS_MODULES
 
 
 def _systems(workload: Workload) -> list[str]:

@@ -56,7 +56,7 @@ _KNOWN_HOOKS = ("upgrade-crd", "cleanup-crd", "cleanup-gpucluster", "prune")
 # Sections that a default ClusterPolicy holds in part or not at all.
 _FROM_VALUES = ("operator", "gds", "draDriver", "nfd")
 # Switches that are off unless they are set, so that `false` says nothing.
-_IDLE_WHEN_FALSE = ("use_ocp_driver_toolkit", "enableTaints", "mountUsrSrc", "checksumValuesOnly")
+_IDLE_WHEN_FALSE = ("use_ocp_driver_toolkit", "enableTaints", "mountUsrSrc", "checksumValuesOnly", "nodeFeatureRules")
 
 
 def release_of_chart(path: str, version: str | None = None) -> Release:
@@ -167,7 +167,7 @@ def _values_read(release: Release, values: Tree, above: Path = ()) -> Iterator[t
         key = (*above, name)
         path = to_model(key)
         field = field_at(path)
-        if is_empty(value) or (value is False and name in _IDLE_WHEN_FALSE):
+        if is_empty(value) or (value is False and path[-1] in _IDLE_WHEN_FALSE):
             continue
         if key == (keys.NFD, "image"):
             yield from _values_read(release, value, key)
@@ -175,7 +175,7 @@ def _values_read(release: Release, values: Tree, above: Path = ()) -> Iterator[t
             continue
         elif field.shape.model and isinstance(value, dict):
             yield from _values_read(release, value, key)
-        elif key != ("nfd", "nodefeaturerules") or value:
+        else:
             yield path, str(value) if field.shape.kind == "string" else value
 
 
