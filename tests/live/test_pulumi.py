@@ -28,6 +28,24 @@ LONE_DRIVER = """
     gpu.NvidiaDriver("a", {"name": "a", "version": config.get("version", "580.95.05")}, operator=operator)
 """
 
+# Each of the library's reads is turned away once, as a busy API server does.
+THROTTLED = """
+    import os, httpx2
+
+    send, turned_away = httpx2.HTTPTransport.handle_request, set()
+
+    def throttled(transport, request):
+        if request.method != "GET" or request.url.path in turned_away:
+            turned_away.discard(request.url.path)
+            return send(transport, request)
+        turned_away.add(request.url.path)
+        with open(os.environ["THROTTLED"], "a") as log:
+            print(request.url.path, file=log)
+        return httpx2.Response(429, headers={"Retry-After": "0"}, json={"message": "too many requests"})
+
+    httpx2.HTTPTransport.handle_request = throttled
+"""
+
 
 def test_a_failed_wait_holds_dependants_and_is_tried_again(cluster, stack):
     cluster.add_gpu_node("a")
@@ -54,11 +72,13 @@ def test_a_failed_wait_holds_dependants_and_is_tried_again(cluster, stack):
     assert (state, namespace, conditions[0]["reason"]) == ("ready", "gpu-operator", "Reconciled")
 
 
-def test_a_change_to_a_lone_driver_or_to_a_pool_alone_is_waited_for(cluster, stack):
+def test_a_change_to_a_lone_driver_or_to_a_pool_alone_is_waited_for_on_a_busy_server(cluster, stack, tmp_path):
     cluster.add_gpu_node("a")
-    project = stack(LONE_DRIVER)
+    log = tmp_path / "throttled"
+    project = stack(LONE_DRIVER + THROTTLED, env={"THROTTLED": str(log)})
     with StandIn(cluster) as standin:
         assert (installed := project.up()).ok, installed
+        assert "/clusterpolicies/cluster-policy" in log.read_text()
 
         project.configure({"gpus": 16, "seconds": 2})
         assert "advertise 8 nvidia.com/gpu, and the plan says 16" in project.up().text
