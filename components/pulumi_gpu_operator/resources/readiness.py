@@ -41,22 +41,22 @@ class Readiness:
         cluster: ProviderCluster,
     ) -> None:
         watched = install.of_kind("Deployment", *SPEC_KINDS)
-        self._guard, self._drivers, self._witness, self._cluster = guard, drivers, as_seen(watched[-1]), cluster
-        self._specs = [pair for pair in install.resources if pair[0]["kind"] in SPEC_KINDS]
+        self._guard, self._drivers, self._cluster = guard, drivers, cluster
+        self._witness = as_seen(watched[-1])
+        self._specs = [(item, resource) for item, resource in install.resources if item["kind"] in SPEC_KINDS]
         self._status: Any = None
         revisions = at_the_end(lambda: [*map(_revision, watched), *(_revision(each.resource) for each in drivers)])
-        # A pool can change with nothing but its nodes, or their labels.
+        # The pools count too, since a change to one may touch only nodes and no custom resource.
         revision = when_resolved(digest, [revisions, guard.config["pools"]])
         after = at_the_end(lambda: [*install.last, *(each.resource for each in drivers)])
         bound = before_change(hooks("readiness", self._wait, in_preview=True))
         waiting = pulumi.ResourceOptions(parent=cluster.component, depends_on=after, hooks=bound)
         self._step = pulumi.Stash(f"{name}-readiness", input=revision, opts=waiting)
-        # Keeps the status between updates.
+        # An update that does not wait keeps the status from the last one that did.
         keep: Any = None if mocked() else [self._keep_unless_waited]
         kept = pulumi.ResourceOptions(parent=cluster.component, depends_on=[self._step], transforms=keep)
-        self.record = pulumi.Stash(
-            f"{name}-status", input=pulumi.Output.from_input(self._status_after_wait()), opts=kept
-        )
+        status = pulumi.Output.from_input(self._status_after_wait())
+        self.record = pulumi.Stash(f"{name}-status", input=status, opts=kept)
 
     async def _status_after_wait(self) -> Any:
         await registered(self._step)
@@ -76,9 +76,8 @@ class Readiness:
         sides = [await guard.settled() for guard in (self._guard, *(each.guard for each in self._drivers))]
         drivers = [spec for side in sides for spec in side.config["nvidiaDrivers"]]
         config = replace(sides[0].config, values={**sides[0].config.values, "nvidiaDrivers": drivers})
-        config = await with_transforms(
-            config, [*self._specs, *((each.manifest, each.resource) for each in self._drivers)]
-        )
+        lone_specs = [(each.manifest, each.resource) for each in self._drivers]
+        config = await with_transforms(config, [*self._specs, *lone_specs])
         self._status = await wait_for_gpus(await self._cluster.proven(self._witness), config, sides, subject(args))
 
 
