@@ -208,3 +208,9 @@ def test_joining_a_mig_pool_and_restarting_mps_need_a_token_only_while_busy():
     sliced = pool("c", sharing={"timeSlicing": {"replicas": 2}})
     (restarts,) = hazards_of(effect(old, pools(*old["pools"], sliced)))
     assert (restarts.finding.rule, restarts.only_if_busy, reached(restarts, **nodes)) == ("mps-restarts", True, ["m"])
+
+
+def test_the_only_pool_loses_its_driver_where_a_new_selector_does_not_match():
+    old = drivers({"name": "default"}) | pools(pool("b", driver=NEW))
+    hazards = hazards_of(effect(old, pools(pool("b", driver=NEW, nodeSelector={"tier": "x"}))))
+    assert any(reached(hazard, n={"gpuop/pool": "b"}) for hazard in hazards)

@@ -254,9 +254,10 @@ def _not_relabelled(old: Config, new: Config) -> Iterator[ExistingNodes]:
     """Nodes whose labels no update changes: those set by hand, or by OKE when it made the nodes."""
     new_pools = pools_of(new)
     for name, pool in pools_of(old).items():
-        if is_relabelled_for_user(pool) or covers_cluster(old) or largest_size(pool) == 0:
+        if is_relabelled_for_user(pool) or largest_size(pool) == 0:
             continue
-        current = pool if cloud_of(pool) else _as_labelled_by_hand(old, pool)
+        # The only pool is among the nodes outside the pools, with its fewest labels. Here it has them all.
+        current = pool if cloud_of(pool) or covers_cluster(old) else _as_labelled_by_hand(old, pool)
         if labels_of(current) != labels_of(new_pools.get(name, pool)):
             yield _unchanged(name, current, nodes_of(old, pool), "nodes that keep the old labels of {}")
 
