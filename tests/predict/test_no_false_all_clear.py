@@ -151,8 +151,8 @@ def unreported(seed, seen):
     if not any(changed.values()):
         seen["harmless"] += 1
         return
-    concerns = impact(old_config, new_config).concerns
-    alarms = [each for each in concerns if each.finding.severity == "error" or each.evicts is not False]
+    risks = impact(old_config, new_config).risks
+    alarms = [each for each in risks if each.finding.severity == "error" or each.evicts is not False]
     seen.update({what for found in changed.values() for what in found})
     for name, found in changed.items():
         labels = before.labels(name, nodes[name])
@@ -161,8 +161,8 @@ def unreported(seed, seen):
             return
 
 
-def reaches(concern, name, labels):
-    return concern.nodes is None or any(nodes.matches(name, labels) for nodes in concern.nodes)
+def reaches(risk, name, labels):
+    return risk.nodes is None or any(nodes.matches(name, labels) for nodes in risk.nodes)
 
 
 def test_every_disrupted_node_is_reported():

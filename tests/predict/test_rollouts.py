@@ -16,11 +16,11 @@ PENDING = ("", "driver-restart-pending", False)
 
 
 def hazards_of(found):
-    return [each for each in found.concerns if each.finding.severity == "error"]
+    return [each for each in found.risks if each.finding.severity == "error"]
 
 
-def reached(concern, **nodes):
-    return [name for name, labels in nodes.items() if any(each.matches(name, labels) for each in concern.nodes)]
+def reached(risk, **nodes):
+    return [name for name, labels in nodes.items() if any(each.matches(name, labels) for each in risk.nodes)]
 
 
 @pytest.mark.parametrize("release", [OLDER, {}])

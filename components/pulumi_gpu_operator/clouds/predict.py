@@ -8,7 +8,7 @@ from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import known
 from pulumi_gpu_operator.core.tree import Tree
 from pulumi_gpu_operator.fleet.clouds import cloud_of
-from pulumi_gpu_operator.fleet.hazards import Concern, hazard, warning
+from pulumi_gpu_operator.fleet.hazards import Risk, hazard, warning
 from pulumi_gpu_operator.fleet.pools import largest_size
 from pulumi_gpu_operator.fleet.resolved import ResolvedPool
 from pulumi_gpu_operator.gpu.predict.existing_nodes import nodes_of, pools_of
@@ -19,7 +19,7 @@ from .resolve import aks_name, clouds_driver, disk_size, node_image, oke_cluster
 _SCALE_DOWN = "To move the workloads at your own pace, add a new pool, and scale this one to zero first."
 
 
-def machine_concerns(old: Config, new: Config) -> Iterator[Concern]:
+def machine_risks(old: Config, new: Config) -> Iterator[Risk]:
     pools = pools_of(new)
     for name, before in pools_of(old).items():
         if (cloud := cloud_of(before)) is None or largest_size(before) == 0:
@@ -31,8 +31,8 @@ def machine_concerns(old: Config, new: Config) -> Iterator[Concern]:
             )
             yield hazard("nodes-removed", "pools", message, name, _SCALE_DOWN, evicts=True).on(nodes)
             continue
-        for concern in _edits(name, cloud, machine(old, before), machine(new, after)):
-            yield concern.on(nodes)
+        for risk in _edits(name, cloud, machine(old, before), machine(new, after)):
+            yield risk.on(nodes)
         if (largest_size(after) or 0) < (largest_size(before) or 0):
             message = f"Pool `{name}` shrinks, and the cloud chooses which of its nodes to delete."
             yield warning("pool-shrinks", "pools", message, evicts=None).on(nodes)
@@ -65,7 +65,7 @@ def machine(config: Config, pool: ResolvedPool) -> Tree:
     return {key: _unordered(as_written(value)) for key, value in settings.items()}
 
 
-def _edits(name: str, cloud: str, before: Tree, after: Tree) -> Iterator[Concern]:
+def _edits(name: str, cloud: str, before: Tree, after: Tree) -> Iterator[Risk]:
     verdicts = {key: differs(before.get(key), after.get(key)) for key in sorted(before.keys() | after.keys())}
     changed = [key for key, verdict in verdicts.items() if verdict is not False and key not in IN_PLACE[cloud]]
     if replacing := [key for key in changed if cloud != "oke" or key in OKE_REPLACES]:

@@ -1,4 +1,4 @@
-"""Something about a change that its author should know."""
+"""The hazards and warnings that a change can have, and the nodes that they reach."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -39,7 +39,9 @@ ALL_NODES = NodeSet()
 
 
 @dataclass(frozen=True)
-class Concern:
+class Risk:
+    """A hazard or a warning about a change."""
+
     finding: Finding
     """An error is a hazard, which the guard stops."""
     evicts: bool | None = False
@@ -55,18 +57,16 @@ class Concern:
     def is_hazard(self) -> bool:
         return self.finding.severity == "error"
 
-    def on(self, nodes: Iterable[NodeSet], only_if_busy: bool = False) -> "Concern":
+    def on(self, nodes: Iterable[NodeSet], only_if_busy: bool = False) -> "Risk":
         return replace(self, nodes=tuple(nodes), only_if_busy=only_if_busy)
 
 
-def hazard(
-    rule: str, at: str | Path, message: str, evidence: Any, fix: str = "", evicts: bool | None = False
-) -> Concern:
-    return Concern(Finding(rule, "error", split_path(at), message, fix), evicts, evidence)
+def hazard(rule: str, at: str | Path, message: str, evidence: Any, fix: str = "", evicts: bool | None = False) -> Risk:
+    return Risk(Finding(rule, "error", split_path(at), message, fix), evicts, evidence)
 
 
-def warning(rule: str, at: str | Path, message: str, fix: str = "", evicts: bool | None = False) -> Concern:
-    return Concern(Finding(rule, "warning", split_path(at), message, fix), evicts)
+def warning(rule: str, at: str | Path, message: str, fix: str = "", evicts: bool | None = False) -> Risk:
+    return Risk(Finding(rule, "warning", split_path(at), message, fix), evicts)
 
 
 def pools_text(names: Iterable[str]) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.findings import Finding
-from pulumi_gpu_operator.fleet.hazards import ALL_NODES, Concern, NodeSet, hazard
+from pulumi_gpu_operator.fleet.hazards import ALL_NODES, NodeSet, Risk, hazard
 
 from .impact import Impact, impact
 from .settings_diff import settings_diff
@@ -58,10 +58,10 @@ class Verdict:
 def decide(old: Config, new: Config, live: Live) -> Verdict:
     """Secrets in the configurations must have been replaced with stand-ins, since the verdict's diff quotes values."""
     predicted = impact(old, new)
-    effect = replace(predicted, concerns=(*predicted.concerns, *_other_hazards(old, new, live, predicted)))
+    effect = replace(predicted, risks=(*predicted.risks, *_other_hazards(old, new, live, predicted)))
     weighed = effect
     if live.usage and live.usage_is_certain:
-        weighed = Impact(concerns=tuple(_weighed(concern, live.usage) for concern in effect.concerns))
+        weighed = Impact(risks=tuple(_weighed(risk, live.usage) for risk in effect.risks))
     node_sets = _node_sets(weighed)
     token = _token(effect) if effect.hazards else None
     allowed = token in (new["guard.allow"] or [])
@@ -86,7 +86,7 @@ def _token(effect: Impact) -> str:
     return f"change-{hashed.hex()}"
 
 
-def _other_hazards(old: Config, new: Config, live: Live, predicted: Impact) -> Iterator[Concern]:
+def _other_hazards(old: Config, new: Config, live: Live, predicted: Impact) -> Iterator[Risk]:
     if _drops_namespace(old, new) and not live.namespace_is_retained:
         message, fix = "`skip` would delete the namespace.", "To keep it, update without this change first."
         yield hazard("namespace-deleted", "manage.namespace", message, old.values["namespace"], fix)
@@ -108,29 +108,29 @@ def _drops_namespace(old: Config, new: Config) -> bool:
     return owned and new["manage.namespace"] == "skip"
 
 
-def _weighed(concern: Concern, usage: Usage) -> Concern:
-    """The concern, or a warning in its place where the cluster shows that it harms nothing."""
-    if concern.nodes is None or concern.finding.severity != "error":
-        return concern
-    reached = usage.within(_nodes_of(concern))
+def _weighed(risk: Risk, usage: Usage) -> Risk:
+    """The risk, or a warning in its place where the cluster shows that it harms nothing."""
+    if risk.nodes is None or risk.finding.severity != "error":
+        return risk
+    reached = usage.within(_nodes_of(risk))
     if not reached.nodes:
         reason = "It reaches no existing node, so it needs no token."
-    elif concern.only_if_busy and not reached.jobs:
+    elif risk.only_if_busy and not reached.jobs:
         reason = "No GPU pod runs there now, so it needs no token."
     else:
-        return concern
-    return Concern(replace(concern.finding, severity="warning", fix=reason))
+        return risk
+    return Risk(replace(risk.finding, severity="warning", fix=reason))
 
 
 def _node_sets(effect: Impact) -> list[NodeSet]:
-    harmful = (each for each in effect.concerns if each.finding.severity == "error" or each.evicts is not False)
-    return [node_set for concern in harmful for node_set in _nodes_of(concern)]
+    harmful = (each for each in effect.risks if each.finding.severity == "error" or each.evicts is not False)
+    return [node_set for risk in harmful for node_set in _nodes_of(risk)]
 
 
-def _nodes_of(concern: Concern) -> list[NodeSet]:
-    if concern.nodes is None:
+def _nodes_of(risk: Risk) -> list[NodeSet]:
+    if risk.nodes is None:
         return [ALL_NODES]
-    return [_widened(node_set) for node_set in concern.nodes]
+    return [_widened(node_set) for node_set in risk.nodes]
 
 
 def _widened(node_set: NodeSet) -> NodeSet:

@@ -3,18 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from pulumi_gpu_operator.clouds.oke.predict import network_addon_concerns
-from pulumi_gpu_operator.clouds.predict import machine_concerns
+from pulumi_gpu_operator.clouds.oke.predict import network_addon_risks
+from pulumi_gpu_operator.clouds.predict import machine_risks
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import NotKnown
 from pulumi_gpu_operator.core.findings import Finding
 from pulumi_gpu_operator.core.tree import Tree, digest
-from pulumi_gpu_operator.fleet.hazards import Concern, hazard
+from pulumi_gpu_operator.fleet.hazards import Risk, hazard
 from pulumi_gpu_operator.gpu.predict.changes import Change, changes
-from pulumi_gpu_operator.gpu.predict.evictions import driver_concerns
+from pulumi_gpu_operator.gpu.predict.evictions import driver_risks
 from pulumi_gpu_operator.gpu.predict.existing_nodes import Comparison, compare_declared_nodes, compare_possible_nodes
-from pulumi_gpu_operator.gpu.predict.install_changes import install_concerns
-from pulumi_gpu_operator.gpu.predict.resource_changes import node_concerns
+from pulumi_gpu_operator.gpu.predict.install_changes import install_risks
+from pulumi_gpu_operator.gpu.predict.resource_changes import node_risks
 from pulumi_gpu_operator.gpu.predict.rollout import Pace, nodes_at_a_time
 from pulumi_gpu_operator.gpu.predict.written import with_supplied_files
 
@@ -26,7 +26,7 @@ _ON_THE_GPUS = ("mig-layout-changes", "gpu-mode-changes", "nodes-join-pool", "mp
 @dataclass(frozen=True)
 class Impact:
     changes: tuple[Change, ...] = ()
-    concerns: tuple[Concern, ...] = ()
+    risks: tuple[Risk, ...] = ()
     inferred: tuple[str, ...] = ()
     """What the prediction takes from the operator's source, since it has not been seen on a running operator."""
 
@@ -50,7 +50,7 @@ class Impact:
     @property
     def evicts_gpu_workloads(self) -> bool:
         """Whether GPU workloads are evicted or lose their driver, or may."""
-        return any(concern.evicts is not False for concern in self.concerns)
+        return any(risk.evicts is not False for risk in self.risks)
 
     @property
     def nodes_at_a_time(self) -> int | None:
@@ -69,7 +69,7 @@ class Impact:
     @property
     def token(self) -> str:
         """Names these hazards, with their values before and after, for `guard.allow`."""
-        stopped = [concern for concern in self.concerns if concern.is_hazard]
+        stopped = [risk for risk in self.risks if risk.is_hazard]
         return "change-" + digest(
             sorted(repr((each.finding.rule, _with_sorted_keys(each.evidence))) for each in stopped)
         )
@@ -83,7 +83,7 @@ class Impact:
         if self._driver_paces:
             lines.append(self._pace_line())
         if self.evicts_gpu_workloads:
-            surely = any(each.evicts for each in self.concerns)
+            surely = any(each.evicts for each in self.risks)
             lines.append(f"GPU workloads {'are' if surely else 'may be'} evicted.")
         elif lines:
             lines.append("No GPU workload is evicted.")
@@ -110,7 +110,7 @@ class Impact:
         return sorted({workload.name for workload in picked if workload.kind == "DaemonSet"})
 
     def _findings(self, severity: str) -> list[Finding]:
-        return list(dict.fromkeys(each.finding for each in self.concerns if each.finding.severity == severity))
+        return list(dict.fromkeys(each.finding for each in self.risks if each.finding.severity == severity))
 
 
 def impact(old: Config, new: Config) -> Impact:
@@ -121,42 +121,42 @@ def impact(old: Config, new: Config) -> Impact:
     except NotKnown as missing:
         message = f"What this change does cannot be told without {missing.what}. It may evict GPU workloads."
         evidence = [{**config.values, "guard": None} for config in (old, new)]
-        return Impact(concerns=(hazard("impact-unknown", (), message, evidence, evicts=None),))
+        return Impact(risks=(hazard("impact-unknown", (), message, evidence, evicts=None),))
 
 
 def _predict(old: Config, new: Config) -> Impact:
     declared = compare_declared_nodes(old, new)
     found = tuple(changes(declared))
-    concerns = [
-        *machine_concerns(old, new),
-        *driver_concerns(declared, found),
-        *network_addon_concerns(old, new),
-        *node_concerns(declared, found),
-        *install_concerns(declared, found),
+    risks = [
+        *machine_risks(old, new),
+        *driver_risks(declared, found),
+        *network_addon_risks(old, new),
+        *node_risks(declared, found),
+        *install_risks(declared, found),
     ]
-    for concern in _possible_concerns(old, new):
-        if not any(_already_covers(other, concern) for other in concerns):
-            concerns.append(concern)
-    return Impact(found, tuple(concerns), _inferred(declared, found, tuple(concerns)))
+    for risk in _possible_risks(old, new):
+        if not any(_already_covers(other, risk) for other in risks):
+            risks.append(risk)
+    return Impact(found, tuple(risks), _inferred(declared, found, tuple(risks)))
 
 
-def _possible_concerns(old: Config, new: Config) -> Iterator[Concern]:
+def _possible_risks(old: Config, new: Config) -> Iterator[Risk]:
     """What would stop jobs on nodes that the old pools do not describe. Only the cluster knows if there are any."""
     possible = compare_possible_nodes(old, new)
     found = tuple(changes(possible))
-    for concern in (*driver_concerns(possible, found), *node_concerns(possible, found)):
-        if concern.is_hazard or concern.evicts is not False:
-            yield replace(concern, only_if_busy=True)
+    for risk in (*driver_risks(possible, found), *node_risks(possible, found)):
+        if risk.is_hazard or risk.evicts is not False:
+            yield replace(risk, only_if_busy=True)
 
 
-def _already_covers(first: Concern, second: Concern) -> bool:
+def _already_covers(first: Risk, second: Risk) -> bool:
     """Whether the first is of the second's kind, and reaches all of its nodes."""
     if (first.finding.rule, first.finding.severity) != (second.finding.rule, second.finding.severity):
         return False
     return all(any(wide.includes(nodes) for wide in first.nodes or ()) for nodes in second.nodes or ())
 
 
-def _inferred(comparison: Comparison, found: tuple[Change, ...], concerns: tuple[Concern, ...]) -> tuple[str, ...]:
+def _inferred(comparison: Comparison, found: tuple[Change, ...], risks: tuple[Risk, ...]) -> tuple[str, ...]:
     before, after = comparison.old.release.version, comparison.new.release.version
     touched = [change.workload for change in found]
     unrecorded = {
@@ -166,7 +166,7 @@ def _inferred(comparison: Comparison, found: tuple[Change, ...], concerns: tuple
         "a GPUCluster's operands": any(workload.owner.startswith("GPUCluster/") for workload in touched),
         "OpenShift": any(workload.template.site.openshift for workload in touched),
         "OKE's add-ons": "okeAddons" in comparison.new.values,
-        "what happens on the GPUs": any(each.finding.rule in _ON_THE_GPUS for each in concerns),
+        "what happens on the GPUs": any(each.finding.rule in _ON_THE_GPUS for each in risks),
     }
     return tuple(what for what, applies in unrecorded.items() if applies)
 

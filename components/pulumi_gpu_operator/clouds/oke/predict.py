@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pulumi_gpu_operator.core.comparison import differs, value_at
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.tree import split_path
-from pulumi_gpu_operator.fleet.hazards import Concern, hazard
+from pulumi_gpu_operator.fleet.hazards import Risk, hazard
 
 from .addon_facts import NETWORK_OPERATOR
 
@@ -19,7 +19,7 @@ _NETWORK = {
 }
 
 
-def network_addon_concerns(old: Config, new: Config) -> Iterator[Concern]:
+def network_addon_risks(old: Config, new: Config) -> Iterator[Risk]:
     if not all(value_at(config.values, NETWORK_OPERATOR.own) is not None for config in (old, new)):
         return
     for key, (rule, effect) in _NETWORK.items():

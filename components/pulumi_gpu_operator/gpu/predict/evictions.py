@@ -7,7 +7,7 @@ from pulumi_gpu_operator.core.comparison import differs, value_at
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import UNKNOWN
 from pulumi_gpu_operator.core.tree import Path
-from pulumi_gpu_operator.fleet.hazards import Concern, NodeSet, hazard, warning
+from pulumi_gpu_operator.fleet.hazards import NodeSet, Risk, hazard, warning
 from pulumi_gpu_operator.fleet.pools import largest_size
 from pulumi_gpu_operator.gpu import behaviours
 from pulumi_gpu_operator.gpu.resolve.pool_drivers import driver_name
@@ -28,7 +28,7 @@ _LATE_PAUSE = "The operator may see this change before the setting that pauses u
 _MOVE_SLOWLY = "To choose the pace, empty and move a few nodes in each update."
 
 
-def driver_concerns(comparison: Comparison, changes: Sequence[Change]) -> Iterator[Concern]:
+def driver_risks(comparison: Comparison, changes: Sequence[Change]) -> Iterator[Risk]:
     for change in changes:
         if change.previous and change.workload.is_driver:
             yield from _restart(comparison, change, change.previous)
@@ -52,13 +52,13 @@ def driver_concerns(comparison: Comparison, changes: Sequence[Change]) -> Iterat
             yield from _resumption(comparison, old, new)
 
 
-def _restart(comparison: Comparison, change: Change, old: Workload) -> Iterator[Concern]:
+def _restart(comparison: Comparison, change: Change, old: Workload) -> Iterator[Risk]:
     if groups := list(_staying(comparison, old, change.workload).values()):
         where = f"{_title(old)} on {describe(groups[:1] if comparison.hypothetical else groups)}"
         yield _judge_restart(comparison, change, old, where).on([_selected_nodes(old)])
 
 
-def _judge_restart(comparison: Comparison, change: Change, old: Workload, where: str) -> Concern:
+def _judge_restart(comparison: Comparison, change: Change, old: Workload, where: str) -> Risk:
     config, driver, at = comparison.new, change.workload, change.causes[0].written
     paths = ", ".join(f"`{path}`" for path in change.paths)
     subject = f"The change to {paths}" if len(change.paths) > 1 else "This"
@@ -108,7 +108,7 @@ def _may_pause_late(comparison: Comparison, old: Workload, new: Workload) -> boo
     return not (after.origin == "model" and is_paused_by_user(after, new))
 
 
-def _resumption(comparison: Comparison, old: Workload, new: Workload) -> Iterator[Concern]:
+def _resumption(comparison: Comparison, old: Workload, new: Workload) -> Iterator[Risk]:
     """Nothing records whether a change was held back during the pause, so one may have been."""
     if rolls_out(comparison.old, old) or rolls_out(comparison.new, new) is False:
         return
@@ -122,25 +122,25 @@ def _resumption(comparison: Comparison, old: Workload, new: Workload) -> Iterato
         yield warning("driver-upgrades-start", at, message, evicts=None).on(nodes)
     else:
         fix = "Sandbox workloads kept them off. To choose when they start, set `autoUpgrade` to false."
-        concern = hazard("driver-upgrades-start", "sandboxWorkloads", message, [identity(new)], fix, evicts=None)
-        yield concern.on(nodes, only_if_busy=True)
+        risk = hazard("driver-upgrades-start", "sandboxWorkloads", message, [identity(new)], fix, evicts=None)
+        yield risk.on(nodes, only_if_busy=True)
 
 
-def _removal(comparison: Comparison, old: Workload, lost: list[ExistingNodes], drivers: list[Workload]) -> Concern:
+def _removal(comparison: Comparison, old: Workload, lost: list[ExistingNodes], drivers: list[Workload]) -> Risk:
     """The driver's pods are deleted from those nodes, whether or not another driver takes them over."""
     keys = [group.key for group in lost]
     successors = [driver for driver in drivers if any(nodes.name in keys for nodes in driver.nodes)]
     evidence = [identity(old), keys, [[identity(driver), _images(driver)] for driver in successors]]
     evidence += [group.names for group in lost if group.names]
     rule, at, message, fix = _explain_removal(comparison, old, describe(lost), successors)
-    concern = hazard(rule, at, message, evidence, fix, evicts=None if comparison.hypothetical else True)
+    risk = hazard(rule, at, message, evidence, fix, evicts=None if comparison.hypothetical else True)
     if old.spec:
         is_deleted = all(spec["name"] != old.driver_name for spec in comparison.new["nvidiaDrivers"])
     else:
         is_deleted = all(identity(driver) != identity(old) for driver in drivers)
     if is_deleted or is_reinstalled(comparison):
-        return concern.on([_selected_nodes(old)])
-    return concern.on(nodes for group in lost for nodes in group.live)
+        return risk.on([_selected_nodes(old)])
+    return risk.on(nodes for group in lost for nodes in group.live)
 
 
 def _explain_removal(

@@ -6,7 +6,7 @@ from pulumi_gpu_operator.core.comparison import differs, value_at
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.release import numbers
 from pulumi_gpu_operator.core.tree import Tree, split_path, without_empty
-from pulumi_gpu_operator.fleet.hazards import Concern, hazard, warning
+from pulumi_gpu_operator.fleet.hazards import Risk, hazard, warning
 from pulumi_gpu_operator.gpu.model.sections import OPERANDS
 from pulumi_gpu_operator.gpu.releases import stops_between
 
@@ -18,7 +18,7 @@ _DECIDING_KINDS = ("Node", "NVIDIADriver", "ClusterPolicy", "GPUCluster")
 _ALL_GO = "which removes every operand and makes it again"
 
 
-def install_concerns(comparison: Comparison, changes: Sequence[Change]) -> Iterator[Concern]:
+def install_risks(comparison: Comparison, changes: Sequence[Change]) -> Iterator[Risk]:
     old, new = comparison.old, comparison.new
     yield from _release(old, new)
     if old["policyKind"] != "none":
@@ -29,7 +29,7 @@ def install_concerns(comparison: Comparison, changes: Sequence[Change]) -> Itera
     yield from _edits_without_restart(old, new, changes)
 
 
-def _release(old: Config, new: Config) -> Iterator[Concern]:
+def _release(old: Config, new: Config) -> Iterator[Risk]:
     before, after = old.release, new.release
     if numbers(after.version) < numbers(before.version):
         message = f"This goes back from {before.version} to {after.version}, and NVIDIA supports only upgrades."
@@ -39,7 +39,7 @@ def _release(old: Config, new: Config) -> Iterator[Concern]:
         yield warning("release-series-skipped", "version", message, f"Go through {', then '.join(skipped)}.")
 
 
-def _policy(old: Config, new: Config) -> Iterator[Concern]:
+def _policy(old: Config, new: Config) -> Iterator[Risk]:
     before, after = old["policyKind"], new["policyKind"]
     if after == "none":
         yield hazard("policy-removed", "policyKind", f"Without the {before}, all its operands go.", [before, after])
@@ -54,7 +54,7 @@ def _policy(old: Config, new: Config) -> Iterator[Concern]:
         yield hazard("policy-renamed", "clusterPolicyName", message, names, f"Keep the name `{names[0]}`.")
 
 
-def _reinstall(old: Config, new: Config) -> Iterator[Concern]:
+def _reinstall(old: Config, new: Config) -> Iterator[Risk]:
     namespaces = [old.values["namespace"], new.values["namespace"]]
     if (moved := differs(*namespaces)) is not False:
         message = f"The operator {'moves' if moved else 'may move'} to another namespace, {_ALL_GO}."
@@ -65,14 +65,14 @@ def _reinstall(old: Config, new: Config) -> Iterator[Concern]:
         yield hazard("delivery-changes", "okeAddons", message, [was_addon, is_addon])
 
 
-def _refused_operands(comparison: Comparison) -> Iterator[Concern]:
+def _refused_operands(comparison: Comparison) -> Iterator[Risk]:
     refused = {(each.name, each.refusal): each for each in comparison.workloads_after if each.refusal}
     for workload in refused.values():
         message = f"The operator will not create or update {workload.name}: {workload.refusal}."
         yield warning("operand-refused", written_at(comparison.new, workload.spec or (workload.operand,)), message)
 
 
-def _unmodelled(old: Config, new: Config) -> Iterator[Concern]:
+def _unmodelled(old: Config, new: Config) -> Iterator[Risk]:
     """Objects that decide what runs on a node, but are written where the prediction does not follow them."""
     for key, read in (("extraObjects", _extra_resources), ("overrides", _node_label_patches)):
         evidence = [read(config) for config in (old, new)]
@@ -90,7 +90,7 @@ def _node_label_patches(config: Config) -> Tree:
     return without_empty({key: value_at(patch, "metadata.labels") for key, patch in patches.items()})
 
 
-def _edits_without_restart(old: Config, new: Config, changes: Sequence[Change]) -> Iterator[Concern]:
+def _edits_without_restart(old: Config, new: Config, changes: Sequence[Change]) -> Iterator[Risk]:
     """A file is edited, and its ConfigMap keeps its name, so no pod restarts to read it."""
     touched = {"driver" if change.workload.spec else change.workload.operand for change in changes}
     for key, operand in OPERANDS.items():

@@ -8,7 +8,7 @@ from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import UNKNOWN, NotKnown
 from pulumi_gpu_operator.core.tree import Path
 from pulumi_gpu_operator.fleet import labels
-from pulumi_gpu_operator.fleet.hazards import ALL_NODES, Concern, NodeSet, hazard, warning
+from pulumi_gpu_operator.fleet.hazards import ALL_NODES, NodeSet, Risk, hazard, warning
 from pulumi_gpu_operator.fleet.pools import labels_of, largest_size
 from pulumi_gpu_operator.fleet.resolved import ResolvedPool
 from pulumi_gpu_operator.gpu.resolve.layout_files import MIG_FILE, VGPU_FILE, LayoutFile
@@ -27,7 +27,7 @@ _MODE_EFFECT = "All that uses their GPUs must stop."
 _EMPTY_FIRST = "Empty those nodes first."
 
 
-def node_concerns(comparison: Comparison, changes: Sequence[Change]) -> Iterator[Concern]:
+def node_risks(comparison: Comparison, changes: Sequence[Change]) -> Iterator[Risk]:
     old, new = comparison.old, comparison.new
     if "none" in (old["policyKind"], new["policyKind"]):
         return
@@ -52,7 +52,7 @@ def node_concerns(comparison: Comparison, changes: Sequence[Change]) -> Iterator
     yield from _edited_layouts(comparison, VGPU_FILE, labels.VGPU_CONFIG)
 
 
-def _mig_strategy(old: Config, new: Config) -> Iterator[Concern]:
+def _mig_strategy(old: Config, new: Config) -> Iterator[Risk]:
     before, after = (config["mig.strategy"] or "none" for config in (old, new))
     if before == after or not new.deploys("devicePlugin"):
         return
@@ -64,7 +64,7 @@ def _mig_strategy(old: Config, new: Config) -> Iterator[Concern]:
         yield hazard("mig-strategy-changes", "mig.strategy", message, [before, after], fix)
 
 
-def _mps_clients(comparison: Comparison, changes: Sequence[Change]) -> Iterator[Concern]:
+def _mps_clients(comparison: Comparison, changes: Sequence[Change]) -> Iterator[Risk]:
     """The MPS server stops when its pod restarts, and on a node that takes another plugin configuration."""
     old, new = comparison.old, comparison.new
     if not old.deploys("devicePlugin"):
@@ -113,7 +113,7 @@ def _plugin_file(config: Config, pool: ResolvedPool) -> Any:
         return UNKNOWN
 
 
-def _stale_label(old: Config, new: Config, group: ExistingNodes) -> Iterator[Concern]:
+def _stale_label(old: Config, new: Config, group: ExistingNodes) -> Iterator[Risk]:
     """A label that no update takes off the nodes: one set by hand, or by OKE when it made them."""
     pool = group.before
     if not group.pool or is_relabelled_for_user(pool) or largest_size(pool) == 0:
@@ -125,11 +125,11 @@ def _stale_label(old: Config, new: Config, group: ExistingNodes) -> Iterator[Con
             f"The label {labels.PLUGIN_CONFIG} on {describe([group])} names a configuration that goes."
             " The device plugin cannot start there, so they stop advertising GPUs."
         )
-        concern = hazard("plugin-config-removed", "pools", message, [group.key, key], "Relabel those nodes first.")
-        yield concern.on(group.live)
+        risk = hazard("plugin-config-removed", "pools", message, [group.key, key], "Relabel those nodes first.")
+        yield risk.on(group.live)
 
 
-def _resources(old: Config, new: Config, group: ExistingNodes) -> Iterator[Concern]:
+def _resources(old: Config, new: Config, group: ExistingNodes) -> Iterator[Risk]:
     before, after = capacity(old, group.before), capacity(new, group.after)
     if before.unknown or after.unknown:
         return
@@ -150,7 +150,7 @@ def _resources(old: Config, new: Config, group: ExistingNodes) -> Iterator[Conce
         yield warning("capacity-shrinks", at, message).on(nodes)
 
 
-def _gpu_setup(old: Config, new: Config, group: ExistingNodes) -> Iterator[Concern]:
+def _gpu_setup(old: Config, new: Config, group: ExistingNodes) -> Iterator[Risk]:
     """What is set on the GPUs themselves, and can change only while nothing uses them."""
     for what, values in _gpu_settings(old, new, group).items():
         if (changed := differs(*values)) is False:
@@ -164,8 +164,8 @@ def _gpu_setup(old: Config, new: Config, group: ExistingNodes) -> Iterator[Conce
         if group.wording == JOINING:
             rule = "nodes-join-pool"
         evidence = [group.key, what, values, *group.names]
-        concern = hazard(rule, "pools" if group.pool else at, f"{message} {effect}", evidence, _EMPTY_FIRST, evicts)
-        yield concern.on(group.live)
+        risk = hazard(rule, "pools" if group.pool else at, f"{message} {effect}", evidence, _EMPTY_FIRST, evicts)
+        yield risk.on(group.live)
 
 
 def _gpu_settings(old: Config, new: Config, group: ExistingNodes) -> dict[str, list[Any]]:
@@ -228,7 +228,7 @@ def _named_layouts(old: Config, new: Config, file: LayoutFile, names: list[Any])
     return [sources, UNKNOWN]
 
 
-def _edited_layouts(comparison: Comparison, file: LayoutFile, label: str) -> Iterator[Concern]:
+def _edited_layouts(comparison: Comparison, file: LayoutFile, label: str) -> Iterator[Risk]:
     """Layouts that no pool uses, and that nodes may have been given by hand."""
     old, new = comparison.old, comparison.new
     if not new.deploys(file.section):
