@@ -1,17 +1,20 @@
 from dataclasses import replace
 
-from pulumi_gpu_operator.core.tree import remove
+from pulumi_gpu_operator.core.kubernetes.crd_changes import crd_changes
+from pulumi_gpu_operator.core.tree import copied, remove
 from pulumi_gpu_operator.gpu.releases import shipped_release
 from pulumi_gpu_operator.gpu.render.crds import operator_crds
 
 SPEC = ("spec", "versions", 0, "schema", "openAPIV3Schema", "properties", "spec", "properties")
+# An add-on has its own release, whichever one the options give.
+OF_A_SHIPPED_RELEASE = {"okeAddons": {}}
 
 
 def patch_release_without(crd_index, *field):
     shipped = shipped_release("v26.3.3")
-    crds = operator_crds(shipped)
+    crds = copied(operator_crds(shipped))
     assert remove(crds[crd_index], (*SPEC, *field))
-    return {"release": replace(shipped, version="v26.3.1", crds=tuple(crds))}
+    return {"release": replace(shipped, version="v26.3.9", crd_changes=crd_changes(operator_crds(shipped), crds))}
 
 
 def own_driver(**settings):
@@ -19,6 +22,12 @@ def own_driver(**settings):
 
 
 CASES = [
+    (
+        "not-carried-over",
+        {},
+        OF_A_SHIPPED_RELEASE,
+        {"release": replace(shipped_release(), not_carried_over=("The chart creates Service/webhook.",))},
+    ),
     (
         "field-not-in-chart",
         {"dcgmExporter": {"enablePodLabels": True}},
@@ -29,7 +38,7 @@ CASES = [
     (
         "chart-of-unknown-series",
         {"chart": "gpu-operator-v99.3.0.tgz"},
-        {},
+        OF_A_SHIPPED_RELEASE,
         {"release": replace(shipped_release(), version="v99.3.0")},
     ),
 ]
