@@ -157,6 +157,7 @@ def _gpu_setup(old: Config, new: Config, group: ExistingNodes) -> Iterator[Risk]
             continue
         is_sure = changed and group.certain
         message = f"This {'changes' if is_sure else 'may change'} the {what} of {describe([group])}, all at once."
+        evicts: bool | None
         if what == _MIG_LAYOUT:
             rule, at, effect, evicts = "mig-layout-changes", "migManager.config", _MIG_EFFECT, False
         else:

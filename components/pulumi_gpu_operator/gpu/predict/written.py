@@ -7,13 +7,12 @@ from typing import Any, NamedTuple
 from pulumi_gpu_operator.core.comparison import differs, is_unknown, value_at
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import UNKNOWN
-from pulumi_gpu_operator.core.overrides import overridden
+from pulumi_gpu_operator.core.overrides import overridden, patches_for
 from pulumi_gpu_operator.core.tree import Path, Tree, copied, dotted, put, split_path
 from pulumi_gpu_operator.gpu.model.nvidia_driver import NvidiaDriverArgs
 from pulumi_gpu_operator.gpu.model.operand import Content
 from pulumi_gpu_operator.gpu.model.sections import OPERANDS
 from pulumi_gpu_operator.gpu.resolve.drivers import DRIVER_SPELLINGS
-from pulumi_gpu_operator.gpu.resolve.overrides import patches_for
 
 from .drivers import DriverInEffect
 
