@@ -155,6 +155,7 @@ def test_shared_objects_are_taken_only_when_asked_and_cleaned_up_on_request(clus
 
 
 def test_a_gpu_cluster_is_deleted_before_its_driver_and_its_operator(cluster, stack):
+    cluster.add_gpu_node("a")
     gpu = stack(FROM_CONFIG, config=settings(policyKind="GPUCluster", manage={"crdsInState": True}))
     assert ("create", "CustomResourceDefinitionPatch") in object_steps(gpu.up())
     uid = cluster.get("namespace", "gpu-operator")["metadata"]["uid"]

@@ -254,6 +254,7 @@ def test_a_lone_driver_protects_its_own_nodes(cluster, stack):
     succeeded(site.refresh("--expect-no-changes"))
     ours = [each for each in site.state()["resources"] if ":dynamic/" in each["type"]]
     assert len(ours) == 2
+    assert config["file"] not in json.dumps(site.state())
     assert json.loads(cluster.kubeconfig.read_text())["users"][0]["user"]["token"] not in json.dumps(ours)
 
     start_job(cluster, "training", "own-0")
@@ -269,9 +270,11 @@ def test_a_lone_driver_protects_its_own_nodes(cluster, stack):
 def test_addons_and_cloud_pools_protect_their_jobs(cluster, stack, tmp_path):
     oci = tmp_path / "oci"
     site = stack((ROOT / "__main__.py").read_text(), kubeconfig=None, env=install_oci(oci))
-    (oci / "kubeconfig").write_text(cluster.kubeconfig.read_text())
     description = described("oke", {"imageId": "image"}, None, {"okeAddons": {"clusterId": "cluster"}})
     site.configure({"gpuOperator": description})
+    assert "OCI gave no kubeconfig" in site.up().text
+    kept(site.destroy(), "could not be checked", WAY_THROUGH)
+    (oci / "kubeconfig").write_text(cluster.kubeconfig.read_text())
     succeeded(site.up())
     cluster.add_gpu_node("a-0", labels={"gpuop/pool": "my-gpus"})
     cluster.add_gpu_node("other-0")

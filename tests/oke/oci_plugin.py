@@ -39,6 +39,8 @@ class Oci(provider_pb2_grpc.ResourceProviderServicer):
         return provider_pb2.ConfigureResponse()
 
     def Invoke(self, request, context):
+        if not (FOLDER / "kubeconfig").exists():
+            context.abort(grpc.StatusCode.PERMISSION_DENIED, "NotAuthorizedOrNotFound")
         response = provider_pb2.InvokeResponse()
         getattr(response, "return").update({"content": (FOLDER / "kubeconfig").read_text()})
         return response

@@ -12,6 +12,7 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from functools import partial
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import pulumi
 import pulumi.dynamic
@@ -27,6 +28,8 @@ from .pulumi_internals import mocked, registered
 
 _CHOSEN_IN_STACK = ("kubeconfig", "context", "cluster", "renderYamlToDirectory")
 _DYNAMIC_PACKAGE = "pulumi-python"
+_providers: WeakKeyDictionary[pulumi.Resource, pulumi.ProviderResource] = WeakKeyDictionary()
+"""By stack: with the Automation API, one process runs many programs."""
 
 
 class _Anchor(pulumi.dynamic.Resource, module="gpuop", name="Anchor"):
@@ -51,7 +54,7 @@ class Gates:
     ) -> None:
         """`layout` is the settings whose change replaces a watched resource. `access` comes from `access_of`."""
         self._component, self._name = component, component.pulumi_resource_name
-        self._provider = None if self.served_by_plugin else _explicit_provider(component)
+        self._provider = None if self.served_by_plugin or mocked() else _dynamic_provider()
         self._shared = {
             "owner": owner_of(component),
             "access": pulumi.Output.secret(_as_json(access)),
@@ -140,10 +143,10 @@ def _as_json(value: Any) -> Any:
     return when_resolved(partial(json.dumps, sort_keys=True, separators=(",", ":")), value)
 
 
-def _explicit_provider(component: pulumi.Resource) -> pulumi.ProviderResource | None:
-    """Only where the stack forbids the default one, since each provider is a process."""
-    disabled = json.loads(pulumi.runtime.get_config("pulumi:disable-default-providers") or "[]")
-    if not {"*", _DYNAMIC_PACKAGE} & set(disabled):
-        return None
-    options = pulumi.ResourceOptions(parent=component)
-    return pulumi.ProviderResource(_DYNAMIC_PACKAGE, component.pulumi_resource_name, None, options)
+def _dynamic_provider() -> pulumi.ProviderResource:
+    """One for the whole program, since each is a process. The default one would copy all stack config to the state."""
+    stack = pulumi.runtime.get_root_resource()
+    assert stack
+    if stack not in _providers:
+        _providers[stack] = pulumi.ProviderResource(_DYNAMIC_PACKAGE, "gpuop")
+    return _providers[stack]

@@ -26,9 +26,10 @@ from .cloud.access import cloud_access
 from .cloud.sdk import sdk
 from .configure import configure, tree_of
 from .gate import Gates
-from .guard import Guard
+from .guard import CloudGuard
 from .oke_cluster import OkeCluster
 from .outputs import pools
+from .provider import ProviderCluster
 
 # The provider counts NEEDS_ATTENTION as a success, and disables an add-on whose install fails without saying so.
 _BAD_STATES = ("NEEDS_ATTENTION", "FAILED", "DELETING", "DELETED")
@@ -54,7 +55,7 @@ class OkeGpuAddons(pulumi.ComponentResource):
         opts: pulumi.ResourceOptions | None = None,
     ) -> None:
         self._config = config = configure({"okeAddons": {}, **tree_of(GpuOperatorArgs, args)})
-        self._guard = Guard(name, config)
+        self._guard = CloudGuard(name, config, cluster=ProviderCluster(self))
         wanted = [addon for addon in installed(config) if addon in self.delivers]
         self._cluster_id = get(config.values, "okeAddons.clusterId")
         self._refuse_nothing_to_do(wanted)

@@ -12,7 +12,7 @@ from pulumi_gpu_operator.cluster.kinds import is_custom
 from pulumi_gpu_operator.core.findings import Finding, refusal
 from pulumi_gpu_operator.core.tree import Tree, merge
 
-from .cloud.access import oke_kubeconfig
+from .cloud.sdk import sdk
 from .gate import cluster_is_chosen
 from .guard import Guard
 from .hooks import before_change, hooks, in_thread, subject
@@ -81,7 +81,10 @@ def _providers(name: str, cluster_id: Any, parent: pulumi.Resource) -> list[pulu
         return []
     from pulumi_kubernetes import Provider
 
-    return [Provider(name, kubeconfig=oke_kubeconfig(cluster_id, parent), opts=pulumi.ResourceOptions(parent=parent))]
+    access = sdk("oke").containerengine.get_cluster_kube_config_output(
+        cluster_id=cluster_id, opts=pulumi.InvokeOptions(parent=parent)
+    )
+    return [Provider(name, kubeconfig=access.content, opts=pulumi.ResourceOptions(parent=parent))]
 
 
 def _share_with_addon(draft: Draft) -> None:

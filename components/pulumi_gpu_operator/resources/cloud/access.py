@@ -1,5 +1,6 @@
 """The gates of what a cloud's API makes, which must find the Kubernetes cluster to look for GPU jobs in."""
 
+from functools import partial
 from typing import Any
 
 import pulumi
@@ -16,10 +17,8 @@ from pulumi_gpu_operator.resources.pulumi_internals import mocked
 
 from .sdk import sdk
 
-
-def oke_kubeconfig(cluster_id: Any, parent: pulumi.Resource) -> Any:
-    options = pulumi.InvokeOptions(parent=parent)
-    return sdk("oke").containerengine.get_cluster_kube_config_output(cluster_id=cluster_id, opts=options).content
+# No kubeconfig at all would mean the current context.
+_NAMES_NO_CLUSTER = "{}"
 
 
 def cloud_access(component: pulumi.Resource, oke_cluster: Any, *, needed: bool) -> Any:
@@ -28,7 +27,19 @@ def cloud_access(component: pulumi.Resource, oke_cluster: Any, *, needed: bool) 
         return None
     if oke_cluster is None or cluster_is_chosen(component):
         return access_of(ProviderCluster(component))
-    return {"kubeconfig": oke_kubeconfig(oke_cluster, component)}
+    return {"kubeconfig": pulumi.Output.from_input(oke_cluster).apply(partial(_oke_kubeconfig, component))}
+
+
+def _oke_kubeconfig(component: pulumi.Resource, cluster_id: str) -> str:
+    """Managing add-ons and pools needs no right to the kubeconfig, so its lack stops only their deletion."""
+    engine = sdk("oke").containerengine
+    try:
+        found = engine.get_cluster_kube_config(cluster_id=cluster_id, opts=pulumi.InvokeOptions(parent=component))
+    except Exception as error:
+        message = f"OCI gave no kubeconfig, so a deletion cannot look for GPU jobs and must be forced. {error}"
+        pulumi.log.warn(message, component)
+        return _NAMES_NO_CLUSTER
+    return found.content or _NAMES_NO_CLUSTER
 
 
 class PoolGate:

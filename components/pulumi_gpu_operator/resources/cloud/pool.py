@@ -16,6 +16,7 @@ from pulumi_gpu_operator.fleet.resolved import ResolvedPool
 from pulumi_gpu_operator.fleet.shapes import find_shape
 from pulumi_gpu_operator.resources.configure import configure, enforce, tree_of
 from pulumi_gpu_operator.resources.guard import PoolGuard
+from pulumi_gpu_operator.resources.provider import ProviderCluster
 from pulumi_gpu_operator.stack.model.node_pool import GpuNodePoolArgs
 from pulumi_gpu_operator.stack.rules import check
 
@@ -101,7 +102,7 @@ class GpuNodePool(pulumi.ComponentResource):
         inputs: Tree = {}
         # `deploy` guards its pools together, so that the state holds the description once.
         if not isinstance(args, CheckedPool):
-            guard = PoolGuard(name, chosen.config, chosen.pool["name"])
+            guard = PoolGuard(name, chosen.config, chosen.pool["name"], cluster=ProviderCluster(self))
             inputs, opts = guard.inputs(), guard.options(opts)
         super().__init__(self.type_token, name, inputs, opts)
         # `deploy` gives its pools one gate too.

@@ -11,6 +11,7 @@ from pulumi_gpu_operator.resources.configure import configure, tree_of
 from pulumi_gpu_operator.resources.guard import PoolGuard
 from pulumi_gpu_operator.resources.oke_addons import OkeGpuAddons
 from pulumi_gpu_operator.resources.operator import GpuOperator
+from pulumi_gpu_operator.resources.provider import ProviderCluster
 from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
 from pulumi_gpu_operator.stack.rules import check
 
@@ -35,7 +36,7 @@ class _NodePools(pulumi.ComponentResource):
 
     def __init__(self, name: str, prefix: str, config: Config, opts: pulumi.ResourceOptions | None) -> None:
         refuse_errors(check(config))
-        guard = PoolGuard(name, config)
+        guard = PoolGuard(name, config, cluster=ProviderCluster(self))
         super().__init__("gpuop:index:NodePools", name, guard.inputs(), guard.options(opts))
         gate = PoolGate(self, config, [pool for pool in config.values["pools"] if cloud_of(pool)], with_operator=True)
         child = pulumi.ResourceOptions(parent=self, depends_on=[gate.anchor])
