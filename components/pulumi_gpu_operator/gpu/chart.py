@@ -174,6 +174,16 @@ COMPARED: dict[str, Series] = {
 }
 """Switches for which the chart's validation takes no text."""
 
+PRINTED_SWITCHES = (
+    r"(psa|cdi|driver|toolkit|devicePlugin|dcgm|dcgmExporter|gfd|nodeStatusExporter|sandboxWorkloads)\.enabled"
+    r"|(mig|vgpu|vgpuDevice|vfio|kata|cc)Manager\.enabled|kataSandboxDevicePlugin\.enabled"
+    r"|cdi\.nriPluginEnabled|driver\.(usePrecompiled|useNvidiaDriverCRD|rdma\.\w+)"
+)
+"""Switches that the templates print whatever their value, so that a 0 or a 1 reaches the API server."""
+
+COPIED_INTO_PODS = r"(operator|nfd\.\w+)\.(affinity|tolerations\[\d+\])\..+"
+"""Keys inside the values that the templates copy whole into a pod, and that decide where it runs."""
+
 SYNONYMS = {
     "enable": "enabled",
     "enabled": "enable",

@@ -43,7 +43,7 @@ def assemble(forms: Forms, options: Tree, patches: bool = False) -> Reading:
         _read_facts(reading, forms, options)
     reading.lay(pick(options, _EARLY_OPTIONS))
     if forms.values:
-        read_helm(reading, forms.values)
+        read_helm(reading, forms.values, forms.others)
     read_policies(reading, forms.policies, forms.others, patches)
     if forms.drivers:
         read_drivers(reading, forms.drivers)

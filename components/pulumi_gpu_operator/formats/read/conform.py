@@ -47,6 +47,8 @@ class Conformer:
     """Numbers and booleans that were taken as text."""
     quoted: list[tuple[Path, str]] = field(default_factory=list)
     """Text that is taken as a number or a boolean."""
+    numeric_switches: list[Path] = field(default_factory=list)
+    """A 0 or a 1 that is taken as a boolean."""
     fractions: list[tuple[Path, Scalar]] = field(default_factory=list)
     """Such as `cpu: 0.5`, which Kubernetes' own types take and a custom resource does not."""
 
@@ -109,6 +111,8 @@ class Conformer:
         if shape.kind == "string":
             self.unquoted.append((at, scalar))
             return scalar.text
+        if shape.kind == "boolean" and not isinstance(scalar.value, bool) and scalar.value in (0, 1):
+            self.numeric_switches.append(at)
         if shape.kind == "int-or-string" and isinstance(scalar.value, float) and not scalar.value.is_integer():
             self.fractions.append((at, scalar))
         # A boolean is a number to Python alone.

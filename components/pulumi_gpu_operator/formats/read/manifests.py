@@ -18,7 +18,7 @@ from pulumi_gpu_operator.stack.resolve.defaults import defaults
 from .conform import Conformer, plain, validated
 from .helm.spelling import field_at, to_model
 from .misplaced_keys import Home, home_of, matters
-from .quoting import report_quoted, report_refused_type
+from .quoting import report_numeric_switch, report_quoted, report_refused_type
 from .reading import Reading
 from .source import Source
 
@@ -119,6 +119,8 @@ def _spec(reading: Reading, model: type[Model], spec: Any, at: Path) -> Tree:
             report_refused_type(reading, path, scalar)
     for path, _ in conformer.quoted:
         report_quoted(reading, path)
+    for path in conformer.numeric_switches:
+        report_numeric_switch(reading, path)
     effective = {"nvidiaDrivers": [tree] * (int(at[1]) + 1)} if at else merge(reading.release.defaults, tree)
     for path, value in unknown_keys:
         home = _home(path, at)

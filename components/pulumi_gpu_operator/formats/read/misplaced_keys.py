@@ -5,8 +5,9 @@ import re
 from functools import cache
 from typing import Any, NamedTuple
 
+from pulumi_gpu_operator.core.kubernetes.scheduling import LabelSelector, NodeSelectorTerm, Requirement
 from pulumi_gpu_operator.core.model.fields import fields, shape_at, walk
-from pulumi_gpu_operator.core.tree import Path, Tree, dotted, get, is_empty, pick, split_path
+from pulumi_gpu_operator.core.tree import Path, Tree, dotted, get, is_empty, pick, scalars_in, split_path
 from pulumi_gpu_operator.gpu.chart import LEFTOVER, MISPLACED, SYNONYMS
 from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
 
@@ -33,6 +34,8 @@ def home_of(path: Path, siblings: tuple[str, ...] = ()) -> Home:
     if "." in name and field_at(nested := (*path[:-1], *name.split("."))):
         return Home(nested, "Write it as nested maps: a dot in a key is only a character.")
     parent = shape_at(GpuOperatorArgs, path[:-1])
+    if parent and parent.model in (NodeSelectorTerm, LabelSelector) and name in fields(Requirement):
+        return Home((), "Put `key`, `operator` and `values` in an item of `matchExpressions`.")
     names = [*(fields(parent.model) if parent and parent.model else ()), *siblings] if path[1:] else CHART_SECTIONS
     folded = {_folded(other): other for other in (*names, *siblings) if other != name}
     if _folded(name) in folded:
@@ -58,7 +61,17 @@ def matters(path: Path, value: Any, home: Path | None, effective: Tree) -> bool:
     shape = shape_at(GpuOperatorArgs, home) if home else None
     if isinstance(value, dict) and shape and shape.model:
         value = pick(value, fields(shape.model))
-    return not _in_effect(plain(value), get(effective, home) if home else None)
+    current = get(effective, home) if home else None
+    if is_map_for_text(value, home):
+        # Such as `{install: false, name: nvidia}`, where only the text could be meant for the setting.
+        return any(isinstance(item, str) and not _in_effect(item, current) for _, item in scalars_in(plain(value)))
+    return not _in_effect(plain(value), current)
+
+
+def is_map_for_text(value: Any, home: Path | None) -> bool:
+    """Whether the value is a map, and so cannot be moved as it is to a setting that takes text."""
+    shape = shape_at(GpuOperatorArgs, home) if home else None
+    return isinstance(value, dict) and shape is not None and shape.kind == "string"
 
 
 def _in_effect(value: Any, current: Any) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 
+from pulumi_gpu_operator.core.findings import Severity
 from pulumi_gpu_operator.core.tree import Path, Tree, dotted, get, put
 from pulumi_gpu_operator.gpu import chart as chart
 
@@ -28,9 +29,28 @@ def settle_quotes(reading: Reading, tree: Tree, conformer: Conformer) -> None:
             report_quoted(reading, path)
         elif re.fullmatch(chart.TESTED, name) and means_false(text) and _is_switch(path):
             report_quoted(reading, path, "which the chart takes as true")
+    for path in conformer.numeric_switches:
+        _report_number_in_values(reading, path, is_on=bool(get(tree, path)))
     # The field takes a percentage as text, but a count only as a number. The template takes the quotes off.
     if (count := str(get(tree, _UNAVAILABLE))).isdecimal():
         put(tree, _UNAVAILABLE, int(count))
+
+
+def _report_number_in_values(reading: Reading, path: Path, is_on: bool) -> None:
+    name = dotted(path)
+    if name == "nfd.enabled" and not is_on:
+        report_numeric_switch(reading, path, "which Helm ignores in a subchart's condition, so NFD is installed")
+    elif re.fullmatch(chart.PRINTED_SWITCHES, name):
+        report_numeric_switch(reading, path)
+    else:
+        report_numeric_switch(reading, path, "which is refused wherever the chart passes it on", "warning")
+
+
+def report_numeric_switch(
+    reading: Reading, path: Path, outcome: str = "which the API server refuses here", severity: Severity = "error"
+) -> None:
+    message = f"This is a number, {outcome}. It is read as true or false."
+    reading.report("invalid-value", severity, path, message, "Write true or false.", corrected=True)
 
 
 def _is_switch(path: Path) -> bool:

@@ -238,7 +238,7 @@ def _pod_of(driver: ResolvedDriver) -> Tree:
 
 def _read_back(config: Config, values: Tree) -> Reading:
     reading = Reading(config.release, "helm", pick(config.values, ("namespace", "releaseName")))
-    read_helm(reading, [Source(copied(values))])
+    read_helm(reading, [Source(copied(values))], objects=[])
     return reading
 
 

@@ -1,5 +1,6 @@
 """Says why the chart ignores a key, and what to write instead."""
 
+import re
 from typing import Any
 
 from pulumi_gpu_operator.core.model.field_metadata import Crd
@@ -7,11 +8,11 @@ from pulumi_gpu_operator.core.model.fields import fields
 from pulumi_gpu_operator.core.release import Release
 from pulumi_gpu_operator.core.tree import Path, Tree, dotted, get, split_path
 from pulumi_gpu_operator.formats.read.conform import plain
-from pulumi_gpu_operator.formats.read.misplaced_keys import Home, home_of, matters
+from pulumi_gpu_operator.formats.read.misplaced_keys import Home, home_of, is_map_for_text, matters
 from pulumi_gpu_operator.gpu import chart as chart
 from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
 
-from .spelling import CHART_SECTIONS, field_at, to_helm, to_model
+from .spelling import CHART_SECTIONS, chart_reads, field_at, to_helm, to_model
 from .values import Values
 
 _OWN = [split_path(key) for key in (*chart.OWN_KEYS, *chart.RENAMED)]
@@ -24,6 +25,9 @@ def report_ignored(values: Values, key: Path, value: Any, effective: Tree) -> No
         values.unsupported(key, value, "It is newer than this library: set it in `overrides`, under `ClusterPolicy`.")
         return
     home = _home(values, key, path, value)
+    if re.fullmatch(chart.COPIED_INTO_PODS, dotted(path)) and get(effective, (path[0], "enabled")) is not False:
+        _report_copied(values, key, home)
+        return
     if dotted(key) in _OWN_DEFAULTS:
         acts = plain(value) is False
     else:
@@ -34,6 +38,8 @@ def report_ignored(values: Values, key: Path, value: Any, effective: Tree) -> No
     is_switch = home.path == ("nfd",) and isinstance(value, dict) and "enabled" in value
     target = home.path if is_switch else to_helm(home.path or key)
     place = f"It belongs at `{dotted(target or ())}`." if target != key else ""
+    if is_map_for_text(value, home.path):
+        place = f"Delete it. The nearest setting, `{dotted(target or ())}`, takes one value and not a map."
     message = f"Chart {release.version} ignores this key" + (", so the setting has no effect." if acts else ".")
     fix = " ".join(filter(None, (place, home.advice))) or "Delete it."
     if release.borrowed_from:
@@ -42,6 +48,15 @@ def report_ignored(values: Values, key: Path, value: Any, effective: Tree) -> No
         if not place or not home.path:
             acts, fix = False, "Look it up in that chart's values."
     values.report("ignored-key", "error" if acts else "warning", key, message, fix)
+
+
+def _report_copied(values: Values, key: Path, home: Home) -> None:
+    message = (
+        "The chart copies this into a pod, which has no such field. The object is refused,"
+        " or the key is dropped and the pod is not placed as written."
+    )
+    place = f"It belongs at `{dotted(to_helm(home.path))}`." if home.path else ""
+    values.report("unknown-field", "error", key, message, home.advice or place or "Correct or delete it.")
 
 
 def _is_in_crd(release: Release, key: Path) -> bool:
@@ -54,7 +69,8 @@ def _home(values: Values, key: Path, path: Path, value: Any) -> Home:
     found, release = field_at(path), values.reading.release
     series = chart.OWN_KEYS.get(dotted(key))
     since = found.since if found else series and series[0]
-    if found and found.shape.model and isinstance(plain(value), bool) and field_at((*path, "enabled")):
+    has_switch = chart_reads(release, path) and chart_reads(release, (*path, "enabled"))
+    if has_switch and isinstance(plain(value), bool):
         return Home((*path, "enabled"))
     if path[0] in fields(GpuOperatorArgs) and path[0] not in CHART_SECTIONS and len(path) == 1 and not series:
         return Home((), "It is a setting of this library's own form, which starts with `kind: GpuOperator`.")

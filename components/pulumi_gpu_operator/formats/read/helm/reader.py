@@ -26,8 +26,10 @@ _KEYS = {*TO_MODEL, *map(split_path, (*chart.OWN_KEYS, *chart.UNMODELLED))}
 _ABOVE_KEYS = {key[:length] for key in _KEYS for length in range(1, len(key))}
 
 
-def read_helm(reading: Reading, layers: list[Source]) -> None:
-    values = Values(reading, layers, layered_all(layer.tree for layer in layers))
+def read_helm(reading: Reading, layers: list[Source], objects: list[Source]) -> None:
+    """`objects` are the Kubernetes objects that are given beside the values."""
+    config_maps = frozenset(item.text("metadata.name") or "" for item in objects if item.text("kind") == "ConfigMap")
+    values = Values(reading, layers, layered_all(layer.tree for layer in layers), config_maps)
     values.spell((), ())
     for path, key in TO_HELM.items():
         values.spell(path, key)

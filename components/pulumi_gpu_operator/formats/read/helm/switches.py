@@ -103,20 +103,26 @@ def _config_map(values: Values, section: str) -> None:
     create, data = values.switch(f"{key}.create", False), values.own.get(f"{key}.data")
     name = get(values.settings, f"{key}.name")
     named = name is UNKNOWN or bool(name)
+    is_given = named and isinstance(name, str) and name in values.config_maps
     if create is UNKNOWN or data is UNKNOWN:
         values.reading.unknown.add((section, "config", "data"))
     elif create and not data:
-        message = "With no `data`, the chart creates no ConfigMap"
-        message += ", and the pods wait for the one that `name` gives." if named else "."
         refused = section == "devicePlugin" and values.reading.release.has(behaviours.CHART_REFUSES_EMPTY_PLUGIN_CONFIG)
+        is_missing = named and not is_given
+        message = "With no `data`, the chart " + ("refuses these values" if refused else "creates no ConfigMap")
+        message += ", and the pods wait for the one that `name` gives." if is_missing and not refused else "."
         fix = "Give `data`, or set `create: false` if the ConfigMap comes from elsewhere."
-        values.report("config-not-created", "error" if named or refused else "warning", f"{key}.create", message, fix)
+        values.report(
+            "config-not-created", "error" if is_missing or refused else "warning", f"{key}.create", message, fix
+        )
     elif data and not create:
         message = "Without `create: true`, the chart ignores this and creates no ConfigMap."
         # An umbrella chart's own template may make it from these values.
         in_umbrella = named and is_our_chart(*map(str, values.at(key).path))
         fix = "Set `create: true` and a `name`."
-        values.report("config-not-created", "warning" if in_umbrella else "error", f"{key}.data", message, fix)
+        values.report(
+            "config-not-created", "warning" if in_umbrella or is_given else "error", f"{key}.data", message, fix
+        )
     elif create:
         if not named:
             message = "With no `name`, the chart renders a ConfigMap without one, which is refused."

@@ -19,6 +19,8 @@ class Values:
     layers: list[Source]
     tree: Any
     """The layers as one."""
+    config_maps: frozenset[str] = frozenset()
+    """The names of the ConfigMaps that are given beside the values."""
     settings: Tree = field(default_factory=dict)
     """Under the model's paths."""
     own: Tree = field(default_factory=dict)
