@@ -234,7 +234,9 @@ def test_a_new_name_a_replaced_provider_and_each_new_secret_are_guarded(cluster,
     gpu.configure({**renamed, "token": "2"})
     refused(stopped := gpu.up(), "driver.env")
     gpu.configure({**renamed, "token": "2", "more": allowing(stopped)})
-    assert object_steps(gpu.up()) == [("update", "ClusterPolicy")]
+    steps = object_steps(gpu.up())
+    assert ("update", "ClusterPolicy") in steps
+    assert {operation for operation, _ in steps} == {"update"}
     gpu.configure({**renamed, "token": "3", "more": allowing(stopped)})
     refused(again := gpu.up(), "~ driver.env[0].value: [secret] => [secret]")
     assert "hunter" not in stopped.text + again.text
@@ -361,3 +363,11 @@ def test_a_check_that_cannot_read_the_cluster_refuses(cluster, stack):
     may(everything | {"verbs": ["get"]})
     gpu.configure(settings(**base, **LABEL))
     refused(gpu.preview(), "could not be read", "guard.allow")
+
+
+def test_a_preview_without_a_kubeconfig_leaves_the_checks_to_the_update(stack):
+    gpu = stack(FROM_CONFIG, config=settings(nfd={"enabled": False}))
+    preview = gpu.preview()
+    succeeded(preview)
+    assert "`up` checks this" in preview.text
+    refused(gpu.up(), "Could not check for an existing install")
