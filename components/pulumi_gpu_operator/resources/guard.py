@@ -13,6 +13,7 @@ from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.findings import ConfigError, Finding, refusal
 from pulumi_gpu_operator.core.tree import Tree
 from pulumi_gpu_operator.fleet.clouds import cloud_of
+from pulumi_gpu_operator.fleet.resolved import ResolvedPool
 from pulumi_gpu_operator.stack.decision import Live, Verdict, decide
 from pulumi_gpu_operator.stack.rules import check
 
@@ -154,7 +155,7 @@ class PoolGuard(CloudGuard):
         )
         return before != after
 
-    def _is_mine(self, pool: Tree) -> bool:
+    def _is_mine(self, pool: ResolvedPool) -> bool:
         return bool(cloud_of(pool)) and self._only in (None, pool["name"])
 
 
