@@ -59,5 +59,5 @@ def another(path, shape, current):
     if shape.kind == "boolean":
         return not (path[-2:-1] == ("healthcheck",) if current is None else current)
     if shape.kind == "string":
-        return "/sample" if "absolute" in shape.mark(Syntax).expected else "sample"
+        return "/sample" if "absolute" in shape.find_metadata(Syntax).expected else "sample"
     return {"integer": 7, "list": ["sample"], "map": {"sample": "1"}}[shape.kind]
