@@ -6,9 +6,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from pulumi_gpu_operator.core.deferred import UNKNOWN, NotKnown, known
+from pulumi_gpu_operator.core.comparison import is_unknown
+from pulumi_gpu_operator.core.deferred import UNKNOWN, NotKnown
 from pulumi_gpu_operator.core.kubernetes.taints import NodeTaint
-from pulumi_gpu_operator.core.tree import Tree, get, scalars_in, without_empty
+from pulumi_gpu_operator.core.tree import Tree, get, without_empty
 from pulumi_gpu_operator.fleet.cloud_nodes import INSTANCE_TYPE
 from pulumi_gpu_operator.fleet.gpus import find_gpu
 from pulumi_gpu_operator.fleet.shapes import find_shape
@@ -29,136 +30,157 @@ _EFFECTS = {"NO_SCHEDULE": "NoSchedule", "NO_EXECUTE": "NoExecute", "PREFER_NO_S
 _AKS_SPOT = "kubernetes.azure.com/scalesetpriority=spot:NoSchedule"
 
 
-class _Cloud(NamedTuple):
+class _PoolType(NamedTuple):
+    """Where one type of resource keeps the facts of a pool."""
+
     cluster: str
-    """The property that names the cluster."""
-    shape: Callable[[Tree], Any]
-    nodes: Callable[[Tree], Any]
+    shape: str
+    sizes: tuple[str, ...]
+    """The first that is set counts."""
     taints: Callable[[Tree], list[str]]
     labels: Callable[[Tree], Tree]
 
 
-def _at(*paths: str, default: Any = None) -> Callable[[Tree], Any]:
-    """Reads the first of those properties that is set. Raises NotKnown where any of it is not known."""
-
-    def read(tree: Any) -> Any:
-        for path in paths:
-            if (
-                value := inside(tree, *(int(step) if step.isdigit() else step for step in path.split(".")))
-            ) is not None:
-                for _, leaf in scalars_in(value):
-                    known(leaf)
-                return value
-        return default
-
-    return read
+def _read(tree: Tree, *paths: str) -> Any:
+    """The first of those properties that is set, or None. Raises NotKnown where any part of it is not known."""
+    for path in paths:
+        steps = [int(step) if step.isdigit() else step for step in path.split(".")]
+        value = inside(tree, *steps)
+        if is_unknown(value):
+            raise NotKnown
+        if value is not None:
+            return value
+    return None
 
 
-def _api_taints(path: str) -> Callable[[Tree], list[str]]:
-    return lambda tree: [
-        str(NodeTaint(taint.get("key", ""), taint.get("value") or "", _EFFECTS.get(taint.get("effect"), "NoSchedule")))
-        for taint in _at(path, default=[])(tree)
+def _api_taints(taints: list[Tree] | None) -> list[str]:
+    return [
+        str(
+            NodeTaint(
+                taint.get("key", ""), taint.get("value") or "", _EFFECTS.get(taint.get("effect", ""), "NoSchedule")
+            )
+        )
+        for taint in taints or []
     ]
+
+
+def _eks_taints(tree: Tree) -> list[str]:
+    return _api_taints(_read(tree, "taints"))
+
+
+def _gke_taints(tree: Tree) -> list[str]:
+    return _api_taints(_read(tree, "nodeConfig.taints"))
 
 
 def _oke_taints(tree: Tree) -> list[str]:
     """OKE has no field for them: they are a flag of the kubelet, in the nodes' metadata or cloud-init."""
-    text = _at("nodeMetadata.kubelet-extra-args", default="")(tree)
+    text = _read(tree, "nodeMetadata.kubelet-extra-args") or ""
     with suppress(ValueError):
-        text += " " + base64.b64decode(_at("nodeMetadata.user_data", default="")(tree)).decode(errors="replace")
-    taints = (taint for flag in _REGISTERED_TAINTS.findall(text) for taint in flag.split(","))
-    return [taint for taint in dict.fromkeys(taints) if NodeTaint.parse(taint).effect in _EFFECTS.values()]
-
-
-def _oke_labels(tree: Tree) -> Tree:
-    return {label.get("key"): label.get("value", "") for label in _at("initialNodeLabels", default=[])(tree)}
+        text += " " + base64.b64decode(_read(tree, "nodeMetadata.user_data") or "").decode(errors="replace")
+    taints = ",".join(_REGISTERED_TAINTS.findall(text)).split(",")
+    return [taint for taint in taints if NodeTaint.parse(taint).effect in _EFFECTS.values()]
 
 
 def _aks_taints(tree: Tree) -> list[str]:
-    is_spot = _at("scaleSetPriority", "priority")(tree) == "Spot"
-    return list(dict.fromkeys([*_at("nodeTaints", default=[])(tree), *[_AKS_SPOT] * is_spot]))
+    taints = list(_read(tree, "nodeTaints") or [])
+    if _read(tree, "scaleSetPriority", "priority") == "Spot":
+        taints.append(_AKS_SPOT)
+    return taints
 
 
-def _aks(cluster: str) -> _Cloud:
-    nodes = _at("maxCount", "count", "nodeCount")
-    return _Cloud(cluster, _at("vmSize"), nodes, _aks_taints, _at("nodeLabels", default={}))
+def _oke_labels(tree: Tree) -> Tree:
+    return {label.get("key"): label.get("value", "") for label in _read(tree, "initialNodeLabels") or []}
 
 
-_CLOUDS = {
-    "oci:containerengine/nodepool:nodepool": _Cloud(
-        "clusterId", _at("nodeShape"), _at("nodeConfigDetails.size"), _oke_taints, _oke_labels
+def _labels_at(path: str) -> Callable[[Tree], Tree]:
+    return lambda tree: _read(tree, path) or {}
+
+
+_AKS = _PoolType("resourceName", "vmSize", ("maxCount", "count", "nodeCount"), _aks_taints, _labels_at("nodeLabels"))
+_POOL_TYPES = {
+    "oci:containerengine/nodepool:nodepool": _PoolType(
+        "clusterId", "nodeShape", ("nodeConfigDetails.size",), _oke_taints, _oke_labels
     ),
-    "aws:eks/nodegroup:nodegroup": _Cloud(
-        "clusterName",
-        _at("instanceTypes.0"),
-        _at("scalingConfig.maxSize"),
-        _api_taints("taints"),
-        _at("labels", default={}),
+    "aws:eks/nodegroup:nodegroup": _PoolType(
+        "clusterName", "instanceTypes.0", ("scalingConfig.maxSize",), _eks_taints, _labels_at("labels")
     ),
-    "gcp:container/nodepool:nodepool": _Cloud(
+    "gcp:container/nodepool:nodepool": _PoolType(
         "cluster",
-        _at("nodeConfig.machineType"),
-        _at("autoscaling.totalMaxNodeCount", "autoscaling.maxNodeCount", "nodeCount", "initialNodeCount"),
-        _api_taints("nodeConfig.taints"),
-        _at("nodeConfig.labels", default={}),
+        "nodeConfig.machineType",
+        ("autoscaling.totalMaxNodeCount", "autoscaling.maxNodeCount", "nodeCount", "initialNodeCount"),
+        _gke_taints,
+        _labels_at("nodeConfig.labels"),
     ),
-    "azure-native:containerservice:agentpool": _aks("resourceName"),
-    "azure:containerservice/kubernetesclusternodepool:kubernetesclusternodepool": _aks("kubernetesClusterId"),
+    "azure-native:containerservice:agentpool": _AKS,
+    "azure:containerservice/kubernetesclusternodepool:kubernetesclusternodepool": _AKS._replace(
+        cluster="kubernetesClusterId"
+    ),
 }
 
 
 def cluster_property(token: str) -> str | None:
     """For a node pool or an add-on, the property that names its cluster."""
-    return cloud.cluster if (cloud := _cloud_of(token)) else "clusterId" if token.lower() == ADDON else None
+    if token.lower() == ADDON:
+        return "clusterId"
+    pool_type = _pool_type(token)
+    return pool_type.cluster if pool_type else None
 
 
-def _cloud_of(token: str) -> _Cloud | None:
+def _pool_type(token: str) -> _PoolType | None:
     # Azure's native provider also has a module for each version of its API.
-    return _CLOUDS.get(re.sub(r"/v20\w+:", ":", token.lower()))
+    return _POOL_TYPES.get(re.sub(r"/v20\w+:", ":", token.lower()))
 
 
 def pool_of(resource: Resource) -> Tree | None:
     """A node pool with NVIDIA GPUs as a Pool, in which a field may be UNKNOWN. None for any other resource."""
-    if (cloud := _cloud_of(resource.type)) is None:
+    pool_type = _pool_type(resource.type)
+    if pool_type is None:
         return None
     tree = resource.properties
-    shape, labels = _or_unknown(cloud.shape, tree), _or_unknown(cloud.labels, tree)
+    shape = _or_unknown(lambda: _read(tree, pool_type.shape))
+    labels = _or_unknown(lambda: pool_type.labels(tree))
     if not isinstance(shape, str | None) or not (labels is UNKNOWN or isinstance(labels, dict)):
         # It may have no GPU, so its taints and labels prove nothing.
         return {"name": resource.name, "taints": UNKNOWN, "labels": UNKNOWN, "gpusPerNode": UNKNOWN}
-    if (gpus := _gpus(tree, shape or "")) is None:
+    gpus = _gpus(tree, shape or "")
+    if gpus is None:
         return None
     if shape and labels is not UNKNOWN:
         labels = {INSTANCE_TYPE: shape, **labels}
-    nodes, taints = _or_unknown(cloud.nodes, tree), _or_unknown(cloud.taints, tree)
-    return {
-        "name": resource.name,
-        "labels": labels,
-        "taints": taints,
-        **without_empty({**gpus, "nodes": nodes, "os": _os(tree)}),
-    }
+    nodes = _or_unknown(lambda: _read(tree, *pool_type.sizes))
+    taints = _or_unknown(lambda: list(dict.fromkeys(pool_type.taints(tree))))
+    facts = without_empty({**gpus, "nodes": nodes, "os": _os(tree)})
+    return {"name": resource.name, "labels": labels, "taints": taints, **facts}
 
 
 def _os(tree: Tree) -> str | None:
-    image = _or_unknown(_at("amiType", "nodeConfig.imageType"), tree)
-    return next(
-        (os for name, os in _SYSTEMS.items() if isinstance(image, str) and re.fullmatch(name, image, re.I)), None
-    )
+    image = _or_unknown(lambda: _read(tree, "amiType", "nodeConfig.imageType"))
+    if isinstance(image, str):
+        for pattern, os in _SYSTEMS.items():
+            if re.fullmatch(pattern, image, re.IGNORECASE):
+                return os
+    return None
 
 
 def _gpus(tree: Tree, shape: str) -> Tree | None:
+    """What is known of the nodes' NVIDIA GPUs. None where they have none."""
     if listed := find_shape(shape):
         return {"gpu": listed.gpu, "gpusPerNode": listed.count} if listed.vendor == "NVIDIA" else None
-    if isinstance(attached := get(tree, ("nodeConfig", "guestAccelerators", 0)), dict):
-        gpu = find_gpu(name) if isinstance(name := attached.get("type"), str) else None
-        return {"gpu": gpu and gpu.name, "gpusPerNode": attached.get("count")}
-    has_gpu_image = isinstance(image := tree.get("amiType"), str) and image.endswith(("_GPU", "_NVIDIA"))
-    return {} if _GPU_SHAPE.fullmatch(shape) or (has_gpu_image and not shape) else None
+    attached = get(tree, ("nodeConfig", "guestAccelerators", 0))
+    if isinstance(attached, dict):
+        name = attached.get("type")
+        gpu = find_gpu(name) if isinstance(name, str) else None
+        return {"gpu": gpu.name if gpu else None, "gpusPerNode": attached.get("count")}
+    image = tree.get("amiType")
+    has_gpu_image = isinstance(image, str) and image.endswith(("_GPU", "_NVIDIA"))
+    if _GPU_SHAPE.fullmatch(shape) or (has_gpu_image and not shape):
+        return {}
+    return None
 
 
-def _or_unknown(read: Callable[[Tree], Any], tree: Tree) -> Any:
+def _or_unknown(read: Callable[[], Any]) -> Any:
     try:
-        return read(tree)
+        return read()
     except (NotKnown, AttributeError, TypeError):
         # A property of the wrong type is for the cloud's provider to refuse.
         return UNKNOWN

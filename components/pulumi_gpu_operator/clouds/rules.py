@@ -1,21 +1,20 @@
-"""Pools whose nodes a cloud creates."""
+"""What every cloud asks of a pool. Each cloud's folder has its own rules."""
 
 from collections import Counter
-from collections.abc import Iterator
 
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import known
 from pulumi_gpu_operator.core.kubernetes.taints import NodeTaint
 from pulumi_gpu_operator.core.rules import Problem, Problems, rule
-from pulumi_gpu_operator.core.tree import Path, get
+from pulumi_gpu_operator.core.tree import get
 from pulumi_gpu_operator.fleet.clouds import CLOUDS, cloud_of, starting_size
 from pulumi_gpu_operator.fleet.platforms import PLATFORMS
-from pulumi_gpu_operator.fleet.resolved import ResolvedPool
-from pulumi_gpu_operator.fleet.shapes import GKE_ACCELERATORS, find_shape
+from pulumi_gpu_operator.fleet.shapes import find_shape
 from pulumi_gpu_operator.gpu.resolve.pool_drivers import needs_driver
 from pulumi_gpu_operator.gpu.rules.sources import docs
 
-from .resolve import aks_name, clouds_driver, node_image, oke_cluster_id
+from .pool import cloud_pools
+from .resolve import clouds_driver, node_image
 
 _OKE = "https://docs.oracle.com/en-us/iaas/Content/ContEng/Tasks"
 _EKS = "https://docs.aws.amazon.com/eks/latest/userguide"
@@ -26,17 +25,12 @@ _IMAGE_OS = {"al2023": "amzn", "bottlerocket": "bottlerocket", "ubuntu": "ubuntu
 _KUBELET_DOMAINS = ("kubelet.kubernetes.io", "node.kubernetes.io")
 
 
-def _cloud_pools(config: Config, cloud: str | None = None) -> Iterator[tuple[Path, ResolvedPool]]:
-    for index, pool in enumerate(config["pools"] or []):
-        if config["pools", index, "cloud"] is not None and cloud in (None, cloud_of(pool)):
-            yield ("pools", index), pool
-
-
 @rule("error", fix="Describe the pool for one cloud.", source=f"{_OKE}/contengrunninggpunodes.htm")
 def cloud_pool_complete(config: Config) -> Problems:
     """A cloud pool names one cloud, a shape of that cloud and a size, and the platform is that cloud's."""
-    for at, pool in _cloud_pools(config):
-        if len(named := [cloud for cloud in CLOUDS if cloud in pool["cloud"]]) != 1:
+    for at, pool in cloud_pools(config):
+        named = [cloud for cloud in CLOUDS if cloud in pool["cloud"]]
+        if len(named) != 1:
             yield Problem(
                 (*at, "cloud"), f"This names {len(named)} clouds.", "Set one of `oke`, `eks`, `gke` and `aks`."
             )
@@ -61,7 +55,7 @@ def cloud_pool_complete(config: Config) -> Problems:
 @rule("error", fix="Keep minNodes <= nodes <= maxNodes.", source=_AUTOSCALER)
 def cloud_pool_size(config: Config) -> Problems:
     """An autoscaled pool starts within its bounds."""
-    for at, pool in _cloud_pools(config):
+    for at, pool in cloud_pools(config):
         bounds = pool["cloud"].get("autoscaling")
         if bounds and not bounds.get("minNodes", 0) <= starting_size(pool) <= bounds["maxNodes"]:
             yield Problem(
@@ -72,7 +66,7 @@ def cloud_pool_size(config: Config) -> Problems:
 @rule("error", fix="Choose spot or reserved capacity.", source=f"{_OKE}/contengusingpreemptiblecapacity.htm")
 def cloud_pool_capacity(config: Config) -> Problems:
     """Spot capacity is not also reserved, nor asked of a shape that has none."""
-    for at, pool in _cloud_pools(config):
+    for at, pool in cloud_pools(config):
         cloud = pool["cloud"]
         if cloud.get("spot") and "reservation" in cloud:
             yield Problem((*at, "cloud", "spot"), "Spot machines cannot come from a reservation.")
@@ -85,7 +79,7 @@ def cloud_pool_capacity(config: Config) -> Problems:
 @rule("error", fix="Use a key outside kubernetes.io and k8s.io.", source=f"{_EKS}/launch-templates.html")
 def cloud_pool_labels(config: Config) -> Problems:
     """A cloud pool has no label that a kubelet may not give its own node, such as node-role.kubernetes.io/gpu."""
-    for at, pool in _cloud_pools(config):
+    for at, pool in cloud_pools(config):
         for key in pool.get("labels", {}):
             domain = f".{key.rpartition('/')[0]}"
             if domain.endswith((".kubernetes.io", ".k8s.io")) and not domain.endswith(_KUBELET_DOMAINS):
@@ -95,16 +89,17 @@ def cloud_pool_labels(config: Config) -> Problems:
 @rule("error", fix="Keep one.", source="https://kubernetes.io/docs/concepts/scheduling-eviction/taint-and-toleration/")
 def cloud_pool_taints(config: Config) -> Problems:
     """No two taints of a cloud pool have the same key and effect."""
-    for at, pool in _cloud_pools(config):
+    for at, pool in cloud_pools(config):
         uses = Counter((taint.key, taint.effect) for taint in map(NodeTaint.parse, pool["taints"]))
-        for key, effect in (pair for pair, count in uses.items() if count > 1):
-            yield Problem((*at, "taints"), f"A node can have only one {effect} taint with the key {key}.")
+        for (key, effect), count in uses.items():
+            if count > 1:
+                yield Problem((*at, "taints"), f"A node can have only one {effect} taint with the key {key}.")
 
 
 @rule("warning", fix="Switch `driver.enabled` on.", source=docs("google-gke"))
 def cloud_pool_driver(config: Config) -> Problems:
     """Where a cloud pool's image is Ubuntu, something installs a driver that the device plugin can use."""
-    for at, pool in _cloud_pools(config):
+    for at, pool in cloud_pools(config):
         cloud, installs = cloud_of(pool), config["driver.enabled"]
         if cloud not in ("eks", "gke") or node_image(config, pool) != "ubuntu" or not needs_driver(config.values, pool):
             continue
@@ -130,7 +125,7 @@ def shape_needs_grid_driver(config: Config) -> Problems:
 @rule("error", fix="Make the pool's `os`, its image and the platform agree.", source=f"{_EKS}/launch-templates.html")
 def cloud_pool_image(config: Config) -> Problems:
     """A cloud pool has an image, of its `os`, that can join the cluster."""
-    for at, pool in _cloud_pools(config):
+    for at, pool in cloud_pools(config):
         if (cloud := cloud_of(pool)) is None:
             continue
         own, image, os = pool["cloud"][cloud], node_image(config, pool), pool.get("os")
@@ -143,70 +138,3 @@ def cloud_pool_image(config: Config) -> Problems:
         if cloud == "eks" and "imageId" in own and not needs_id and "userData" not in own:
             message = "EKS adds no user data to a custom image, so the nodes would not join."
             yield Problem((*at, "cloud", "eks", "userData"), message, "Set `userData`, or remove `imageId`.")
-
-
-@rule("error", fix="Set it.", source=f"{_OKE}/contengusingcomputeclusters.htm")
-def oke_pool(config: Config) -> Problems:
-    """An OKE pool names its cluster and version, and in a compute cluster has an RDMA shape and one domain."""
-    for at, pool in _cloud_pools(config, "oke"):
-        own, here, shape = pool["cloud"]["oke"], (*at, "cloud", "oke"), find_shape(pool.get("shape", ""))
-        if oke_cluster_id(config, pool) is None:
-            yield Problem((*here, "clusterId"), "The pool needs its cluster's OCID.")
-        if not {"imageId", "kubernetesVersion"} & own.keys() and not config.gave("cluster.kubernetesVersion"):
-            yield Problem((*here, "kubernetesVersion"), "The node image is looked up by the Kubernetes version.")
-        if "computeClusterId" in own and len(own["availabilityDomains"]) != 1:
-            yield Problem((*here, "availabilityDomains"), "A compute cluster is in one domain.", "Name only that one.")
-        if "computeClusterId" in own and shape and not shape.rdma:
-            yield Problem(
-                (*at, "shape"), "This shape cannot join a compute cluster.", "Choose a bare-metal RDMA shape."
-            )
-        if shape and shape.gpu.startswith("GB"):
-            message = "Oracle's own stack runs this shape in GPU memory clusters, and not in a managed node pool."
-            yield Problem((*at, "shape"), message, "Create the nodes yourself, and remove `cloud`.", "warning")
-        if "imageId" not in own and config["driver.enabled"] and node_image(config, pool) != "ubuntu":
-            yield Problem(
-                (*here, "imageId"), "Oracle's GPU image has a driver, and the operator would install another."
-            )
-        if "podSubnetIds" not in own:
-            for key in sorted({"podNsgIds", "maxPodsPerNode"} & own.keys()):
-                yield Problem((*here, key), "This is for VCN-native pod networking.", "Set `podSubnetIds` too.")
-        if any(flag.startswith("--register-with-taints") for flag in own.get("kubeletArgs", [])):
-            yield Problem(
-                (*here, "kubeletArgs"), "Operands would not tolerate these taints.", "Use the pool's `taints`."
-            )
-
-
-@rule("error", fix="Set it.", source="https://cloud.google.com/kubernetes-engine/docs/how-to/gpus")
-def gke_pool(config: Config) -> Problems:
-    """A GKE pool has a valid name and accelerator, divides evenly among its zones, and has one installer of drivers."""
-    for at, pool in _cloud_pools(config, "gke"):
-        own, here = pool["cloud"]["gke"], (*at, "cloud", "gke")
-        if "accelerator" not in own and pool.get("gpu") not in GKE_ACCELERATORS:
-            yield Problem((*here, "accelerator"), "Google's name for this GPU is not known.")
-        shape = find_shape(pool.get("shape", ""))
-        if shape and shape.accelerator and own.get("accelerator", shape.accelerator) != shape.accelerator:
-            yield Problem((*here, "accelerator"), f"This machine comes with {shape.accelerator}.", "Remove it.")
-        if len(pool["name"]) > 40 or not pool["name"][0].isalpha():
-            yield Problem((*at, "name"), "GKE takes at most 40 characters, with a letter first.", "Rename the pool.")
-        if "gpusPerNode" not in pool:
-            yield Problem((*at, "gpusPerNode"), "GKE attaches GPUs by number.")
-        if starting_size(pool) % (zones := len(own["zones"])) and "nodes" in pool:
-            yield Problem((*at, "nodes"), "GKE puts as many nodes in each zone.", f"Use a multiple of {zones}.")
-        if "driverVersion" in own and (config["driver.enabled"] or config.deploys("devicePlugin")):
-            message = "GKE installs a driver only together with its own device plugin, and with no other driver."
-            yield Problem((*here, "driverVersion"), message, "Remove it.")
-        elif own.get("driverVersion") == "LATEST" and node_image(config, pool) != "cos":
-            yield Problem((*here, "driverVersion"), "LATEST is for Container-Optimized OS only.", "Use DEFAULT.")
-
-
-@rule("error", fix="Set `cloud.aks.name`.", source="https://learn.microsoft.com/azure/aks/create-node-pools")
-def aks_pool(config: Config) -> Problems:
-    """An AKS pool has a name of its own, of at most 12 letters and digits that start with a letter."""
-    seen: set[str] = set()
-    for at, pool in _cloud_pools(config, "aks"):
-        name = aks_name(pool)
-        if len(name) > 12 or not name[0].isalpha():
-            yield Problem((*at, "name"), "AKS takes at most 12 lower-case letters and digits, with a letter first.")
-        elif name in seen:
-            yield Problem((*at, "name"), f"Another pool is named {name} in Azure too.")
-        seen.add(name)

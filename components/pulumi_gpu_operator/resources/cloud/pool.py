@@ -1,19 +1,14 @@
 """What the four clouds' node pools share."""
 
-import base64
 from collections.abc import Mapping
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 import pulumi
 
-from pulumi_gpu_operator.clouds.resolve import disk_size, shape_name
-from pulumi_gpu_operator.core.config import Config
+from pulumi_gpu_operator.clouds.pool import CheckedPool
 from pulumi_gpu_operator.core.findings import Finding, refusal
-from pulumi_gpu_operator.core.kubernetes.taints import NodeTaint
 from pulumi_gpu_operator.core.tree import Tree, get
-from pulumi_gpu_operator.fleet.clouds import cloud_of, cloud_taints
-from pulumi_gpu_operator.fleet.resolved import ResolvedPool
-from pulumi_gpu_operator.fleet.shapes import find_shape
+from pulumi_gpu_operator.fleet.clouds import cloud_of
 from pulumi_gpu_operator.resources.configure import configure, enforce, tree_of
 from pulumi_gpu_operator.resources.guard import PoolGuard
 from pulumi_gpu_operator.resources.provider import ProviderCluster
@@ -22,58 +17,6 @@ from pulumi_gpu_operator.stack.rules import check
 
 from .access import PoolGate
 from .sdk import sdk
-
-_EFFECTS = {"NoSchedule": "NO_SCHEDULE", "PreferNoSchedule": "PREFER_NO_SCHEDULE", "NoExecute": "NO_EXECUTE"}
-
-
-class CheckedPool(NamedTuple):
-    """A pool of a configuration that has passed the rules."""
-
-    config: Config
-    pool: ResolvedPool
-
-    @property
-    def cloud(self) -> Tree:
-        return dict(self.pool["cloud"])
-
-    @property
-    def own(self) -> Tree:
-        """The settings that only its cloud has."""
-        return dict(self.cloud[cloud_of(self.pool) or ""])
-
-    @property
-    def shape(self) -> str:
-        return shape_name(self.pool)
-
-    @property
-    def is_arm(self) -> bool:
-        known = find_shape(self.pool["shape"])
-        return known.arch == "arm64" if known else self.pool.get("gpu", "").startswith(("GH", "GB"))
-
-    @property
-    def disk_size(self) -> int:
-        return int(disk_size(self.pool))
-
-    @property
-    def bounds(self) -> tuple[int, int] | None:
-        """The fewest and the most nodes, where it autoscales."""
-        scaling = self.cloud.get("autoscaling")
-        return (scaling.get("minNodes", 0), scaling["maxNodes"]) if scaling else None
-
-    @property
-    def labels(self) -> Tree:
-        return dict(self.pool["labels"])
-
-    @property
-    def taints(self) -> list[str]:
-        """Without those that the cloud adds by itself."""
-        return [taint for taint in self.pool["taints"] if taint not in cloud_taints(self.pool)]
-
-    @property
-    def api_taints(self) -> list[Tree]:
-        """As EKS and GKE spell them."""
-        parsed = map(NodeTaint.parse, self.taints)
-        return [{"key": taint.key, "value": taint.value, "effect": _EFFECTS[taint.effect]} for taint in parsed]
 
 
 class GpuNodePool(pulumi.ComponentResource):
@@ -131,10 +74,6 @@ class GpuNodePool(pulumi.ComponentResource):
 def refuse_errors(findings: list[Finding]) -> None:
     """Warnings are left to the operator's component, which would repeat them."""
     enforce("", (finding for finding in findings if finding.severity == "error"))
-
-
-def in_base64(text: str) -> str:
-    return base64.b64encode(text.encode()).decode()
 
 
 def _choose(cloud: str, args: Tree) -> CheckedPool:

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import pulumi
 
+from pulumi_gpu_operator.clouds.pool import CheckedPool
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.fleet.clouds import cloud_of
 from pulumi_gpu_operator.resources.configure import configure, tree_of
@@ -20,7 +21,7 @@ from .aks import AksGpuNodePool
 from .eks import EksGpuNodePool
 from .gke import GkeGpuNodePool
 from .oke import OkeGpuNodePool
-from .pool import CheckedPool, GpuNodePool, refuse_errors
+from .pool import GpuNodePool, refuse_errors
 
 _POOLS = {pool.cloud: pool for pool in (OkeGpuNodePool, EksGpuNodePool, GkeGpuNodePool, AksGpuNodePool)}
 

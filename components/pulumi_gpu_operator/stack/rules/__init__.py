@@ -13,7 +13,13 @@ from pulumi_gpu_operator.core.rules import REGISTRY, Rule
 from pulumi_gpu_operator.core.tree import Tree, dotted, get, scalars_in
 from pulumi_gpu_operator.stack.products import PRODUCTS
 
-_OTHER_RULES = ("pulumi_gpu_operator.clouds.rules", "pulumi_gpu_operator.clouds.oke.rules", __name__)
+_OTHER_RULES = (
+    "pulumi_gpu_operator.clouds.rules",
+    "pulumi_gpu_operator.clouds.aks.rules",
+    "pulumi_gpu_operator.clouds.gke.rules",
+    "pulumi_gpu_operator.clouds.oke.rules",
+    __name__,
+)
 
 
 @cache
