@@ -214,3 +214,8 @@ def test_the_only_pool_loses_its_driver_where_a_new_selector_does_not_match():
     old = drivers({"name": "default"}) | pools(pool("b", driver=NEW))
     hazards = hazards_of(effect(old, pools(pool("b", driver=NEW, nodeSelector={"tier": "x"}))))
     assert any(reached(hazard, n={"gpuop/pool": "b"}) for hazard in hazards)
+
+
+def test_nodes_follow_a_new_default_workload_whatever_their_old_pool_declared():
+    old, new = pools(pool("a", workload="container")), pools(pool("b", workload="vm-passthrough"))
+    assert verdict(old, new)[0] == "driver-removed gpu-mode-changes"

@@ -75,7 +75,7 @@ class _PoolLookup:
         selectors = [known(spec).get("nodeSelector", {}) for spec in self.config["nvidiaDrivers"]]
         for labels in (*selectors, *map(labels_of, pools)):
             map_scalars(labels, known)
-        assignment = assign_drivers(self.config, [pool_nodes(pool) for pool in pools])
+        assignment = assign_drivers(self.config, [pool_nodes(self.config, pool) for pool in pools])
         return [[pools[place] for place, is_sure in picked.items() if is_sure] for picked in assignment.served]
 
 
@@ -237,7 +237,9 @@ def gets_driver(config: Config, pool: ResolvedPool, operand: str) -> bool:
     deciding = {
         key: node_setup.label(pool, key) for key in (WORKLOAD, DEPLOY_LABEL + operand, f"{DEPLOY_LABEL}operands")
     }
-    return deploys_on(config, pool_nodes({**pick(pool, ["workload"]), "labels": without_empty(deciding)}), operand)
+    return deploys_on(
+        config, pool_nodes(config, {**pick(pool, ["workload"]), "labels": without_empty(deciding)}), operand
+    )
 
 
 def driver_objects(config: Config) -> list[DriverInEffect]:

@@ -95,7 +95,7 @@ class Comparison:
 
     def _nodes(self, pools: list[ResolvedPool]) -> list[Nodes]:
         runtime = declared_runtime(self.new) or declared_runtime(self.old)
-        nodes = [pool_nodes(pool, runtime) for pool in pools]
+        nodes = [pool_nodes(self.new, pool, runtime) for pool in pools]
         if not self.hypothetical:
             return nodes
         # Each selector has a group of its own, so the other groups are taken not to match it.

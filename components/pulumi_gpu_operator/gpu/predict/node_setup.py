@@ -51,7 +51,7 @@ def workload(config: Config, pool: ResolvedPool) -> str:
     """container, vm-passthrough or vm-vgpu."""
     if not config["sandboxWorkloads.enabled"]:
         return "container"
-    declared = node_workload(pool) if "workload" in pool else None
+    declared = node_workload(pool) if "workload" in pool and not config.derived else None
     return workload_for(config, label(pool, labels.WORKLOAD) or declared)
 
 

@@ -40,7 +40,7 @@ def declared_nodes(config: Config) -> list[Nodes]:
     runtime, pools = declared_runtime(config), config.values.get("pools")
     if not isinstance(pools, list):
         pools = []
-    groups = [pool_nodes(cast(ResolvedPool, pool), runtime) for pool in pools if isinstance(pool, dict)]
+    groups = [pool_nodes(config, cast(ResolvedPool, pool), runtime) for pool in pools if isinstance(pool, dict)]
     return groups or [Nodes(runtime=runtime)]
 
 
@@ -49,7 +49,7 @@ def declared_runtime(config: Config) -> str | None:
     return runtime.partition("://")[0] if isinstance(runtime, str) else None
 
 
-def pool_nodes(pool: ResolvedPool, runtime: str | None = None) -> Nodes:
+def pool_nodes(config: Config, pool: ResolvedPool, runtime: str | None = None) -> Nodes:
     """A fact that is not known yet is left out."""
     text = {key: value for key, value in pool.items() if isinstance(value, str)}
     facts: Tree = {KERNEL: text.get("kernel")}
@@ -57,7 +57,8 @@ def pool_nodes(pool: ResolvedPool, runtime: str | None = None) -> Nodes:
         facts |= {OS_ID: match[1], OS_VERSION: match[2]}
     if gpu := find_gpu(text.get("gpu", "")):
         facts[MIG_CAPABLE] = "false" if gpu.lacks_mig else "true"
-    if "workload" in text:
+    # Where the library labels the nodes, the labels tell. Elsewhere the pool says how they were labelled.
+    if "workload" in text and not config.derived:
         facts[labels.WORKLOAD] = node_workload(pool)
     own = labels_of(cast(ResolvedPool, {key: value for key, value in pool.items() if isinstance(value, dict)}))
     size = largest_size(pool)
