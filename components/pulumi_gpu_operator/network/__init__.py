@@ -1,0 +1,1 @@
+"""NVIDIA's Network Operator: NIC drivers, RDMA resources and secondary networks."""

@@ -1,0 +1,1 @@
+"""The Network Operator's settings. Only a description that has the operator imports them."""

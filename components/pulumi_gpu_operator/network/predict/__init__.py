@@ -1,0 +1,1 @@
+"""What the Network Operator's controller does with its policies, and with a change to them."""

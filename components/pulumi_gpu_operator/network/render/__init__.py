@@ -1,0 +1,1 @@
+"""The Network Operator's Kubernetes objects."""

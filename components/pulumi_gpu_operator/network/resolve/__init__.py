@@ -1,0 +1,1 @@
+"""From the Network Operator's settings as written to those in effect."""
