@@ -6,6 +6,8 @@ from .clouds import cloud_of
 from .resolved import ResolvedPool
 
 NIC_PRESENT = "feature.node.kubernetes.io/pci-15b3.present"
+FABRIC_LABEL = {"gpuop/fabric": "true"}
+NIC_DRIVER_LABEL = {"gpuop/nic-driver": "true"}
 
 
 def nvidia_fabric_pools(values: Tree) -> list[ResolvedPool]:

@@ -35,6 +35,19 @@ def apply_mirror(config: Config) -> None:
     mirror["moves"] = moves
 
 
+def move_image(config: Config, image: Tree) -> None:
+    """Moves, in place, an image that `apply_mirror` does not find by its class."""
+    mirror = config.values["mirror"]
+    if _has_reference(image):
+        mirror["moves"].append(_move(pick(mirror, _MAPPING), image))
+
+
+def add_pull_secrets(config: Config, section: Tree, inherited: list[Any] | None = None) -> None:
+    """`inherited` is what the section pulls with while it has no list of its own."""
+    if secrets := config.values["mirror"].get("pullSecrets"):
+        section["imagePullSecrets"] = _joined(section.get("imagePullSecrets") or inherited or [], secrets)
+
+
 def name_and_version(reference: str) -> tuple[str, str]:
     """A reference split before its tag or digest, which keeps its `:` or `@`."""
     match = re.search(r"(:[^/@:]+)?(@.*)?$", reference)

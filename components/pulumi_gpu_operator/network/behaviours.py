@@ -8,5 +8,5 @@ CONFIG_RESTARTS_PODS = Behaviour(since="26.1")
 """The hash of a device plugin's or Multus's configuration is in its pod template."""
 SRIOV_DRA_DRIVER = Behaviour(since="26.4")
 """The SR-IOV operator has a DRA driver, with two CRDs."""
-SRIOV_READ_ONLY_ROOT = Behaviour(since="26.1")
+SRIOV_READ_ONLY_ROOT = Behaviour(since="26.4")
 """The SR-IOV operator's container has a read-only file system."""

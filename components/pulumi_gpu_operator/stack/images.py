@@ -8,7 +8,7 @@ from pulumi_gpu_operator.core.images import Image
 from pulumi_gpu_operator.core.tree import Path, scalars_in
 from pulumi_gpu_operator.fleet.node_groups import Nodes
 
-from .products import PRODUCTS
+from .products import products_of
 
 _CONTAINER_LISTS = ("containers", "initContainers", "ephemeralContainers")
 
@@ -16,8 +16,8 @@ _CONTAINER_LISTS = ("containers", "initContainers", "ephemeralContainers")
 def images(config: Config, nodes: Sequence[Nodes] | None = None) -> list[Image]:
     """In a stable order, and once for each setting that names an image: two settings may name the same one."""
     found: dict[tuple[Path, Any], Image] = {}
-    ours = [image for product in PRODUCTS for image in product.images(config)]
-    operands = [image for product in PRODUCTS for image in product.operand_images(config, nodes)]
+    ours = [image for product in products_of(config) for image in product.images(config)]
+    operands = [image for product in products_of(config) for image in product.operand_images(config, nodes)]
     for image in (*ours, *operands, *_in_objects(config)):
         found.setdefault((image.path, image.variant), image)
     return list(found.values())

@@ -1,9 +1,35 @@
 """The products that a description can install."""
 
+from pulumi_gpu_operator.core.config import Config
+from pulumi_gpu_operator.core.product import Product
+from pulumi_gpu_operator.core.tree import get
+from pulumi_gpu_operator.fleet.node_groups import Nodes
 from pulumi_gpu_operator.gpu.product import GPU_OPERATOR
 from pulumi_gpu_operator.nfd.product import NFD
 
-PRODUCTS = (GPU_OPERATOR, NFD)
+_NIC_POLICIES = ("NicClusterPolicy", "NicNodePolicy")
 
-INSTALL_ORDER = (NFD, GPU_OPERATOR)
-"""The operator finds GPUs by NFD's labels."""
+
+def has_network(config: Config) -> bool:
+    """Whether it has the Network Operator, or one of its policies among `extraObjects`."""
+    extras = config.values.get("extraObjects")
+    kinds = [get(item, "kind") for item in extras] if isinstance(extras, list) else []
+    return "networkOperator" in config.values or any(isinstance(kind, str) and kind in _NIC_POLICIES for kind in kinds)
+
+
+def products_of(config: Config) -> list[Product[Nodes]]:
+    return [GPU_OPERATOR, NFD, *_network(config)]
+
+
+def in_install_order(config: Config) -> list[Product[Nodes]]:
+    """Both operators find their devices by NFD's labels, and nvidia-peermem needs the NIC driver."""
+    return [NFD, *_network(config), GPU_OPERATOR]
+
+
+def _network(config: Config) -> list[Product[Nodes]]:
+    if not has_network(config):
+        return []
+    # Imported here, so that a description without it does not pay for defining its classes.
+    from pulumi_gpu_operator.network.product import NETWORK_OPERATOR
+
+    return [NETWORK_OPERATOR]

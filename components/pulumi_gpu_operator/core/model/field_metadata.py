@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 from enum import Enum
+from importlib import import_module
 from typing import Any
+
+from pydantic_core import CoreSchema, core_schema
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,23 @@ class Crd:
 
     def __init__(self, *, since: str = "0", until: str = "999", required: bool | None = None, **keywords: Any) -> None:
         self.since, self.until, self.required, self.keywords = since, until, required, keywords
+
+
+@dataclass(frozen=True)
+class Lazy:
+    """Stands for a settings class that is imported only when a value, or a walk through the model, needs it."""
+
+    module: str
+    name: str
+
+    def load(self) -> Any:
+        return getattr(import_module(self.module), self.name)
+
+    def __get_pydantic_core_schema__(self, *_: Any) -> CoreSchema:
+        return core_schema.no_info_plain_validator_function(lambda value: self.load().model_validate(value))
+
+    def __get_pydantic_json_schema__(self, _: CoreSchema, handler: Any) -> Any:
+        return self.load().model_json_schema(mode=handler.mode)
 
 
 class Flag(Enum):

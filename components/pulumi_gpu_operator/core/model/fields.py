@@ -5,16 +5,17 @@ import inspect
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from itertools import pairwise
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
 from pydantic import BaseModel
+from pydantic.fields import FieldInfo
 
 from pulumi_gpu_operator.core.tree import Path, split_path
 
-from .field_metadata import LOCAL, SENSITIVE, Since, Until
+from .field_metadata import LOCAL, SENSITIVE, Lazy, Since, Until
 from .scalars import Syntax
 
 Entry = TypeVar("Entry")
@@ -55,8 +56,15 @@ class Field:
     owner: type[BaseModel]
     name: str
     alias: str
-    shape: Shape
-    required: bool
+    info: FieldInfo
+
+    @cached_property
+    def shape(self) -> Shape:
+        return shape_of(self.info.annotation, tuple(self.info.metadata))
+
+    @property
+    def required(self) -> bool:
+        return self.info.is_required()
 
     @property
     def since(self) -> str | None:
@@ -93,10 +101,7 @@ def describe(model: type[BaseModel]) -> str:
 @cache
 def fields(model: type[BaseModel]) -> dict[str, Field]:
     """A class's fields by their camelCase names."""
-    found = (
-        Field(model, name, info.alias or name, shape_of(info.annotation, tuple(info.metadata)), info.is_required())
-        for name, info in model.model_fields.items()
-    )
+    found = (Field(model, name, info.alias or name, info) for name, info in model.model_fields.items())
     return {field.alias: field for field in found}
 
 
@@ -183,6 +188,8 @@ def shape_of(annotation: Any, metadata: tuple[Any, ...] = ()) -> Shape:
     origin, arguments = get_origin(annotation), get_args(annotation)
     if syntax := next((entry for entry in metadata if isinstance(entry, Syntax)), None):
         return Shape("int-or-string" if syntax.numeric else "string", metadata=metadata)
+    if lazy := next((entry for entry in metadata if isinstance(entry, Lazy)), None):
+        return Shape("object", lazy.load(), metadata=metadata)
     if origin is Annotated:
         return shape_of(arguments[0], (*arguments[1:], *metadata))
     if origin in (Union, UnionType):

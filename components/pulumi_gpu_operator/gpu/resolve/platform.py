@@ -3,8 +3,7 @@
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.tree import Tree, get
 from pulumi_gpu_operator.fleet.platforms import PLATFORMS, Need, Platform
-
-from .proxy import add_env
+from pulumi_gpu_operator.fleet.proxy import add_env
 
 
 def platform_of(config: Config) -> Platform | None:

@@ -5,9 +5,9 @@ from typing import Annotated, Literal, TypeAlias
 from annotated_types import Ge, Le
 from pydantic import BeforeValidator, Field
 
-from pulumi_gpu_operator.core.kubernetes.scheduling import LabelSelector
+from pulumi_gpu_operator.core.kubernetes.scheduling import LabelSelector, Requirement
 from pulumi_gpu_operator.core.model.base import Model
-from pulumi_gpu_operator.core.model.field_metadata import ATOMIC_MAP, LOCAL, Crd, Since
+from pulumi_gpu_operator.core.model.field_metadata import ATOMIC_LIST, ATOMIC_MAP, LOCAL, Crd, Since
 from pulumi_gpu_operator.core.model.scalars import Count, CountOrPercent, Labels, Name, PlainText, Text
 from pulumi_gpu_operator.fleet.model.nics import Sriov
 
@@ -199,12 +199,18 @@ class OvsOffload(Model):
     """Open vSwitch's other_config column."""
 
 
+class SriovLabelSelector(LabelSelector):
+    """Picks objects by their labels."""
+
+    match_expressions: Annotated[list[Requirement] | None, ATOMIC_LIST] = None
+
+
 class SriovPoolConfig(Model):
     """The pace at which a group of nodes is configured, and its RDMA mode."""
 
     name: Annotated[Name, LOCAL]
     """The SriovNetworkPoolConfig's name."""
-    node_selector: Annotated[LabelSelector | None, ATOMIC_MAP] = None
+    node_selector: Annotated[SriovLabelSelector | None, ATOMIC_MAP] = None
     max_unavailable: CountOrPercent | None = None
     """How many of the nodes, or what share, are drained at once."""
     rdma_mode: Literal["shared", "exclusive"] | None = None

@@ -17,6 +17,7 @@ from .sriov import (
     OvsConfig,
     OvsUplink,
     SriovDaemonSettings,
+    SriovLabelSelector,
     VirtualFunctionNetwork,
 )
 
@@ -174,7 +175,7 @@ class ResourceFilter(Model):
 
 
 class ResourceConfig(Model):
-    device_attributes_selector: Annotated[LabelSelector | None, ATOMIC_MAP] = None
+    device_attributes_selector: Annotated[SriovLabelSelector | None, ATOMIC_MAP] = None
     resource_filters: list[ResourceFilter] | None = None
 
 

@@ -1,6 +1,6 @@
 """What the operator reports. Only the CRDs are made from these."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
 from pulumi_gpu_operator.core.model.base import Model
 

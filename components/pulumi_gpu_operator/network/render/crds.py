@@ -58,7 +58,9 @@ def _operator_crds(release: Release) -> list[Tree]:
         ("hostdevicenetworks", "HostDeviceNetwork", networks.HostDeviceNetwork, status.HostDeviceStatus, []),
     ]
     if release.has(behaviours.NODE_POLICIES):
-        kinds.append(("nicnodepolicies", "NicNodePolicy", policy.NicNodePolicy, status.PolicyStatus, ["nicnode", "nnp"]))
+        kinds.append(
+            ("nicnodepolicies", "NicNodePolicy", policy.NicNodePolicy, status.PolicyStatus, ["nicnode", "nnp"])
+        )
     crds = [
         crd(
             f"{plural}.mellanox.com/v1alpha1",
@@ -77,6 +79,7 @@ def _operator_crds(release: Release) -> list[Tree]:
         short_names=["net-attach-def"],
     )
     attachments["spec"]["names"]["singular"] = "network-attachment-definition"
+    del attachments["spec"]["names"]["listKind"]
     return [*crds, attachments]
 
 

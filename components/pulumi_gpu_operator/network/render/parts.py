@@ -15,6 +15,8 @@ from .sriov import sriov_objects, sriov_operator_config
 
 def network_parts(config: Config) -> Iterator[Part]:
     """Each part needs those before it, and is removed before them."""
+    if "networkOperator" not in config.values:
+        return
     for name, objects in _groups(config):
         if objects:
             yield Part("network", name, objects)

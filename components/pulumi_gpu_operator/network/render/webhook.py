@@ -32,18 +32,20 @@ def webhook_objects(network: Tree, release: Release) -> dict[str, Tree]:
         "admissionregistration.k8s.io/v1",
         "ValidatingWebhookConfiguration",
         f"{prefix}-validating-webhook-configuration",
-        _labels("webhook", "validating-webhook-configuration", "validatingwebhookconfiguration"),
+        _labels(prefix, "webhook", "validating-webhook-configuration", "validatingwebhookconfiguration"),
         webhooks=webhooks,
     )
     if settings.get("useCertManager"):
-        name, labels = f"{prefix}-serving-cert", _labels("certificate", "serving-cert", "certificate")
+        name, labels = f"{prefix}-serving-cert", _labels(prefix, "certificate", "serving-cert", "certificate")
         issuer = self_signed_issuer(f"{prefix}-selfsigned-issuer", namespace, labels)
         objects |= {"issuer": issuer, "certificate": certificate(name, CERTIFICATE_SECRET, service, issuer)}
         source = when_resolved(lambda known: f"{known}/{name}", namespace)
         configuration["metadata"]["annotations"] = {"cert-manager.io/inject-ca-from": source}
     elif own := settings.get("certificate"):
         data = {"tls.crt": _encoded(own["tlsCrt"]), "tls.key": _encoded(own["tlsKey"])}
-        objects["own-certificate"] = manifest("v1", "Secret", CERTIFICATE_SECRET, {}, namespace, type="Opaque", data=data)
+        objects["own-certificate"] = manifest(
+            "v1", "Secret", CERTIFICATE_SECRET, {}, namespace, type="Opaque", data=data
+        )
         for webhook in webhooks:
             webhook["clientConfig"]["caBundle"] = _encoded(own["caCrt"])
     else:
@@ -83,9 +85,9 @@ def _webhook(kind: str, plural: str, service: str, namespace: Any) -> Tree:
     }
 
 
-def _labels(component: str, instance: str, name: str) -> Tree:
+def _labels(release_name: str, component: str, instance: str, name: str) -> Tree:
     labels = {"component": component, "instance": instance, "name": name}
-    labels |= {"created-by": OPERATOR_CHART, "part-of": OPERATOR_CHART}
+    labels |= {"created-by": release_name, "part-of": release_name}
     return {f"app.kubernetes.io/{key}": value for key, value in labels.items()}
 
 

@@ -3,7 +3,7 @@
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.findings import Finding, refusal
 from pulumi_gpu_operator.core.tree import Tree, get, merge
-from pulumi_gpu_operator.fleet.fabric import nvidia_fabric_pools
+from pulumi_gpu_operator.fleet.fabric import FABRIC_LABEL, NIC_DRIVER_LABEL, nvidia_fabric_pools
 from pulumi_gpu_operator.fleet.pools import covers_cluster, labels_of
 from pulumi_gpu_operator.fleet.proxy import add_env
 from pulumi_gpu_operator.fleet.resolved import ResolvedPool
@@ -18,8 +18,6 @@ from pulumi_gpu_operator.network.sections import ROOT, policies
 
 from .placement import affinity_for, label_alike, may_select
 
-_FABRIC_LABEL = {"gpuop/fabric": "true"}
-_DRIVER_LABEL = {"gpuop/nic-driver": "true"}
 _DRIVER_POLICY = "fabric"
 _RESOURCES = {"infiniband": "rdma/ib", "roce": "rdma/roce"}
 _LINK_TYPES = {"infiniband": "infiniband", "roce": "ether"}
@@ -38,7 +36,7 @@ def apply_fabric(config: Config) -> None:
         return
     for pool in pools:
         if not pool.get("nodeSelector") and not covers_cluster(config):
-            pool["labels"].update(_FABRIC_LABEL)
+            pool["labels"].update(FABRIC_LABEL)
     _add_driver(config, pools)
     _add_resources(config.values["networkOperator"], pools)
 
@@ -56,10 +54,10 @@ def _add_driver(config: Config, pools: list[ResolvedPool]) -> None:
         if not covers_cluster(config):
             # Other nodes may have an NVIDIA NIC as their only one, and a reload would cut them off.
             selectors = [pool["nodeSelector"] for pool in pools if pool.get("nodeSelector")]
-            config.derive("networkOperator.nodeAffinity", affinity_for([_FABRIC_LABEL, *selectors]))
+            config.derive("networkOperator.nodeAffinity", affinity_for([FABRIC_LABEL, *selectors]))
     elif network_release(config).has(behaviours.NODE_POLICIES):
         # One policy for all of them, since two with drivers take a ServiceAccount from each other for ever.
-        policy = {"name": _DRIVER_POLICY, "nodeSelector": label_alike(needy, _DRIVER_LABEL), "ofedDriver": driver}
+        policy = {"name": _DRIVER_POLICY, "nodeSelector": label_alike(needy, NIC_DRIVER_LABEL), "ofedDriver": driver}
         network.setdefault("nicNodePolicies", []).append(policy)
     else:
         message = "Some pools have the NIC driver on the host and some do not, which takes a NicNodePolicy."

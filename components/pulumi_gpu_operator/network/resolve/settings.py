@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
+from pulumi_gpu_operator.network.model.args import NetworkOperatorArgs
+from pulumi_gpu_operator.core.model.fields import fields_set_in
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.findings import Finding, refusal
 from pulumi_gpu_operator.core.kubernetes.image import IMAGE_PARTS
@@ -41,6 +43,7 @@ def apply_network(config: Config) -> None:
     """Runs once the pools and the mirror are resolved."""
     network, release = config.values["networkOperator"], network_release(config)
     network["version"] = release.version
+    _refuse_newer_fields(config, release)
     _refuse_repeated_names(network)
     if config.derived:
         apply_fabric(config)
@@ -58,6 +61,15 @@ def apply_network(config: Config) -> None:
 
 def _is_on(section: Tree | None) -> bool:
     return section is not None and section.get("enabled") is not False
+
+
+def _refuse_newer_fields(config: Config, release: Release) -> None:
+    """The API server would drop them in silence."""
+    for path, field, _ in fields_set_in(NetworkOperatorArgs, config.given.get("networkOperator"), ROOT):
+        if not release.since(field.since):
+            message = f"The Network Operator {release.version} does not have this field."
+            fix = f"Use {field.since} or later, or remove it."
+            raise refusal(Finding("field-newer-than-release", "error", path, message, fix))
 
 
 def _refuse_repeated_names(network: Tree) -> None:
@@ -79,7 +91,7 @@ def _remove_what_is_off(network: Tree) -> None:
 
 
 def _fill_images(config: Config, policy: Policy, release: Release) -> None:
-    """Writes each image whole, since the operator has no defaults and looks for driver tags before it reads `global`."""
+    """Writes each image whole, since the operator has no defaults and looks for driver tags without `global`."""
     shared = pick(policy.spec.get("global", {}), ("repository", "version"))
     if config.origin == "manifest":
         for _, section in policy.components():
@@ -118,7 +130,7 @@ def _apply_mirror(config: Config, network: Tree) -> None:
     components = [section for policy in policies(network) for _, section in policy.components()]
     for image in (*_chart_images(network), *components):
         move_image(config, image)
-    for section in (network["operator"], network.get("sriov", {})):
+    for section in pick(network, ("operator", "sriov")).values():
         add_pull_secrets(config, section)
     for policy in policies(network):
         for _, section in policy.components():

@@ -1,11 +1,11 @@
 """The whole description of a cluster's GPU stack."""
 
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import AfterValidator
 
 from pulumi_gpu_operator.clouds.oke.addon_model import OkeAddons
-from pulumi_gpu_operator.core.model.field_metadata import Since
+from pulumi_gpu_operator.core.model.field_metadata import Lazy, Since
 from pulumi_gpu_operator.core.model.scalars import Name, Namespace, PlainText, Syntax
 from pulumi_gpu_operator.core.tree import get
 from pulumi_gpu_operator.fleet.model.cluster_facts import ClusterFacts
@@ -20,6 +20,11 @@ from pulumi_gpu_operator.nfd.model.args import NodeFeatureDiscoveryArgs
 from .checks import Checks
 from .lifecycle import Guard, Manage, OnDestroy, Wait
 from .pool import Pool
+
+if TYPE_CHECKING:
+    from pulumi_gpu_operator.network.model.args import NetworkOperatorArgs
+else:
+    NetworkOperatorArgs = Annotated[Any, Lazy("pulumi_gpu_operator.network.model.args", "NetworkOperatorArgs")]
 
 # fmt: off
 Platform = Literal[
@@ -62,6 +67,7 @@ class GpuOperatorArgs(ClusterPolicySpec):
     proxy: Proxy | None = None
     operator: Operator | None = None
     nfd: NodeFeatureDiscoveryArgs | None = None
+    network_operator: NetworkOperatorArgs | None = None
     nvidia_drivers: list[NvidiaDriverArgs] | None = None
     """Drivers for groups of nodes. Left unset with `driver.useNvidiaDriverCRD` on, there is one named default."""
     dra_driver: Annotated[DraDriver | None, Since("v26.7.0")] = None

@@ -7,10 +7,10 @@ from pulumi_gpu_operator.core.findings import Finding, nearest, refusal
 from pulumi_gpu_operator.core.overrides import overridden
 from pulumi_gpu_operator.core.product import Part
 from pulumi_gpu_operator.core.tree import Tree, get
-from pulumi_gpu_operator.stack.products import INSTALL_ORDER, PRODUCTS
+from pulumi_gpu_operator.stack.products import in_install_order, products_of
 
 from .nodes import never_pruned, node_patches
-from .support import namespace, support_objects
+from .support import namespace, network_support, support_objects
 
 
 def parts(config: Config) -> list[Part]:
@@ -28,7 +28,7 @@ def crds(config: Config) -> list[Tree]:
     """They are shared by all the clusters of a program, so a caller copies one before it edits it."""
     if config["manage.crds"] == "skip":
         return []
-    return [crd for product in PRODUCTS for crd in product.crds(config)]
+    return [crd for product in products_of(config) for crd in product.crds(config)]
 
 
 def objects(config: Config) -> list[Tree]:
@@ -43,7 +43,9 @@ def _parts(config: Config) -> Iterator[Part]:
         yield Part("support", "support", support)
     if patches := node_patches(config):
         yield Part("support", "nodes", patches)
-    for product in INSTALL_ORDER:
+    if home := network_support(config):
+        yield Part("network", "support", home)
+    for product in in_install_order(config):
         yield from product.parts(config)
     if extras := config.values.get("extraObjects"):
         yield Part("extra", "extra", _by_identity(extras))

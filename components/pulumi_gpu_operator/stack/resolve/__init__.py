@@ -19,6 +19,7 @@ from pulumi_gpu_operator.gpu.resolve.proxy import apply_proxy
 from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
 
 from .defaults import default_path, defaults, is_on_when_absent
+from .fabric import apply_network_operator, choose_network_operator
 from .pools import apply_pools
 
 
@@ -39,6 +40,7 @@ def resolve(
     # Each step edits `config.values`, and may rely on those before it.
     for step in (
         apply_addon_defaults,
+        choose_network_operator,
         _apply_unset,
         _apply_given,
         apply_platform,
@@ -49,6 +51,7 @@ def resolve(
         _name_contents,
         apply_drivers,
         apply_mirror,
+        apply_network_operator,
         _label_operands,
         apply_overrides,
     ):

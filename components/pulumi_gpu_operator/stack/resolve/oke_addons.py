@@ -16,7 +16,7 @@ from . import resolve
 # Settings that the components act on themselves, or that only describe the cluster.
 _NEED_NO_ARGUMENT = (
     *("okeAddons", "version", "pools", "infrastructure", "cluster", "checks"),
-    *("guard", "wait", "takeOver", "manage.namespace", "extraObjects"),
+    *("guard", "wait", "takeOver", "manage.namespace", "extraObjects", "networkOperator.enabled"),
 )
 
 
@@ -53,7 +53,7 @@ def unhonoured(config: Config) -> dict[Path, bool]:
 def _oracles(config: Config) -> Tree:
     own = config.given["okeAddons"]
     bare = {"gpuOperator": pick(own.get("gpuOperator", {}), ["enabled"]) | {"version": config.release.version}}
-    bare |= {key: {} for key in pick(own, ["networkOperator"])}
+    bare |= {key: {} for key in pick(config.values["okeAddons"], ["networkOperator"])}
     return resolve({"okeAddons": bare}, derive=False).values
 
 

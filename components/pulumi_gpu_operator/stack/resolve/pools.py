@@ -15,6 +15,7 @@ from pulumi_gpu_operator.gpu.resolve.pool_drivers import add_pool_drivers
 from pulumi_gpu_operator.gpu.resolve.sharing import apply_sharing
 from pulumi_gpu_operator.gpu.resolve.workloads import apply_workloads
 
+from .fabric import apply_gpu_direct
 from .placement import place_infrastructure, tolerate_pools
 
 
@@ -34,6 +35,7 @@ def apply_pools(config: Config) -> None:
     everywhere = covers_cluster(config)
     apply_workloads(config, everywhere)
     apply_sharing(config, everywhere)
+    apply_gpu_direct(config)
     if config.origin == "model":
         add_pool_drivers(config, everywhere)
     tolerate_pools(config)

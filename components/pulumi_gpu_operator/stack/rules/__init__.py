@@ -11,25 +11,33 @@ from pulumi_gpu_operator.core.findings import Finding
 from pulumi_gpu_operator.core.kubernetes.image import IMAGE_PARTS
 from pulumi_gpu_operator.core.rules import REGISTRY, Rule
 from pulumi_gpu_operator.core.tree import Tree, dotted, get, scalars_in
-from pulumi_gpu_operator.stack.products import PRODUCTS
+from pulumi_gpu_operator.gpu.product import GPU_OPERATOR
+from pulumi_gpu_operator.nfd.product import NFD
+from pulumi_gpu_operator.stack.products import has_network
 
-_OTHER_RULES = (
+_USUAL_RULES = (
+    GPU_OPERATOR.rules,
+    NFD.rules,
     "pulumi_gpu_operator.clouds.rules",
     "pulumi_gpu_operator.clouds.aks.rules",
     "pulumi_gpu_operator.clouds.gke.rules",
     "pulumi_gpu_operator.clouds.oke.rules",
-    __name__,
 )
+_NETWORK_RULES = ("pulumi_gpu_operator.network.rules", f"{__name__}.network")
+"""The modules whose names start like this are imported, and run, only for the Network Operator."""
 
 
 @cache
-def all_rules() -> dict[str, Rule]:
+def all_rules(with_network: bool = True) -> dict[str, Rule]:
+    def is_wanted(module: str) -> bool:
+        return with_network or not module.startswith(_NETWORK_RULES)
+
     # A rule registers itself when its module is imported.
-    for name in (*(product.rules for product in PRODUCTS), *_OTHER_RULES):
+    for name in filter(is_wanted, (*_USUAL_RULES, _NETWORK_RULES[0], __name__)):
         folders = getattr(import_module(name), "__path__", [])
-        for module in pkgutil.iter_modules(folders):
-            import_module(f"{name}.{module.name}")
-    return dict(sorted(REGISTRY.items()))
+        for module in filter(is_wanted, (f"{name}.{each.name}" for each in pkgutil.iter_modules(folders))):
+            import_module(module)
+    return {rule_id: rule for rule_id, rule in sorted(REGISTRY.items()) if is_wanted(rule.judge.__module__)}
 
 
 def packs_of(config: Config) -> list[str]:
@@ -44,7 +52,7 @@ def packs_of(config: Config) -> list[str]:
 def check(config: Config, packs: Iterable[str] | None = None) -> list[Finding]:
     """The findings of those packs, or of the configuration's own."""
     chosen = set(packs_of(config) if packs is None else packs)
-    rules = [rule for rule in all_rules().values() if rule.pack in chosen]
+    rules = [rule for rule in all_rules(has_network(config)).values() if rule.pack in chosen]
     found = _findings(rules, config)
     if config.release.borrowed_from:
         found = _without_borrowed_images(rules, config, found)

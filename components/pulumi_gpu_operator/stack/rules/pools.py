@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from pulumi_gpu_operator.fleet.fabric import FABRIC_LABEL, NIC_DRIVER_LABEL
 from pulumi_gpu_operator.clouds.oke.resolve import SRIOV_LABEL
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import known
@@ -208,7 +209,7 @@ def pool_nodes_need_labels(config: Config) -> Problems:
         known(pool.get("nodeSelector"))
         missing = node_setup.labels_to_add(config, pool)
         acting = [key for key, value in _own_labels(config, pool) if key != labels.POOL or value in selected]
-        acting += SRIOV_LABEL
+        acting += [*SRIOV_LABEL, *FABRIC_LABEL, *NIC_DRIVER_LABEL]
         if needed := [key for key in acting if key in missing and not config.gave((*at, "labels", key))]:
             pairs = " ".join(f"{key}={value}" for key, value in missing.items() if key in (labels.POOL, *needed))
             fix = "Name them in `nodeNames`, or label them yourself and then list the labels in the pool's `labels`."
