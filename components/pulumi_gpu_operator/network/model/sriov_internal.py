@@ -5,7 +5,7 @@ from typing import Annotated, Literal, TypeAlias
 from annotated_types import Le
 from pydantic import Field
 
-from pulumi_gpu_operator.core.kubernetes.scheduling import LabelSelector, NodeSelector
+from pulumi_gpu_operator.core.kubernetes.scheduling import NodeSelector
 from pulumi_gpu_operator.core.model.base import Model
 from pulumi_gpu_operator.core.model.field_metadata import ATOMIC_MAP, Since
 from pulumi_gpu_operator.core.model.scalars import Count, Int64

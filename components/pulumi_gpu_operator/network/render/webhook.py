@@ -11,7 +11,7 @@ from pulumi_gpu_operator.core.tree import Tree
 from pulumi_gpu_operator.network import behaviours
 from pulumi_gpu_operator.network.sections import ROOT
 
-from .names import OPERATOR_CHART, webhook_pod_label
+from .names import webhook_pod_label
 
 CERTIFICATE_SECRET = "webhook-server-cert"
 WEBHOOK_PORT = 9443

@@ -4,15 +4,15 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
-from pulumi_gpu_operator.network.model.args import NetworkOperatorArgs
-from pulumi_gpu_operator.core.model.fields import fields_set_in
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.findings import Finding, refusal
 from pulumi_gpu_operator.core.kubernetes.image import IMAGE_PARTS
+from pulumi_gpu_operator.core.model.fields import fields_set_in
 from pulumi_gpu_operator.core.release import Release
 from pulumi_gpu_operator.core.tree import Path, Tree, get, merge, pick, put, remove, scalars_in
 from pulumi_gpu_operator.fleet.mirror import add_pull_secrets, move_image
 from pulumi_gpu_operator.fleet.proxy import add_env, proxy_variables
+from pulumi_gpu_operator.network.model.args import NetworkOperatorArgs
 from pulumi_gpu_operator.network.releases import DEFAULT_NETWORK_RELEASE, NETWORK_RELEASES, network_release
 from pulumi_gpu_operator.network.sections import NETWORK_LISTS, OBJECT_LISTS, ROOT, Policy, policies
 

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
-from pulumi_gpu_operator.fleet.fabric import FABRIC_LABEL, NIC_DRIVER_LABEL
 from pulumi_gpu_operator.clouds.oke.resolve import SRIOV_LABEL
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import known
 from pulumi_gpu_operator.core.rules import Problem, Problems, did_you_mean, rule
 from pulumi_gpu_operator.core.tree import Path, get
 from pulumi_gpu_operator.fleet import labels
+from pulumi_gpu_operator.fleet.fabric import FABRIC_LABEL, NIC_DRIVER_LABEL
 from pulumi_gpu_operator.fleet.gpus import GPUS
 from pulumi_gpu_operator.fleet.pools import is_labelled_for_user
 from pulumi_gpu_operator.fleet.resolved import ResolvedPool
