@@ -70,8 +70,16 @@ def test_a_busy_cluster_refuses_every_way_of_deleting_until_it_is_forced(cluster
     site = stack(NAMED)
     configure()
     succeeded(site.up())
-    start_job(cluster, "training", "a-0")
     before, policy = uids(cluster), urn_of(site, ":ClusterPolicy")
+    configure(name="gpu2")
+    renamed_while_idle = site.up("--continue-on-error")
+    assert not renamed_while_idle.ok and "Traceback" not in renamed_while_idle.text, renamed_while_idle
+    assert "existing-install" in renamed_while_idle.text, renamed_while_idle
+    assert uids(cluster) == before
+
+    configure()
+    start_job(cluster, "training", "a-0")
+    before = uids(cluster)
     busy = ("training on a-0", "namespace ml", WAY_THROUGH)
 
     kept(site.destroy(), *busy)
@@ -80,9 +88,6 @@ def test_a_busy_cluster_refuses_every_way_of_deleting_until_it_is_forced(cluster
     kept(site.up(f"--replace={policy}"), *busy)
     configure(name="")
     kept(site.up(), *busy)
-    configure(name="gpu2")
-    renamed = site.up("--continue-on-error")
-    assert not renamed.ok and "training on a-0" in renamed.text, renamed
     assert uids(cluster) == before
     assert labels(cluster, "a-0")["gpuop/pool"] == "a"
 

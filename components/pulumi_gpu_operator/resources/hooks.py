@@ -8,8 +8,9 @@ import asyncio
 import contextvars
 import itertools
 import sys
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeAlias, TypeVar
 
@@ -67,6 +68,20 @@ def _hide_interrupt_traceback() -> None:
             show(kind, *details)
 
     sys.excepthook = show_unless_interrupt
+
+
+@contextmanager
+def refusal_ends_the_program(reason: str) -> Iterator[None]:
+    """With `--continue-on-error`, Pulumi still deletes after a failed hook, but not after a failed program."""
+
+    def fail(_: None) -> None:
+        raise pulumi.RunError(reason)
+
+    try:
+        yield
+    except ConfigError:
+        pulumi.Output.from_input(None).apply(fail)
+        raise
 
 
 def before_change(bound: list[Any]) -> pulumi.ResourceHookBinding:

@@ -136,7 +136,7 @@ class Install:
 
     def _layout(self) -> list[Any]:
         specs = at_the_end(lambda: [[place(item), immutable(item.get("spec", {}))] for item in self._specs()])
-        return [specs, pulumi.Output.from_input(self._cluster.aim())]
+        return [specs, pulumi.Output.from_input(self._cluster.identity())]
 
     def _node_labels(self) -> dict[str, Tree]:
         patches = (item for part in self._parts for item in part.objects.values() if item["kind"] == "Node")

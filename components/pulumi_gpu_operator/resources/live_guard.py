@@ -18,7 +18,7 @@ from pulumi_gpu_operator.stack.stand_ins import NOT_KNOWN
 from .configure import Settled
 from .expectations import checking
 from .guard import ComponentStep, Guard
-from .hooks import at_the_end, hooks, in_thread, subject
+from .hooks import at_the_end, hooks, in_thread, refusal_ends_the_program, subject
 from .lone_drivers import LoneDrivers
 from .provider import ProviderCluster
 from .summary import comparable
@@ -31,7 +31,7 @@ class LiveGuard(Guard):
 
     def inputs(self) -> Tree:
         names = at_the_end(lambda: sorted(each.manifest["metadata"]["name"] for each in self._drivers))
-        return {**super().inputs(), "drivers": names, "provider": self._cluster.aim()}
+        return {**super().inputs(), "drivers": names, "provider": self._cluster.identity()}
 
     def options(self, opts: pulumi.ResourceOptions | None, crds: CrdSet | None = None) -> pulumi.ResourceOptions:
         first_install = hooks("first-install", lambda args: self._before_create(args, crds), in_preview=True)
@@ -41,7 +41,11 @@ class LiveGuard(Guard):
     async def _before_create(self, args: pulumi.ResourceHookArgs, crds: CrdSet | None) -> None:
         self.step = ComponentStep(baseline=None)
         new, takes_over = await self.settled(), bool(self.config["takeOver"])
-        with checking("for an existing install", subject(args), required=self.enabled or takes_over):
+        # The component may be new only by its name, and Pulumi would then delete the install under the old one.
+        with (
+            refusal_ends_the_program("The install was refused, so this update deletes nothing."),
+            checking("for an existing install", subject(args), required=self.enabled or takes_over),
+        ):
             # A preview that lacks a value leaves this to the update.
             if new.unknown or (connection := await self._cluster.connection()) is None:
                 return

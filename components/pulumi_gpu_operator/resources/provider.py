@@ -9,8 +9,8 @@ from pulumi_gpu_operator.cluster.kubeconfig import NO_CLUSTER, Target
 from pulumi_gpu_operator.core.findings import ConfigError, Finding, refusal
 from pulumi_gpu_operator.core.tree import Tree, digest, get, pick
 
-from .aim import aim_of, is_replaced
 from .hooks import in_thread, once, value_of
+from .provider_identity import identity_of, is_replaced
 from .pulumi_internals import await_optional_output, mocked, registered
 
 _SETTINGS = ("kubeconfig", "context", "cluster", "clusterIdentifier", "renderYamlToDirectory", "deleteUnreachable")
@@ -41,17 +41,17 @@ class ProviderCluster:
         await self.settings()
         return []
 
-    async def aim(self) -> Any:
+    async def identity(self) -> Any:
         """Where the provider points, as digests for the state. UNKNOWN in a preview that lacks its settings."""
         settings = None if mocked() else await self.settings()
-        return pulumi.UNKNOWN if settings is None else aim_of(settings)
+        return pulumi.UNKNOWN if settings is None else identity_of(settings)
 
     async def moved_from(self, was: Tree, witness: Any) -> str | None:
         """Says why, if the update would replace the install or reach another cluster.
 
-        `was` is what `aim` gave at the last update, and `witness` is an object that the provider made then.
+        `was` is what `identity` gave at the last update, and `witness` is an object that the provider made then.
         """
-        now = await self.aim()
+        now = await self.identity()
         if now is pulumi.UNKNOWN or "renders" in was:
             return None
         if is_replaced(was, now):

@@ -7,7 +7,7 @@ from pulumi_gpu_operator.core.findings import ConfigError
 from pulumi_gpu_operator.core.tree import Tree, digest, map_scalars, without_empty
 
 
-def aim_of(settings: Tree) -> Tree:
+def identity_of(settings: Tree) -> Tree:
     kubeconfig, context, cluster = (settings.get(key) for key in ("kubeconfig", "context", "cluster"))
     entry = None
     with suppress(ConfigError):
