@@ -4,12 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from pulumi_gpu_operator.formats.read.installs.objects import READERS_BY_KIND
+
 from .node_pools import ADDON, cluster_property
 from .resource import OURS, Resource
 
 WORKLOADS = {"Pod", "Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "Job", "CronJob"}
 _KINDS = {"Release", "Namespace", "ConfigMap", "ResourceQuota", "RuntimeClass", "Subscription", *WORKLOADS}
-_KINDS |= {"ClusterPolicy", "GPUCluster", "NVIDIADriver", "HelmRelease", "Application", "HelmChart"}
+_KINDS |= {"ClusterPolicy", "GPUCluster", "NVIDIADriver", "OCIRepository", *READERS_BY_KIND}
 _PROVIDER = "pulumi:providers:kubernetes"
 _CLOUD_CLUSTERS = {
     "oci:containerengine/cluster:cluster",

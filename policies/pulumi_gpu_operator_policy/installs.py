@@ -1,7 +1,7 @@
 """Each way that a stack can install the GPU Operator, read as one configuration."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from pulumi_gpu_operator.clouds.oke.addon_facts import ADDONS
@@ -11,11 +11,15 @@ from pulumi_gpu_operator.core.findings import Finding
 from pulumi_gpu_operator.core.tree import Tree, map_scalars, merge, pick
 from pulumi_gpu_operator.formats.read import Reading
 from pulumi_gpu_operator.formats.read.assemble import assemble
+from pulumi_gpu_operator.formats.read.command_line import add_install
 from pulumi_gpu_operator.formats.read.detect import sort_documents
 from pulumi_gpu_operator.formats.read.forms import Forms
+from pulumi_gpu_operator.formats.read.installs import GPU_OPERATOR
+from pulumi_gpu_operator.formats.read.installs import Install as ChartInstall
+from pulumi_gpu_operator.formats.read.installs.install import Context, is_chart
+from pulumi_gpu_operator.formats.read.installs.objects import READERS_BY_KIND, helm_installs
 from pulumi_gpu_operator.formats.read.manifests import ROOTS
 from pulumi_gpu_operator.formats.read.source import Source
-from pulumi_gpu_operator.formats.read.wrappers import add_wrapper, is_our_chart
 from pulumi_gpu_operator.resources.summary import FORMAT, SECRET
 from pulumi_gpu_operator.stack.resolve.stored import stored_config
 
@@ -25,7 +29,8 @@ from .resource import OURS, Resource
 
 COMPONENT = f"{OURS}GpuOperator"
 _NVIDIA = "kubernetes:nvidia.com/"
-_WRAPPERS = ("HelmRelease", "Application", "HelmChart")
+# A HelmChartConfig is read with its HelmChart.
+_WRAPPERS = READERS_BY_KIND.keys() - {"HelmChartConfig"}
 
 
 @dataclass
@@ -46,10 +51,10 @@ def is_root(resource: Resource) -> bool:
     if resource.kind == "Release":
         source = resource.source
         if resource.properties.get("chart") is UNKNOWN:
-            return is_our_chart(source.text("name"), resource.name)
-        return is_our_chart(source.text("chart")) and "rocm" not in (source.text("repositoryOpts.repo") or "")
+            return is_chart(GPU_OPERATOR, source.text("name"), resource.name)
+        return is_chart(GPU_OPERATOR, source.text("chart")) and "rocm" not in (source.text("repositoryOpts.repo") or "")
     if resource.kind in _WRAPPERS:
-        return resource.mentions("operator") and add_wrapper(Forms(), resource.source)
+        return resource.mentions("operator") and any(helm_installs(Context(GPU_OPERATOR), resource.source))
     return resource.type.startswith(_NVIDIA) and resource.kind in ROOTS
 
 
@@ -82,10 +87,12 @@ def installs_in(cluster: Cluster, objects: list[Source], facts: Tree) -> Iterato
             install.config.values["pools"] = owner.values["pools"]
         yield install
     for resource in charts:
-        install = _read_chart(resource, replace(forms, policies=[]), facts)
-        if install.config.values.get("policyKind") == "none" and policies:
-            install = _read_chart(resource, replace(forms, policies=[policies.pop(0)]), facts)
-        yield install
+        for index, wrapped in enumerate(_wrapped_installs(resource, objects)):
+            install = _read_chart(resource, wrapped, replace(forms, policies=[]), facts)
+            if install.config.values.get("policyKind") == "none" and policies:
+                install = _read_chart(resource, wrapped, replace(forms, policies=[policies.pop(0)]), facts)
+            # An ApplicationSet's further installs are for other clusters.
+            yield replace(install, only={resource.urn}) if index else install
     for policy in policies:
         resource = by_urn[policy.file or ""]
         # A chart's own label is surer than the pack's release, which is for policies that were written by hand.
@@ -122,10 +129,17 @@ def _read(root: Resource, forms: Forms, options: Tree, patches: bool = False) ->
     return Install(root, reading.resolve(derive=False), reading)
 
 
-def _read_chart(resource: Resource, around: Forms, facts: Tree) -> Install:
-    forms, source = replace(around, values=[], facts={}, findings=[], others=[*around.others]), resource.source
-    if resource.kind != "Release":
-        add_wrapper(forms, source)
+def _wrapped_installs(resource: Resource, objects: list[Source]) -> Sequence[ChartInstall | None]:
+    """None stands for Pulumi's own Release."""
+    if resource.kind == "Release":
+        return [None]
+    return list(helm_installs(Context(GPU_OPERATOR, objects=objects), resource.source))
+
+
+def _read_chart(resource: Resource, wrapped: ChartInstall | None, around: Forms, facts: Tree) -> Install:
+    forms, source = Forms(policies=around.policies, drivers=around.drivers, others=around.others), resource.source
+    if wrapped:
+        add_install(forms, wrapped)
     else:
         for fact, key in (("version", "version"), ("namespace", "namespace"), ("releaseName", "name")):
             forms.fact(fact, source.at(key))

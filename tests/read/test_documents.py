@@ -20,7 +20,7 @@ BAD = {
     "alias bomb": (BOMB, 6, "limit of 200,000"),
     "long text by alias": (f"a: &a {'x' * 100_000}\nb: [{'*a, ' * 500}]\n", 2, "limit of 200,000"),
     "bombs in strings": (dump_yaml({"extraObjects": ["".join(BOMB.splitlines(True)[:5])] * 9}), 14, "limit of 200,000"),
-    "documents": ("---\na: 1\n" * 501, 1002, "500 documents"),
+    "documents": ("---\ngfd: {}\n" * 501, 1002, "500 documents"),
     "depth": ("a: " + "[" * 200, 1, "64 levels"),
     "depth by alias": (DEEP_BY_ALIAS, 64, "64 levels"),
     "cycle": ("a: &a [*a]\n", 1, "alias"),
@@ -28,10 +28,10 @@ BAD = {
     "template": ("driver:\n  version: {{ .Values.version }}\n", 2, "template"),
     "merge of a scalar": ("driver:\n  <<: 1\n", 2, "merge only maps"),
     "merge below a key that it sets": ("a: &a {enabled: true}\ngfd:\n  enabled: false\n  <<: *a\n", 4, "from line 3"),
-    "kubectl found nothing": ("apiVersion: v1\nkind: List\nitems: []\n", 1, "an empty list"),
+    "kubectl found nothing": ("apiVersion: v1\nkind: List\nitems: []\n", 1, "no install"),
     "size": ("# " + "x" * 2**22, None, "4 MiB"),
     "only other objects": ("apiVersion: v1\nkind: Service\n", 1, "only Service"),
-    "too many mistakes": ("".join(f"k{n}: 1\n" for n in range(1100)), 1, "limit of 1000"),
+    "too many mistakes": ("gfd:\n" + "".join(f"  k{n}: 1\n" for n in range(1100)), 2, "limit of 1000"),
 }
 
 

@@ -92,7 +92,7 @@ RANGES = {
 @pytest.mark.parametrize(("asked", "used"), RANGES.items())
 def test_a_range_is_read_as_its_newest_known_release(read, asked, used):
     reading = read(FLUX.replace("VERSION", asked))
-    assert (reading.release.version, reading.findings[1].rule) == (used, "nearest-release")
+    assert (reading.release.version, reading.findings[0].rule) == (used, "nearest-release")
 
 
 def test_a_range_with_no_known_release_is_refused_unless_a_release_is_chosen(read):

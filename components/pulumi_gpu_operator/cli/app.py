@@ -54,8 +54,9 @@ class _Commands(click.Group):
 def gpuop() -> None:
     """Check, render and explain configuration for NVIDIA's GPU Operator.
 
-    FILE is Helm values (also in an umbrella chart, a HelmRelease or an Application), ClusterPolicy and NVIDIADriver
-    manifests, OKE add-on JSON, a Pulumi stack file, or the model under `kind: GpuOperator`. `-` is standard input.
+    FILE is Helm values, or what installs the chart: a file of Flux, Argo CD, Kustomize, Helmfile, Fleet, k3s, Ansible
+    or Terraform, or an umbrella's Chart.yaml. It may also be ClusterPolicy and NVIDIADriver manifests, OKE add-on JSON,
+    a Pulumi stack file, the model under `kind: GpuOperator`, or `module.py:NAME`. `-` is standard input.
 
     \b
     Examples:

@@ -19,7 +19,7 @@ _NEEDS = {"--node-os": "operating system and its version", "--kernel": "kernel"}
 
 
 @click.command()
-@click.argument("files", nargs=-1, required=True, metavar="FILE...")
+@click.argument("files", nargs=-1, metavar="FILE...")
 @click.option("--format", "form", type=click.Choice(_FORMATS), default="text", show_default=True)
 @click.option("--verify", is_flag=True, help="Ask your registry for each image, and report the missing ones as errors.")
 @click.option("--plain-http", is_flag=True, help="With --verify or --format skopeo: your registry has no TLS.")

@@ -21,7 +21,7 @@ from .output import finish
 
 
 @click.command()
-@click.argument("files", nargs=-1, required=True, metavar="FILE...")
+@click.argument("files", nargs=-1, metavar="FILE...")
 @click.option("--to", "form", type=click.Choice(["python", "stack"]), default="python", show_default=True)
 @click.option(
     "--from-release",

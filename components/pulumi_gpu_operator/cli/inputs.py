@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import wraps
 from typing import Any
 
@@ -11,7 +11,10 @@ import click
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.findings import ConfigError, Finding, refusal
 from pulumi_gpu_operator.core.tree import Path, Tree, put, without_empty
-from pulumi_gpu_operator.formats.read import Reading, read_files
+from pulumi_gpu_operator.formats.read import Flags, Reading, documents, read_files, read_install
+from pulumi_gpu_operator.formats.read.installs import Install
+from pulumi_gpu_operator.formats.read.source import Source, bare
+from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
 
 from .output import ASSUMED_RELEASE
 
@@ -29,21 +32,65 @@ _OPTIONS: dict[str, tuple[Path, str, str]] = {
     "--mirror": (("mirror", "registry"), "REGISTRY", "Move every image to this registry."),
     "--pull-secret": (("mirror", "pullSecrets"), "NAME", "A Secret that every pod pulls with. Repeats."),
 }
+_DECLARABLE = ("cluster", "checks", "platform", "pools", "infrastructure")
+_READING_OPTIONS = (
+    click.option("--set", "sets", metavar="NAME=VALUE", multiple=True, help="Set a value, as with Helm. Repeats."),
+    click.option("--set-string", "strings", metavar="NAME=VALUE", multiple=True, help="The same, always as text."),
+    click.option("--install", metavar="NAME", help="The install to read, where a file has several."),
+    click.option(
+        "--facts",
+        "facts_file",
+        metavar="FILE",
+        help=f"What Helm values and manifests cannot hold, waivers included, under the keys {', '.join(_DECLARABLE)}.",
+    ),
+)
+_HOW_TO_READ = "howToRead"
+
+
+@dataclass(frozen=True)
+class _HowToRead:
+    """The options that are no settings. They travel to `load` in `facts`, under a key of their own."""
+
+    flags: Flags = field(default_factory=Flags)
+    declared: Source = field(default_factory=lambda: Source({}))
 
 
 def fact_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Adds the shared options, and passes them on as `facts`, a GpuOperatorArgs tree."""
+    """Adds the shared options, and passes them on as `facts`, a GpuOperatorArgs tree for `load`."""
 
     @wraps(command)
-    def with_facts(*arguments: Any, **keywords: Any) -> Any:
-        given = {option: keywords.pop(_keyword(option)) for option in _OPTIONS}
-        return command(*arguments, facts=_facts(given), **keywords)
+    def with_facts(
+        sets: Sequence[str], strings: Sequence[str], install: str | None, facts_file: str | None, **keywords: Any
+    ) -> Any:
+        facts = _facts({option: keywords.pop(_keyword(option)) for option in _OPTIONS})
+        read_once(facts_file, *keywords.get("files", ()), keywords.get("old"), keywords.get("new"))
+        declared = read_facts(facts_file) if facts_file else Source({})
+        return command(facts={**facts, _HOW_TO_READ: _HowToRead(Flags(sets, strings, install), declared)}, **keywords)
 
+    for add_option in reversed(_READING_OPTIONS):
+        add_option(with_facts)
     for option, (path, metavar, text) in reversed(_OPTIONS.items()):
         repeats = path[0] == "pools" or option == "--pull-secret"
         kind = click.IntRange(min=0) if option == "--nodes" else str
         click.option(option, _keyword(option), metavar=metavar, help=text, multiple=repeats, type=kind)(with_facts)
     return with_facts
+
+
+def read_facts(file: str) -> Source:
+    source, *others = documents.load(file) or [Source({}, file)]
+    if others or not isinstance(source.tree, dict) or source.tree.keys() - _DECLARABLE:
+        raise source.unreadable(f"Must be one map, with no other keys than {', '.join(_DECLARABLE)}.")
+    try:
+        GpuOperatorArgs.from_tree(bare(source.tree))
+    except ConfigError as error:
+        raise refusal(*(source.at(finding.at).place(finding) for finding in error.findings)) from None
+    return source
+
+
+def choosing(facts: Tree, install: str) -> Tree:
+    """The same options with --install."""
+    how = facts[_HOW_TO_READ]
+    return {**facts, _HOW_TO_READ: replace(how, flags=replace(how.flags, install=install))}
 
 
 def _keyword(option: str) -> str:
@@ -77,12 +124,15 @@ class Loaded:
     config: Config
     reading: Reading
     facts: Tree
+    declared: Source = field(default_factory=lambda: Source({}))
+    """The file of --facts."""
 
     def check(self, packs: Iterable[str] | None = None) -> list[Finding]:
         """What reading and the rules find, each where the user wrote it, the gravest first."""
         from pulumi_gpu_operator.stack import rules
 
         found = [*self.reading.findings_for(self.config), *map(self.locate, rules.check(self.config, packs))]
+        found = list(map(self._in_facts_file, found))
         if self.reading.release_is_assumed:
             message = f"No release is named, so {self.config.release.version} is assumed."
             found.append(Finding(ASSUMED_RELEASE, "info", (), message, "Name the one in use, or pass --release."))
@@ -90,6 +140,13 @@ class Loaded:
 
     def locate(self, finding: Finding) -> Finding:
         return _as_option(self.reading.locate(finding), self.facts)
+
+    def _in_facts_file(self, finding: Finding) -> Finding:
+        if finding.at and finding.at[0] in self.declared.tree and finding.at[0] not in self.facts:
+            return self.declared.at(finding.at).place(replace(finding, input_path=None))
+        if self.config.origin != "model" and finding.fix.startswith("Declare `cluster."):
+            return replace(finding, fix="Declare it in a file given to --facts.")
+        return finding
 
     @contextmanager
     def locating(self) -> Iterator[None]:
@@ -120,13 +177,28 @@ def load(files: Sequence[str], facts: Tree, derive: bool = True, any_release: bo
 
     Only with `any_release` is a release read that is neither shipped nor added. A finding then says so.
     """
+    how = facts.get(_HOW_TO_READ, _HowToRead())
+    if not (files or how.flags.set or how.flags.set_string):
+        raise click.UsageError("Give a FILE, or --set.")
+    return _load(lambda options: read_files(files, options, how.flags), facts, derive, any_release)
+
+
+def load_install(install: Install, facts: Tree, derive: bool = False, any_release: bool = False) -> Loaded:
+    """As `load`, for an install that was found in a repository."""
+    return _load(lambda options: read_install(install, options), facts, derive, any_release)
+
+
+def _load(read: Callable[[Tree], Reading], facts: Tree, derive: bool, any_release: bool) -> Loaded:
+    options = dict(facts)
+    declared = options.pop(_HOW_TO_READ, _HowToRead()).declared
     try:
-        reading = read_files(files, facts)
+        reading = read(bare(declared.tree) | options)
         if not any_release:
             reading.refuse_stand_in()
-        return Loaded(_resolved(reading, derive or reading.origin == "model"), reading, facts)
+        return Loaded(_resolved(reading, derive or reading.origin == "model"), reading, options, declared)
     except ConfigError as error:
-        raise refusal(*(_as_option(finding, facts) for finding in error.findings)) from None
+        error.findings = [_as_option(finding, options) for finding in error.findings]
+        raise
 
 
 def _resolved(reading: Reading, derive: bool) -> Config:

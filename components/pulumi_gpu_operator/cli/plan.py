@@ -22,7 +22,7 @@ _SLICE = 9
 
 
 @click.command()
-@click.argument("files", nargs=-1, required=True, metavar="FILE...")
+@click.argument("files", nargs=-1, metavar="FILE...")
 @click.option("--format", "form", type=click.Choice(["text", "json"]), default="text", show_default=True)
 @fact_options
 def command(files: tuple[str, ...], form: str, facts: Tree) -> None:

@@ -13,7 +13,7 @@ from .output import echo_json, echo_yaml, finish
 
 
 @click.command()
-@click.argument("files", nargs=-1, required=True, metavar="FILE...")
+@click.argument("files", nargs=-1, metavar="FILE...")
 @click.option(
     "--to",
     "form",

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias
 
 from .deferred import UNKNOWN, NotKnown, is_output, known
+from .findings import Finding
 from .model.base import Model
 from .model.fields import fields
 from .release import Release
@@ -27,6 +28,10 @@ class Config:
     """False when the platform and pools are only facts to judge by, as for values that Helm will install."""
     unknown: frozenset[Path] = frozenset()
     """Paths whose values were wrong, or not known to a policy check."""
+    unresolved: tuple[Finding, ...] = ()
+    """The parts of the input that could not be read, so that `values` may lack anything."""
+    uninterpreted: tuple[str, ...] = ()
+    """Digests of the parts of the input whose effect is not predicted."""
 
     neighbours: tuple[Tree, ...] | None = None
     """The other Kubernetes objects of the same cluster in the stack, where a policy check can see them."""

@@ -117,11 +117,25 @@ def impact(old: Config, new: Config) -> Impact:
     """Outputs and unknown paths count as values that may have changed."""
     old, new = old.plain(), new.plain()
     try:
-        return _predict(with_supplied_files(old), with_supplied_files(new))
+        predicted = _predict(with_supplied_files(old), with_supplied_files(new))
     except NotKnown as missing:
-        message = f"What this change does cannot be told without {missing.what}. It may evict GPU workloads."
-        evidence = [{**config.values, "guard": None} for config in (old, new)]
-        return Impact(risks=(hazard("impact-unknown", (), message, evidence, evicts=None),))
+        predicted = Impact(risks=(_cannot_tell(old, new, f"without {missing.what}"),))
+    return replace(predicted, risks=(*predicted.risks, *_unread_risks(old, new)))
+
+
+def _unread_risks(old: Config, new: Config) -> Iterator[Risk]:
+    for unread in (*new.unresolved, *old.unresolved)[:1]:
+        place = ":".join(str(part) for part in (unread.file, unread.line) if part)
+        what = f"`{unread.path}` at {place}" if unread.path else place
+        yield _cannot_tell(old, new, f"while {what} is not resolved", f"{unread.message} {unread.fix}".strip())
+    if old.uninterpreted != new.uninterpreted:
+        yield _cannot_tell(old, new, "as it edits a template, a digest or the place that the values come from")
+
+
+def _cannot_tell(old: Config, new: Config, why: str, fix: str = "") -> Risk:
+    message = f"What this change does cannot be told {why}. It may evict GPU workloads."
+    evidence = [{**config.values, "guard": None} for config in (old, new)]
+    return hazard("impact-unknown", (), message, evidence, fix, evicts=None)
 
 
 def _predict(old: Config, new: Config) -> Impact:

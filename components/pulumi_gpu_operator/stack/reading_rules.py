@@ -1,7 +1,7 @@
 """What reading can find. These ids take waivers and severities as the rules' do."""
 
 READING_RULES = {
-    "unreadable-input": "A file is YAML or JSON of a known form, within the limits on size, depth and aliases.",
+    "unreadable-input": "A file is of a known form, within the limits on size, depth and aliases.",
     "unknown-release": "The release is shipped with this library, added to the project, or read from `chart`.",
     "unreadable-release": "The file of an added release is as `gpuop release add` wrote it.",
     "assumed-release": "Says which release is assumed for an input that names none.",
@@ -13,7 +13,7 @@ READING_RULES = {
     "unsupported-key": "This library renders everything that the chart would from these values.",
     "unquoted-text": "Text that YAML would read as a number or a boolean is in quotes.",
     "quoted-value": "A number or a boolean is not in quotes where they would change its meaning or have it refused.",
-    "unknown-value": "No value is an unexpanded placeholder or an encrypted secret, which no rule can judge.",
+    "unknown-value": "No value is a template, a variable or an encrypted secret, which no rule can judge.",
     "null-breaks-chart": "No null removes a value that the chart's templates need.",
     "chart-changes-value": "The chart renders each value as it is written.",
     "chart-refuses-values": "The values pass the chart's own validation.",
@@ -21,7 +21,7 @@ READING_RULES = {
     "config-wrong-shape": "`config.data` has the shape that the chart expects.",
     "config-default-without-name": "`devicePlugin.config.default` comes with the name of a ConfigMap.",
     "helm-hook": "The settings of the chart's hook Jobs do what was meant. This library runs none of those Jobs.",
-    "values-elsewhere": "All the values of a HelmRelease or an Application are in the files given.",
+    "values-elsewhere": "Every file, object and base that an install refers to was found and read.",
     "not-read": "Says which parts of the input are about something else.",
     "partial-policy": "Says when manifests are read as additions to the chart's default install.",
     "missing-section": "A whole ClusterPolicy or GPUCluster has every section that its CRD requires.",

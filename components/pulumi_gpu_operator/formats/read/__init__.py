@@ -10,27 +10,25 @@ from pulumi_gpu_operator.core.tree import Tree, get
 from pulumi_gpu_operator.stack.reading_rules import READING_RULES
 
 from .assemble import assemble
+from .command_line import Flags, add_install, forms_of
 from .detect import sort_documents
-from .documents import load
 from .forms import Forms
+from .installs import Install
 from .reading import Reading
 from .source import Source
 
-__all__ = ["READING_RULES", "Reading", "read_files", "read_objects", "read_values"]
+__all__ = ["READING_RULES", "Flags", "Reading", "read_files", "read_install", "read_objects", "read_values"]
 
 
-def read_files(paths: Iterable[str | pathlib.Path], options: Tree | None = None) -> Reading:
+def read_files(paths: Iterable[str | pathlib.Path], options: Tree | None = None, flags: Flags | None = None) -> Reading:
     """Reads files of any form as one configuration. `options` is a GpuOperatorArgs tree to lay over them."""
-    documents: list[Source] = []
-    blank: list[Source] = []
-    for path in map(str, paths):
-        documents += load(path)
-        blank = [Source({}, path)]
-    forms = sort_documents(documents or blank)
-    if documents and not (forms.models or forms.values or forms.addons or forms.policies or forms.drivers):
-        kinds = ", ".join(sorted({str(source.text("kind"))[:40] for source in forms.others})[:8]) or "an empty list"
-        fix = "Give Helm values, a ClusterPolicy, NVIDIADrivers or `kind: GpuOperator`, with any ConfigMaps they name."
-        raise (forms.others or documents)[0].unreadable(f"Has no configuration of the GPU Operator, only {kinds}.", fix)
+    return assemble(forms_of(list(map(str, paths)), flags or Flags()), options or {}, patches=True)
+
+
+def read_install(install: Install, options: Tree | None = None) -> Reading:
+    """Reads one of the installs that `installs.installs_in` finds."""
+    forms = Forms()
+    add_install(forms, install)
     return assemble(forms, options or {}, patches=True)
 
 

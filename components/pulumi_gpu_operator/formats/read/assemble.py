@@ -32,6 +32,7 @@ def assemble(forms: Forms, options: Tree, patches: bool = False) -> Reading:
     choice = choose_release(forms, options)
     reading = Reading(choice.release, release_is_assumed=choice.is_assumed)
     reading.add(forms.findings)
+    _add_unresolved(reading, forms, options)
     if forms.models:
         _read_model(reading, forms.models)
     elif forms.addons:
@@ -60,6 +61,14 @@ def assemble(forms: Forms, options: Tree, patches: bool = False) -> Reading:
     if reading.release.borrowed_from:
         _report_stand_in(reading, choice.source)
     return reading
+
+
+def _add_unresolved(reading: Reading, forms: Forms, options: Tree) -> None:
+    """An option, or another document, may give a version or a namespace that a reader could not find."""
+    given = {*options, *forms.facts, "version"} if "chart" in options else {*options, *forms.facts}
+    reading.unresolved = [each for each in dict.fromkeys(forms.unresolved) if not (each.at and each.at[0] in given)]
+    reading.uninterpreted = forms.uninterpreted
+    reading.add(reading.unresolved)
 
 
 def _report_stand_in(reading: Reading, source: Source | None) -> None:

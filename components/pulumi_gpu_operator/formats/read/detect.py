@@ -1,58 +1,86 @@
 """Tells the forms of input apart."""
 
+import difflib
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
+from pulumi_gpu_operator.core.findings import Finding
+from pulumi_gpu_operator.gpu import chart
+
+from .documents import unlisted
 from .forms import Forms
+from .helm.spelling import CHART_SECTIONS, field_at
+from .installs import GPU_OPERATOR
+from .installs.install import is_chart
+from .installs.objects import READERS_BY_KIND
 from .manifests import ROOTS
-from .source import Source
-from .wrappers import add_values, add_wrapper
+from .misplaced_keys import home_of
+from .source import NotOurs, Source
 
 _ADDON_KEYS = {"data", "configurations", "name", "addonName", "addon-name", "addon_name"}
 _VERSIONS = {"ClusterPolicy": "nvidia.com/v1", **dict.fromkeys(("GPUCluster", "NVIDIADriver"), "nvidia.com/v1alpha1")}
 _STACK_KEYS = {"config", "secretsprovider", "encryptionsalt", "encryptedkey", "environment"}
+_CHART_KEYS = {*CHART_SECTIONS, *(key.partition(".")[0] for key in (*chart.OWN_KEYS, *chart.RENAMED))}
 
 
 def sort_documents(documents: Iterable[Source]) -> Forms:
-    forms, documents = Forms(), list(_unlisted(documents))
-    forms.others = [source for source in documents if source.text("kind") and _home(forms, source) is None]
-    wrappers: list[Source] = []
-    for source in documents:
-        if (home := _home(forms, source)) is not None:
-            home.append(source)
-            _check_version(forms, source)
-        elif source.text("kind"):
-            if add_wrapper(forms, source):
-                wrappers.append(source)
-                # An overlay may patch the one install, in a few more documents of the same name.
-                if source.text("metadata.name") != wrappers[0].text("metadata.name") or len(wrappers) > 16:
-                    raise source.unreadable("This is a second install of the chart.", "Give one at a time.")
-        elif stack := _stack(forms, source):
-            forms.models.append(stack)
-        elif _is_addon(source):
-            forms.addons.append(source)
-        else:
-            add_values(forms, source)
-    forms.others = [source for source in forms.others if not any(source is other for other in wrappers)]
+    forms = Forms()
+    add_documents(forms, unlisted(documents))
     return forms
 
 
-def _unlisted(documents: Iterable[Source]) -> Iterator[Source]:
-    """With the items of `kubectl get -o yaml` as documents of their own."""
+def add_documents(forms: Forms, documents: Iterable[Source]) -> None:
     for source in documents:
-        if (source.text("kind") or "").endswith("List"):
-            yield from (Source(item.tree, item.file, item.line) for item in source.items("items"))
+        if source.text("kind"):
+            _add_object(forms, source)
+        elif _is_stack(source):
+            forms.models.append(_stack_settings(forms, source))
+        elif _is_addon(source):
+            forms.addons.append(source)
         else:
-            yield source
+            forms.add_values(source)
 
 
-def _home(forms: Forms, source: Source) -> list[Source] | None:
-    kind, api = source.text("kind"), source.text("apiVersion")
-    if kind == "GpuOperator":
-        return forms.models
+def is_bare_values(source: Source) -> bool:
+    return not (source.text("kind") or _is_stack(source) or _is_addon(source))
+
+
+def refuse_foreign_values(source: Source) -> None:
+    """Raises NotOurs for a map that has next to nothing in common with the chart's values."""
+    keys = [key for key, _ in source.entries(()) if key != "global"]
+    if any(is_chart(GPU_OPERATOR, key) for key in keys):
+        return
+    known = [key for key in keys if key in _CHART_KEYS]
+    # A misspelt or misplaced key of ours is a mistake to report, and says nothing either way.
+    foreign = [key for key in keys[:200] if key not in known and not field_at((key,)) and home_of((key,)).path is None]
+    if len(foreign) > 5 * len(known) and 2 * len(foreign) >= len(keys[:200]):
+        message = f"Does not look like the chart's values, which have no `{foreign[0][:80]}`."
+        raise NotOurs(source, message, "Give the GPU Operator's values, or the file that installs it.")
+
+
+def _add_object(forms: Forms, source: Source) -> None:
+    kind, api = str(source.text("kind")), source.text("apiVersion")
     # Kyverno has a ClusterPolicy too.
-    if api is None or api.startswith("nvidia.com/"):
-        return forms.policies if kind in ROOTS else forms.drivers if kind == "NVIDIADriver" else None
+    is_nvidias = api is None or api.startswith("nvidia.com/")
+    if kind == "GpuOperator":
+        forms.models.append(source)
+    elif is_nvidias and kind in _VERSIONS:
+        (forms.policies if kind in ROOTS else forms.drivers).append(source)
+        _check_version(forms, source)
+    elif meant := _kind_meant(source, kind, is_nvidias):
+        finding = Finding("invalid-value", "error", (), "There is no such kind.", f"Write {meant}.")
+        forms.unresolved.append(source.at("kind").place(finding))
+    else:
+        forms.others.append(source)
+
+
+def _kind_meant(source: Source, kind: str, is_nvidias: bool) -> str | None:
+    if is_nvidias:
+        kinds = {each.lower(): each for each in (*_VERSIONS, "GpuOperator")}
+        if near := difflib.get_close_matches(kind.lower()[:80], kinds, n=1, cutoff=0.9):
+            return kinds[near[0]]
+    if is_chart(GPU_OPERATOR, source.text("metadata.name")):
+        return next((each for each in READERS_BY_KIND if each != kind and each.lower() == kind.lower()), None)
     return None
 
 
@@ -63,16 +91,22 @@ def _check_version(forms: Forms, source: Source) -> None:
         forms.note("invalid-value", "error", source.at("apiVersion"), message, fix)
 
 
-def _stack(forms: Forms, source: Source) -> Source | None:
+def _is_stack(source: Source) -> bool:
+    names = [name for name, _ in source.entries("config")]
+    if _settings_key(names):
+        return True
+    keys = {key for key, _ in source.entries(())}
+    return bool(keys) and keys <= _STACK_KEYS and (not source.at("config").tree or any(":" in name for name in names))
+
+
+def _settings_key(names: list[str]) -> str | None:
+    return next((name for name in names if name.rpartition(":")[2] == "gpuOperator"), None)
+
+
+def _stack_settings(forms: Forms, source: Source) -> Source:
     """The model in a stack file, or in the `config` of Pulumi.yaml."""
-    if not isinstance(source.tree, dict):
-        return None
-    config = source.tree.get("config")
-    names = list(config) if isinstance(config, dict) else []
-    key = next((name for name in names if name.rpartition(":")[2] == "gpuOperator"), None)
-    is_stack = source.tree and source.tree.keys() <= _STACK_KEYS and (not config or any(":" in name for name in names))
-    if key is None and not is_stack:
-        return None
+    names = [name for name, _ in source.entries("config")]
+    key = _settings_key(names)
     for name in names:
         if name != key and re.fullmatch(r"gpu[-_]?operator", name.rpartition(":")[2], re.IGNORECASE):
             message = f"The settings are read from the key `{(key or 'gpuOperator')[:80]}`, so these are not."

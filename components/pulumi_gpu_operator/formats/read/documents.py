@@ -4,6 +4,7 @@ import json
 import math
 import re
 import sys
+from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import lru_cache
@@ -16,6 +17,7 @@ from pulumi_gpu_operator.core.findings import ConfigError
 
 from .source import Block, Items, Map, Scalar, Source
 
+STDIN = "<stdin>"
 MAX_BYTES = 4 * 2**20
 MAX_DEPTH = 64
 MAX_VALUES = 200_000
@@ -40,18 +42,42 @@ _JSON_PAIR = re.compile(r"\\\\|(\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9
 
 def load(path: str | Path) -> list[Source]:
     """The documents in a file, or on standard input for `-`."""
+    name, data = read_named(path)
+    return parse(data, name)
+
+
+def read_named(path: str | Path) -> tuple[str, bytes]:
+    """A file's name for messages, and its bytes up to one past the limit."""
     piped = str(path) == "-"
-    name = "<stdin>" if piped else str(path)
+    name = STDIN if piped else str(path)
     if piped and sys.stdin is None:
         raise Source(None, name).unreadable("Is closed.")
     try:
         with nullcontext(sys.stdin.buffer) if piped else Path(path).open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
+            return name, file.read(MAX_BYTES + 1)
     except OSError as error:
         raise Source(None, name).unreadable(f"Cannot be read: {error.strerror}.") from None
+
+
+def decode(data: bytes, file: str | None, first_line: int = 1) -> str:
     if len(data) > MAX_BYTES:
-        raise Source(None, name).unreadable(f"Is larger than the limit of {MAX_BYTES // 2**20} MiB.")
-    return parse(data, name)
+        raise Source(None, file).unreadable(f"Is larger than the limit of {MAX_BYTES // 2**20} MiB.")
+    try:
+        text = data.decode(json.detect_encoding(data))
+        text.encode()  # Refuses half of a surrogate pair, which YAML's parser cannot take.
+    except (UnicodeDecodeError, UnicodeEncodeError) as error:
+        line = first_line + data.count(b"\n", 0, error.start)
+        raise Source(None, file, line).unreadable("Is not text in UTF-8.", "Save it as UTF-8.") from None
+    return text
+
+
+def unlisted(documents: Iterable[Source]) -> Iterator[Source]:
+    """With the items of `kubectl get -o yaml` as documents of their own."""
+    for source in documents:
+        if (source.text("kind") or "").endswith("List"):
+            yield from (Source(item.tree, item.file, item.line) for item in source.items("items"))
+        else:
+            yield source
 
 
 @lru_cache(maxsize=4)  # Each finding inside an embedded file asks for it again.
@@ -61,14 +87,12 @@ def parse(data: bytes, file: str | None, first_line: int = 1) -> list[Source]:
     def unreadable(line: int, message: str, fix: str = "") -> ConfigError:
         return Source(None, file, line + first_line).unreadable(message, fix)
 
+    text = _HELM_HEADER.sub("", decode(data, file, first_line))
+    if text.lstrip().startswith(("{", "[")):
+        text = _JSON_PAIR.sub(lambda match: json.loads(f'"{match[1]}"') if match[1] else match[0], text)
+    data = text.encode()
     try:
-        text = _HELM_HEADER.sub("", data.decode(json.detect_encoding(data)))
-        if text.lstrip().startswith(("{", "[")):
-            text = _JSON_PAIR.sub(lambda match: json.loads(f'"{match[1]}"') if match[1] else match[0], text)
-        data = text.encode()
         return _Builder(yaml.CBaseLoader(data), file, first_line).documents()
-    except (UnicodeDecodeError, UnicodeEncodeError) as error:
-        raise unreadable(data.count(b"\n", 0, error.start), "Is not text in UTF-8.", "Save it as UTF-8.") from None
     except yaml.reader.ReaderError as error:
         raise unreadable(data.count(b"\n", 0, error.position), f"Is not text: {error.reason}.") from None
     except yaml.MarkedYAMLError as error:
@@ -170,9 +194,7 @@ class _Builder:
 
     def scalar(self, event: Any) -> Any:
         if event.style == "|":
-            block = Block(event.value)
-            block.line = self.line(event) + 1
-            return block
+            return Block.starting_at(event.value, self.line(event) + 1)
         return unquoted(event.value) if event.tag in _TAGS or not (event.style or event.tag) else event.value
 
     def items(self, depth: int) -> Items:

@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 from pulumi_gpu_operator.core.findings import Finding, Severity
 
 from .documents import Budget
+from .helm.spelling import CHART_SECTIONS
+from .installs import GPU_OPERATOR
+from .installs.umbrella import chart_values
 from .source import Source
 
 
@@ -12,6 +15,10 @@ from .source import Source
 class Forms:
     models: list[Source] = field(default_factory=list)
     values: list[Source] = field(default_factory=list)
+    """What reaches the chart of each of `given_values`."""
+    given_values: list[Source] = field(default_factory=list)
+    alias: str | None = None
+    """The key that an umbrella's Chart.yaml gives the chart."""
     addons: list[Source] = field(default_factory=list)
     policies: list[Source] = field(default_factory=list)
     drivers: list[Source] = field(default_factory=list)
@@ -20,7 +27,18 @@ class Forms:
     facts: dict[str, Source] = field(default_factory=dict)
     """What a wrapper says of `version`, `namespace` and `releaseName`."""
     findings: list[Finding] = field(default_factory=list)
+    unresolved: list[Finding] = field(default_factory=list)
+    uninterpreted: list[str] = field(default_factory=list)
     budget: Budget = field(default_factory=Budget)
+
+    def has_configuration(self) -> bool:
+        return bool(self.models or self.values or self.addons or self.policies or self.drivers or self.unresolved)
+
+    def add_values(self, layer: Source) -> None:
+        layers, findings = chart_values(layer, GPU_OPERATOR, self.alias, CHART_SECTIONS)
+        self.given_values.append(layer)
+        self.values += layers
+        self.findings += findings
 
     def fact(self, key: str, *candidates: Source) -> None:
         if found := next((source for source in candidates if source.text(())), None):

@@ -39,6 +39,10 @@ class Reading:
     """Facts that the input reveals. They are only judged by: as settings they would change what is rendered."""
     chart_only: Tree = field(default_factory=dict)
     """The Helm values that the chart acts on and the model does not hold."""
+    unresolved: list[Finding] = field(default_factory=list)
+    """The findings about parts of the input that could not be read."""
+    uninterpreted: list[str] = field(default_factory=list)
+    """Digests of the parts that are not predicted, such as an umbrella chart's own templates."""
     release_is_assumed: bool = False
     """Neither the input nor an option names a release."""
     sources: dict[Path, list[Source]] = field(default_factory=dict)
@@ -50,6 +54,7 @@ class Reading:
             config = resolve(tree, release=self.release, origin=self.origin, derive=derive, unknown=self.unknown)
         except ConfigError as error:
             raise refusal(*map(self.locate, error.findings)) from None
+        config = replace(config, unresolved=tuple(self.unresolved), uninterpreted=tuple(self.uninterpreted))
         if not self.stand_ins:
             return config
         # Other settings may have taken such a value over.

@@ -1,6 +1,7 @@
 """A piece of input that knows where it was written."""
 
-from collections.abc import Iterable, Iterator
+import copy
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -21,16 +22,25 @@ class Scalar:
 
 class Map(dict[str, Any]):
     lines: dict[str, int]
+    files: dict[str, str | None] | None = None
+    """Where the keys come from several files, as after Kustomize."""
 
 
 class Items(list[Any]):
     lines: list[int]
+    files: dict[int, str | None] | None = None
 
 
 class Block(str):
     """A literal block, whose lines are the file's own."""
 
     line: int
+
+    @classmethod
+    def starting_at(cls, text: str, line: int) -> "Block":
+        block = cls(text)
+        block.line = line
+        return block
 
 
 @dataclass(frozen=True)
@@ -43,15 +53,17 @@ class Source:
     """How many of the path's last steps the user did not write. The line is that of the last one they did."""
 
     def at(self, path: str | Path) -> "Source":
-        tree, line, missing = self.tree, self.line, self.missing
+        tree, file, line, missing = self.tree, self.file, self.line, self.missing
         for step in split_path(path):
             in_list = isinstance(tree, list) and isinstance(step, int) and step < len(tree)
             if in_list or (isinstance(tree, dict) and step in tree):
-                line = tree.lines[step] if isinstance(tree, Map | Items) else line  # type: ignore[index]
+                if isinstance(tree, Map | Items):
+                    line = tree.lines[step]  # type: ignore[index]
+                    file = tree.files.get(step, file) if tree.files else file  # type: ignore[arg-type]
                 tree = tree[step]
             else:
                 tree, missing = None, missing + 1
-        return Source(tree, self.file, line, (*self.path, *split_path(path)), missing)
+        return Source(tree, file, line, (*self.path, *split_path(path)), missing)
 
     def text(self, path: str | Path) -> str | None:
         """The scalar at a path as it was typed, or None where there is none."""
@@ -62,6 +74,10 @@ class Source:
         below = self.at(path)
         return [below.at((index,)) for index in range(len(below.tree) if isinstance(below.tree, list) else 0)]
 
+    def entries(self, path: str | Path) -> list[tuple[str, "Source"]]:
+        below = self.at(path)
+        return [(key, below.at((key,))) for key in below.tree] if isinstance(below.tree, dict) else []
+
     def place(self, finding: Finding) -> Finding:
         return replace(finding, input_path=dotted(self.path), file=self.file, line=self.line)
 
@@ -69,9 +85,32 @@ class Source:
         return refusal(self.place(Finding("unreadable-input", "error", (), message, fix)))
 
 
+class NotOurs(ConfigError):
+    """A file that can be read, and is about something else."""
+
+    def __init__(self, source: Source, message: str, fix: str) -> None:
+        super().__init__(source.unreadable(message, fix).findings)
+
+
 def topmost(layers: Iterable[Source], path: str | Path) -> Source:
     """A path in the last of the layers that hold the most of it."""
     return min(reversed([layer.at(path) for layer in layers]), key=lambda source: source.missing)
+
+
+def without_key(source: Source, key: str) -> Source:
+    tree = copy.copy(source.tree)
+    del tree[key]
+    return replace(source, tree=tree)
+
+
+def deep_copy(tree: Any, change: Callable[[Any], Any] = lambda scalar: scalar) -> Any:
+    """A copy that keeps its lines, with each scalar changed."""
+    if not isinstance(tree, dict | list):
+        return change(tree)
+    result = copy.copy(tree)
+    for step, value in tree.items() if isinstance(tree, dict) else enumerate(tree):
+        result[step] = deep_copy(value, change)
+    return result
 
 
 def bare(tree: Any) -> Any:

@@ -10,7 +10,8 @@ from pulumi_gpu_operator.core.tree import dotted, get, map_scalars, put, scalars
 from pulumi_gpu_operator.core.yaml_text import dump_yaml
 from pulumi_gpu_operator.formats.read.conform import plain
 from pulumi_gpu_operator.formats.read.documents import Budget
-from pulumi_gpu_operator.formats.read.wrappers import is_our_chart
+from pulumi_gpu_operator.formats.read.installs import GPU_OPERATOR
+from pulumi_gpu_operator.formats.read.installs.install import is_chart
 from pulumi_gpu_operator.gpu import behaviours
 from pulumi_gpu_operator.gpu import chart as chart
 from pulumi_gpu_operator.nfd import behaviours as nfd_behaviours
@@ -118,7 +119,7 @@ def _config_map(values: Values, section: str) -> None:
     elif data and not create:
         message = "Without `create: true`, the chart ignores this and creates no ConfigMap."
         # An umbrella chart's own template may make it from these values.
-        in_umbrella = named and is_our_chart(*map(str, values.at(key).path))
+        in_umbrella = named and is_chart(GPU_OPERATOR, *map(str, values.at(key).path))
         fix = "Set `create: true` and a `name`."
         values.report(
             "config-not-created", "warning" if in_umbrella or is_given else "error", f"{key}.data", message, fix

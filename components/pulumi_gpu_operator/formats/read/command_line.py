@@ -1,0 +1,173 @@
+"""The files and `--set` flags of one command, as one configuration."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from pulumi_gpu_operator.core.findings import ConfigError, Finding
+
+from .detect import add_documents, is_bare_values, refuse_foreign_values
+from .documents import STDIN, Budget, parse, read_named
+from .forms import Forms
+from .installs import GPU_OPERATOR, Install, read_file, with_own_names
+from .installs.files import FilesAround, NoFiles
+from .installs.install import Context
+from .installs.objects import helm_installs
+from .installs.set_flags import layers_of_flag
+from .source import NotOurs, Source
+
+_PYTHON_VALUE = re.compile(r"(.+\.py):(\w+)")
+_MAX_PATCHES = 16
+
+
+@dataclass(frozen=True)
+class Flags:
+    set: Sequence[str] = ()
+    set_string: Sequence[str] = ()
+    install: str | None = None
+    """Which one to read, where the files have several."""
+
+
+class SeveralInstalls(ConfigError):
+    def __init__(self, installs: list[Install], message: str, can_read_each: bool) -> None:
+        self.names = list(dict.fromkeys(install.name for install in installs))
+        self.can_read_each = can_read_each
+        fix = f"Choose one with --install: {', '.join(name[:80] for name in self.names[:20])}."
+        super().__init__([Finding("unreadable-input", "error", (), message, fix, file=installs[-1].file)])
+
+
+@dataclass
+class _File:
+    name: str
+    documents: list[Source]
+    installs: Iterable[Install] = field(default_factory=list)
+    """Lazy, as a reference may be to a later file."""
+    context: Context | None = None
+    is_empty: bool = False
+
+
+def forms_of(paths: Sequence[str], flags: Flags) -> Forms:
+    objects: list[Source] = []
+    loose_values: list[Source] = []
+    shared = Context(GPU_OPERATOR, objects=objects, loose_values=loose_values, budget=Budget())
+    files = [_open(path, shared) for path in paths]
+    for file in files:
+        objects += (source for source in file.documents if source.text("kind"))
+        loose_values += filter(is_bare_values, file.documents)
+    parts = _without_repeats([part for file in files for part in _parts(file)])
+    chosen = _choose([part for part in parts if isinstance(part, Install)], flags.install)
+
+    forms = Forms(alias=next((install.alias for install in chosen if install.alias), None))
+    for part in parts:
+        if isinstance(part, Source):
+            if is_bare_values(part) and not chosen:
+                refuse_foreign_values(part)
+            add_documents(forms, [part])
+        elif any(part is install for install in chosen):
+            add_install(forms, part)
+    if not forms.has_configuration():
+        if not all(file.is_empty for file in files):
+            raise _nothing_found(forms, files)
+        forms.add_values(Source({}, files[-1].name if files else None))
+    _add_flags(forms, flags)
+    return forms
+
+
+def add_install(forms: Forms, install: Install) -> None:
+    facts = {"version": install.version, "namespace": install.namespace, "releaseName": install.release_name}
+    forms.facts |= {key: source for key, source in facts.items() if source}
+    forms.alias = install.alias or forms.alias
+    forms.findings += install.notes
+    forms.unresolved += install.unresolved
+    forms.uninterpreted += install.uninterpreted
+    for layer in install.values:
+        forms.add_values(layer)
+    add_documents(forms, install.objects)
+
+
+def _open(path: str, shared: Context) -> _File:
+    if match := _PYTHON_VALUE.fullmatch(path):
+        from .python_value import read_value
+
+        return _File(match[1], [read_value(match[1], match[2])])
+    name, data = read_named(path)
+    context = replace(shared, files=NoFiles() if name == STDIN else FilesAround(name))
+    try:
+        installs, documents = read_file(context, name, data)
+    except ConfigError:
+        if b"{{" in data and "templates" in Path(name).parts[:-1]:
+            message = "Is a template of a Helm chart."
+            raise NotOurs(Source(None, name), message, "Give the output of `helm template`.") from None
+        raise
+    return _File(name, documents, installs or (), context, is_empty=installs is None and not parse(data, name))
+
+
+def _parts(file: _File) -> list[Install | Source]:
+    """Its installs and its other documents, in the order in which they are layered."""
+    parts: list[Install | Source] = list(with_own_names(file.installs))
+    for source in file.documents:
+        installs = list(helm_installs(file.context, source)) if file.context else []
+        parts += with_own_names(installs) or [source]
+    return parts
+
+
+def _without_repeats(parts: list[Install | Source]) -> list[Install | Source]:
+    """A file that an install has read is not read again for being named too."""
+    installs = [part for part in parts if isinstance(part, Install)]
+    as_values = {
+        os.path.realpath(layer.file)
+        for install in installs
+        for layer in install.values
+        if layer.file and layer.file != install.file
+    }
+    as_bases = {
+        os.path.realpath(file)
+        for install in installs
+        if install.reader == "kustomize"
+        for file in install.files - {install.file}
+    }
+
+    def is_repeat(part: Install | Source) -> bool:
+        file = os.path.realpath(part.file or "")
+        return file in as_bases or (file in as_values and isinstance(part, Source) and is_bare_values(part))
+
+    return [part for part in parts if not is_repeat(part)]
+
+
+def _choose(installs: list[Install], wanted: str | None) -> list[Install]:
+    """One install, with any further documents of its name, which patch it."""
+    if wanted is not None and installs:
+        if not any(install.name == wanted for install in installs):
+            raise SeveralInstalls(installs, "There is no install of that name.", can_read_each=False)
+        installs = [install for install in installs if install.name == wanted]
+    if len(installs) > _MAX_PATCHES or not all(_patches(each, installs[0]) for each in installs[1:]):
+        raise SeveralInstalls(installs, "There is a second install of the chart.", can_read_each=wanted is None)
+    return installs
+
+
+def _patches(later: Install, first: Install) -> bool:
+    # A patch may leave out the namespace.
+    return later.name in (first.name, first.name.rpartition("/")[2]) and later.reader == first.reader
+
+
+def _nothing_found(forms: Forms, files: list[_File]) -> NotOurs:
+    kinds = ", ".join(sorted({str(source.text("kind"))[:40] for source in forms.others})[:8])
+    message = f"Has no configuration of the GPU Operator, only {kinds}." if kinds else "Has no install of the operator."
+    fix = "Give Helm values, a ClusterPolicy, NVIDIADrivers or `kind: GpuOperator`, with any ConfigMaps they name."
+    return NotOurs(forms.others[0] if forms.others else Source(None, files[0].name, 1), message, fix)
+
+
+def _add_flags(forms: Forms, flags: Flags) -> None:
+    """Helm applies every --set before any --set-string."""
+    for option, texts in (("--set", flags.set), ("--set-string", flags.set_string)):
+        source = Source(None, option)
+        for text in texts:
+            if forms.models:
+                forms.models += layers_of_flag(forms.models, source, text, option == "--set-string")
+            elif forms.values:
+                for layer in layers_of_flag(forms.given_values, source, text, option == "--set-string"):
+                    forms.add_values(layer)
+            else:
+                raise source.unreadable("Applies only to Helm values and to `kind: GpuOperator`.")

@@ -1,0 +1,42 @@
+"""Rancher Fleet's fleet.yaml: one install for the bundle, and one for each target customization."""
+
+from collections.abc import Iterator
+
+from pulumi_gpu_operator.formats.read.source import Source
+
+from .files import joined
+from .install import Context, Draft, Install
+from .umbrella import add_local_chart
+
+_TEMPLATE = r"\$\{|\Aglobal\.fleet\.clusterLabels\."
+
+
+def read(context: Context, bundle: Source) -> Iterator[Install]:
+    yield from _install(context, "default", [bundle])
+    for index, target in enumerate(bundle.items("targetCustomizations")):
+        if target.text("doNotDeploy") != "true":
+            yield from _install(context, target.text("name") or f"target-{index}", [bundle, target])
+
+
+def _install(context: Context, name: str, layers: list[Source]) -> Iterator[Install]:
+    def strongest_first(path: str) -> list[Source]:
+        return [layer.at(path) for layer in reversed(layers)]
+
+    draft = Draft(context, "fleet", layers[0], name, _TEMPLATE)
+    chart = next((each for each in strongest_first("helm.chart") if each.text(())), layers[0].at("helm.chart"))
+    repositories = [each.text(()) for each in strongest_first("helm.repo") if each.text(())]
+    if repositories or not add_local_chart(draft, chart, joined(draft.folder, chart.text(()) or ".")):
+        if not context.is_chart(chart.text(()) or next(iter(repositories), None)):
+            return
+        draft.fact("version", *strongest_first("helm.version"))
+    draft.fact("namespace", *strongest_first("namespace"), *strongest_first("defaultNamespace"))
+    draft.fact("releaseName", *strongest_first("helm.releaseName"))
+    for layer in layers:
+        # Unlike Helm's other front ends, Fleet lays the files over the inline values.
+        draft.add_values(layer.at("helm.values"))
+        for file in layer.items("helm.valuesFiles"):
+            draft.add_reference(file)
+        for reference in layer.items("helm.valuesFrom"):
+            draft.elsewhere(reference)
+        draft.not_applied(layer.at("kustomize"), layer.at("helm.templateValues"))
+    yield draft.finish()
