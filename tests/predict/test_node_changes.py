@@ -109,7 +109,7 @@ EDITS = {
     "second pool beside an unlabelled one with a driver": (
         {**OLDER, **pools(CANARY)},
         {**OLDER, **pools(CANARY, A)},
-        ("driver-removed", "", True),
+        ("driver-evicts driver-removed", "", True),
     ),
     "hand-labelled pool renamed": (pools(A, pool("b", sharing=SLICED)), pools(A, pool("c", sharing=SLICED)), STALE),
     "only pool renamed": (pools(pool("b", sharing=SLICED)), pools(pool("c", sharing=SLICED)), NOTHING),

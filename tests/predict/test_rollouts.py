@@ -219,3 +219,7 @@ def test_the_only_pool_loses_its_driver_where_a_new_selector_does_not_match():
 def test_nodes_follow_a_new_default_workload_whatever_their_old_pool_declared():
     old, new = pools(pool("a", workload="container")), pools(pool("b", workload="vm-passthrough"))
     assert verdict(old, new)[0] == "driver-removed gpu-mode-changes"
+
+
+def test_the_only_pools_nodes_may_have_its_label_when_it_gets_a_driver():
+    assert verdict(PER_POOL | pools(B), PER_POOL | pools(pool("b", driver=NEW), A))[0] == "driver-removed"

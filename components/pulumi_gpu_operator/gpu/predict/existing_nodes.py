@@ -258,8 +258,8 @@ def _not_relabelled(old: Config, new: Config) -> Iterator[ExistingNodes]:
             continue
         # The only pool is among the nodes outside the pools, with its fewest labels. Here it has them all.
         current = pool if cloud_of(pool) or covers_cluster(old) else _as_labelled_by_hand(old, pool)
-        if labels_of(current) != labels_of(new_pools.get(name, pool)):
-            yield _unchanged(name, current, nodes_of(old, pool), "nodes that keep the old labels of {}")
+        if covers_cluster(old) or labels_of(current) != labels_of(new_pools.get(name, pool)):
+            yield _unchanged(name, current, nodes_of(old, pool), "nodes that have the old labels of {}")
 
 
 def is_relabelled_for_user(pool: ResolvedPool) -> bool:
