@@ -111,7 +111,7 @@ def test_sarif_fits_its_schema(arguments):
 
 
 def test_sarif_points_at_the_line_from_the_working_folder():
-    log = json.loads(check(str(Path("bad values.yaml").absolute()), "--format", "sarif").stdout)
+    log = json.loads(check(str(Path("bad values.yaml").absolute()), "--release", "v26.7.0", "--format", "sarif").stdout)
     (result,) = log["runs"][0]["results"]
     assert (result["ruleId"], result["level"]) == ("precompiled-needs-branch", "error")
     place = {"artifactLocation": {"uri": "bad%20values.yaml"}, "region": {"startLine": 4}}

@@ -12,6 +12,7 @@ from pulumi_gpu_operator.stack.rules import all_rules, check
 
 PRODUCTION = """
 addon-checks-for-nfd addon-pinned cc-devtools-mode cdi-disabled cdi-needs-newer-runtime dra-alpha-gate
+driver-branch-ended
 driver-branch-not-validated driver-upgrade-too-slow driver-upgrade-too-wide exposed-metrics host-network host-pid
 manual-driver-upgrades mixed-mig-strategy mps-is-experimental network-admission-controllers network-cni-defaults
 network-operator-affinity network-operator-placement network-operator-sizing network-tolerations-consistent
@@ -67,8 +68,8 @@ AT_SCALE = [
         ({"version": "v26.7.0"}, []),
         ({"version": "v26.7.0", "pools": [{"name": "a", "nodes": 1000}]}, AT_SCALE),
         ({"version": "v26.3.3"}, []),
-        ({"version": "v25.10.1"}, []),
-        ({"version": "v25.3.4"}, NO_CDI),
+        ({"version": "v25.10.1"}, [("vulnerable-toolkit", "toolkit.version")]),
+        ({"version": "v25.3.4"}, [*NO_CDI, ("vulnerable-toolkit", "toolkit.version")]),
         ({"version": "v24.9.2"}, [*NO_CDI, ("vulnerable-toolkit", "toolkit.version")]),
         ({"version": "v24.6.2"}, [*NO_CDI, ("vulnerable-toolkit", "toolkit.version")]),
     ],

@@ -1,7 +1,8 @@
-"""NVIDIA's data-centre GPUs.
+"""NVIDIA's data-centre, workstation and GeForce GPUs.
 
 Sources: assets/state-mig-manager/0400_configmap.yaml in github.com/NVIDIA/gpu-operator v26.7.0 for MIG profiles and
-PCI ids; developer.nvidia.com/cuda-gpus for compute capabilities; the operator's manual for confidential computing.
+PCI ids; developer.nvidia.com/cuda-gpus for compute capabilities; the operator's manual for confidential computing;
+the README of github.com/NVIDIA/open-gpu-kernel-modules for product names and the other PCI ids.
 """
 
 import re
@@ -11,6 +12,8 @@ from functools import lru_cache
 from .mig import Geometry, four_slices, seven_slices
 
 _CAPABILITIES = {
+    "Kepler": (3, 0),
+    "Maxwell": (5, 0),
     "Pascal": (6, 0),
     "Volta": (7, 0),
     "Turing": (7, 5),
@@ -62,21 +65,39 @@ _RTX_PRO_6000 = four_slices(
 )
 
 _WITHOUT_MIG = {
-    "Pascal": "P4 P40 P100",
-    "Volta": "V100",
-    "Turing": "T4 T4G",
-    "Ampere": "A2 A10 A10G A16 A40 RTX-A4000 RTX-A5000 RTX-A6000",
-    "Ada": "L4 L20 L40 L40S",
+    "Kepler": "K20 K40 K80 GTX-660 GTX-670 GTX-680 GTX-760 GTX-770 GTX-780",
+    "Maxwell": "M10 M40 M60 M2000 M4000 M5000 M6000 GTX-750 GTX-950 GTX-960 GTX-970 GTX-980",
+    "Pascal": (
+        "P4 P40 P100 P400 P600 P620 P1000 P2000 P2200 P4000 P5000 P6000"
+        " GT-1030 GTX-1050 GTX-1060 GTX-1070 GTX-1080 TITAN-XP"
+    ),
+    "Volta": "V100 V100S GV100 TITAN-V",
+    "Turing": (
+        "T4 T4G T400 T600 T1000 QUADRO-RTX-4000 QUADRO-RTX-5000 QUADRO-RTX-6000 QUADRO-RTX-8000"
+        " GTX-1630 GTX-1650 GTX-1660 RTX-2060 RTX-2070 RTX-2080 TITAN-RTX"
+    ),
+    "Ampere": (
+        "A2 A10 A10G A16 A40 RTX-A400 RTX-A1000 RTX-A2000 RTX-A4000 RTX-A4500 RTX-A5000 RTX-A5500 RTX-A6000"
+        " RTX-3050 RTX-3060 RTX-3070 RTX-3080 RTX-3090"
+    ),
+    "Ada": (
+        "L4 L20 L40 L40S RTX-2000-ADA RTX-4000-ADA RTX-4500-ADA RTX-5000-ADA RTX-6000-ADA"
+        " RTX-4050 RTX-4060 RTX-4070 RTX-4080 RTX-4090"
+    ),
+    "Blackwell": "GB10 RTX-PRO-2000 RTX-PRO-4000 RTX-5050 RTX-5060 RTX-5070 RTX-5080 RTX-5090",
 }
 GPUS = {
     gpu.name: gpu
     for gpu in (
         *(Gpu(name, architecture) for architecture, names in _WITHOUT_MIG.items() for name in names.split()),
         Gpu("A30", "Ampere", _A30, "20B7"),
+        Gpu("A30X", "Ampere", mig_unlisted=True),
+        Gpu("A100X", "Ampere", mig_unlisted=True),
         Gpu("A100", "Ampere", mig_unlisted=True),
         Gpu("A100-40GB", "Ampere", _40GB, "20B0 20B1 20F1"),
         Gpu("A100-80GB", "Ampere", _80GB, "20B2 20B5"),
         Gpu("A800-40GB", "Ampere", _40GB, "20F6"),
+        Gpu("A800-SXM4-40GB", "Ampere", _40GB, "20BD"),
         Gpu("A800-80GB", "Ampere", _80GB, "20F3 20F5"),
         Gpu("H100-80GB", "Hopper", _80GB, "2330 2331", confidential=True),
         Gpu("H100-NVL", "Hopper", _94GB, "2321", confidential=True),
@@ -84,6 +105,7 @@ GPUS = {
         Gpu("H800-80GB", "Hopper", _80GB, "2322 2324"),
         Gpu("H800-NVL", "Hopper", _94GB, "233A"),
         Gpu("H20", "Hopper", _96GB, "2329"),
+        Gpu("H20-3E", "Hopper", pci_ids="232C", mig_unlisted=True),
         Gpu("H200", "Hopper", _141GB, "2335", confidential=True),
         Gpu("H200-NVL", "Hopper", _141GB, "233B", confidential=True),
         Gpu("GH200", "Hopper", mig_unlisted=True),
@@ -94,7 +116,11 @@ GPUS = {
         Gpu("GB200", "Blackwell", _GB200, "2941"),
         Gpu("GB300", "Blackwell", _GB300, "31C2"),
         Gpu("RTX-PRO-4500", "Blackwell", mig_unlisted=True),
+        Gpu("RTX-PRO-4500-SERVER", "Blackwell", mig_unlisted=True),
+        Gpu("RTX-PRO-5000", "Blackwell", pci_ids="2BB3", mig_unlisted=True),
         Gpu("RTX-PRO-6000", "Blackwell", _RTX_PRO_6000, "2BB5", confidential=True),
+        Gpu("RTX-PRO-6000-WORKSTATION", "Blackwell", _RTX_PRO_6000, "2BB1"),
+        Gpu("RTX-PRO-6000-MAX-Q", "Blackwell", _RTX_PRO_6000, "2BB4"),
         Gpu("RTX-PRO-6000D", "Blackwell", mig_unlisted=True),
     )
 }
@@ -110,7 +136,9 @@ _ALIASES = {
 @lru_cache(maxsize=1024)
 def find_gpu(name: str) -> Gpu | None:
     """A GPU by our name in any case, or by a product name such as NVIDIA-A100-SXM4-40GB."""
-    words = set(re.split(r"[-_ ]+", name.upper().partition("-MIG-")[0]))
+    product = name.upper().partition("-MIG-")[0]
+    # People also write RTX4090 and 1080Ti.
+    words = set(re.split(r"[-_ ]+|(?<=[GR]TX)(?=\d)|(?<=\d)(?=TI\b)", product))
     matches = [known for known in (*GPUS, *_ALIASES) if words.issuperset(known.split("-"))]
     best = max(matches, key=lambda known: known.count("-"), default="")
     return GPUS.get(_ALIASES.get(best, best))

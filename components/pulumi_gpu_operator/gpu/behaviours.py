@@ -124,6 +124,14 @@ POD_EDITS_IN_PATCHES = {
 }
 """By an operand's deploy label, the patches that edit its pod whatever the settings. Source: assets/ at each tag."""
 
+# Faults of single patches.
+OS_VERSION_MUST_BE_A_NUMBER = Behaviour(since="26.3.0", until="26.3.0")
+"""The controller stops at a GPU node whose OS version does not start with a digit."""
+TOOLKIT_MOUNTS_IGNORE_VARIABLES = Behaviour(since="25.3.3", until="25.3.3")
+"""The toolkit's mounts are made before its variables are read."""
+DRIVER_SPEC_SHARED_BY_POOLS = Behaviour(until="25.10.0")
+"""An NVIDIADriver's DaemonSets are rendered from one shared spec, and can get each other's images."""
+
 # The chart's templates.
 CHART_UPGRADES_CRDS = Behaviour(since="24.9")
 """`operator.upgradeCRD` is on by default."""

@@ -3,6 +3,8 @@
 GPU = "nvidia.com/gpu"
 POOL = {"name": "a", "gpu": "A100-40GB", "gpusPerNode": 1}
 TAINTED = {**POOL, "taints": ["sku=gpu:NoSchedule"]}
+ONE_GPU = {"resources": {"limits": {GPU: 1}}}
+TWO_SIZES = {"pools": [{**POOL, "name": f"p{n}", "gpusPerNode": n, "labels": {"size": str(n)}} for n in (1, 8)]}
 SKU = [{"key": "sku", "operator": "Exists"}]
 NRI = {"cdi": {"nriPluginEnabled": True}}
 PSA = {"psa": {"enabled": True}}
@@ -81,6 +83,22 @@ CASES = [
         "workload-fits-no-pool",
         beside({"pools": [POOL]}, pod(nodeSelector={"gpuop/pool": "b"})),
         beside({"pools": [POOL]}, pod(nodeSelector={"gpuop/pool": "a"})),
+    ),
+    ("gpu-request-exceeds-node", beside({"pools": [POOL]}, pod(amount=2)), beside({"pools": [POOL]}, pod())),
+    (
+        "gpu-request-exceeds-node",
+        beside(shared("timeSlicing"), pod(amount="5")),
+        beside(shared("timeSlicing"), pod(amount="4")),
+    ),
+    (
+        "gpu-request-exceeds-node",
+        beside({"pools": [POOL]}, pod(initContainers=[{**ONE_GPU, "restartPolicy": "Always"}])),
+        beside({"pools": [POOL]}, pod(initContainers=[ONE_GPU, ONE_GPU])),
+    ),
+    (
+        "gpu-request-exceeds-node",
+        beside(TWO_SIZES, pod(amount=2, nodeSelector={"size": "1"})),
+        beside(TWO_SIZES, pod(containers=[ONE_GPU] * 8)),
     ),
     ("several-shares-refused", beside(shared("mps"), pod(amount=2)), beside(shared("mps"), pod())),
     (

@@ -65,7 +65,7 @@ CASES = [
         cluster(containerRuntime="containerd://1.7.16"),
     ),
     (
-        "cdi-needs-newer-runtime",
+        "runtime-lacks-cdi",
         {"version": "v25.10.1"} | cluster(containerRuntime="containerd://1.6.33"),
         {"version": "v25.10.1"} | cluster(containerRuntime="containerd://1.7.1"),
     ),

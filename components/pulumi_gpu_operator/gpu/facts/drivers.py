@@ -2,12 +2,6 @@
 
 import re
 
-SUPPORTED_SINCE = "26.7"
-DEPRECATED_SINCE = "26.3"
-
-BRANCHES: dict[tuple[int, ...], tuple[int, ...]] = {(26, 7): (535, 580, 595, 610)}
-"""The driver branches that a series is validated with."""
-
 DRIVER_SYSTEMS = {"ubuntu": "0", "rhel": "0", "rhcos": "0", "rocky": "26.3"}
 """The systems with a driver image on nvcr.io, each with the first release that asks for a tag that exists."""
 UNLISTED_SYSTEMS = ("centos", "ol")
@@ -32,24 +26,39 @@ FIRST_OPEN_ONLY_GDS = (2, 17, 5)
 FIRST_DRIVER = {
     "B200": "570.133.20",
     "RTX-PRO-6000": "575.57.08",
+    "RTX-PRO-6000D": "575.57.08",
     "Blackwell": "570",
     "Hopper": "520",
     "Ada": "520",
 }
-"""The oldest driver for a GPU, by the start of its name or else by its architecture.
+"""The oldest driver for a GPU, by its name or else by its architecture.
 
 Source of the architectures' first and last branches: the CUDA Toolkit, Driver, and Architecture Matrix in
 docs.nvidia.com/datacenter/tesla/drivers.
 """
-LEGACY_ARCHITECTURES = ("Pascal", "Volta")
-"""They lack the GSP that the open modules need. Source: github.com/NVIDIA/open-gpu-kernel-modules/issues/19."""
-LAST_LEGACY_BRANCH = 580
+FIRST_LISTING_DRIVER = {
+    "B300": "580.82.07",
+    "GB300": "580.82.07",
+    "GB200": "570.133.20",
+    "RTX-PRO-4500-SERVER": "580.142",
+}
+"""The first driver seen to list a GPU. That the older ones fail is inferred.
+
+Source: the table in the README of github.com/NVIDIA/open-gpu-kernel-modules, by tag.
+"""
+LAST_DRIVER = {"Kepler": "470.256.02", "Maxwell": "580.126.20", "Pascal": "580.126.20", "Volta": "580.126.20"}
+"""For an architecture that later branches ignore, a driver of its last branch.
+
+These also lack the GSP that the open modules need. Source: github.com/NVIDIA/open-gpu-kernel-modules/issues/19.
+"""
 MODULE_FILES = ("nvidia.conf", "nvidia-uvm.conf", "nvidia-modeset.conf", "nvidia-peermem.conf")
 """Source: `_get_module_params` in github.com/NVIDIA/gpu-driver-container."""
 FIRST_DRIVER_MANAGER = (0, 6, 4)
 
-TOOLKIT_FIXES = {"CVE-2024-0132": (1, 16, 2), "CVE-2025-23359": (1, 17, 4), "CVE-2025-23266": (1, 17, 8)}
-"""Ways out of a container, each with the toolkit that closes it."""
+STRAND_PODS_BESIDE_MIG = ("570.124.06", "570.133.20", "570.148.08", "570.158.01")
+"""Source: the known issues of v25.3.2, and github.com/NVIDIA/gpu-operator/issues/1361."""
+PLUGINS_THAT_INJECT_RDMA = ((0, 19, 0), (0, 19, 1), (0, 19, 2))
+"""MOFED_ENABLED is on by default in these. Source: github.com/NVIDIA/k8s-device-plugin/issues/1692."""
 
 
 def os_id(os: str) -> str:

@@ -3,10 +3,12 @@
 import re
 
 from pulumi_gpu_operator.core.config import Config
+from pulumi_gpu_operator.core.deferred import known
 from pulumi_gpu_operator.core.release import numbers
 from pulumi_gpu_operator.core.rules import Problem, Problems, changed, rule, version_text
 from pulumi_gpu_operator.gpu import behaviours
-from pulumi_gpu_operator.gpu.facts.drivers import FIRST_AUTO_MODULES, FIRST_OPEN_ONLY_GDS, older
+from pulumi_gpu_operator.gpu.facts.driver_images import PUBLISHERS
+from pulumi_gpu_operator.gpu.facts.drivers import FIRST_AUTO_MODULES, FIRST_OPEN_ONLY_GDS, older, os_id
 from pulumi_gpu_operator.gpu.model.driver_pod import STARTUP_PROBE
 from pulumi_gpu_operator.gpu.predict.drivers import DriverInEffect, drivers
 
@@ -49,18 +51,26 @@ def precompiled_needs_branch(config: Config) -> Problems:
                 driver.at("version"),
                 "Precompiled images are tagged by branch, kernel and OS, so none has this tag.",
                 f'Set the version to "{driver.version[0]}".',
-                None if driver["image"] == "driver" or driver.is_stock else "warning",
+                None if driver.is_stock else "warning",
             )
 
 
 @rule("error", fix="Give a full version, such as 580.126.20, or set `usePrecompiled`.", source=_PRECOMPILED)
 def branch_needs_precompiled(config: Config) -> Problems:
-    """A driver that is compiled on the node has a full version."""
+    """A driver that is compiled on the node has a full version. Other registries may tag as they like."""
     for driver in drivers(config):
-        if not driver["usePrecompiled"] and re.fullmatch(r"\d{3}", driver["version"] or ""):
-            message = "Only precompiled images are tagged by branch; NVIDIA tags the others by full version."
-            is_nvidias = driver["image"] == "driver" or driver.is_stock
-            yield Problem(driver.at("version"), message, severity=None if is_nvidias else "warning")
+        if driver["usePrecompiled"] or not re.fullmatch(r"\d{3}", driver["version"] or ""):
+            continue
+        message = "NVIDIA tags only precompiled images by branch, and the others by full version."
+        if driver.is_stock:
+            yield Problem(driver.at("version"), message)
+        elif not _is_for_system_tagged_by_branch(config):
+            yield Problem(driver.at("version"), f"{message} Your registry may do otherwise.", severity="warning")
+
+
+def _is_for_system_tagged_by_branch(config: Config) -> bool:
+    publishers = [PUBLISHERS.get(os_id(known(pool.get("os", "")))) for pool in config["pools"] or []]
+    return bool(publishers) and all(publisher and not publisher.only_precompiled for publisher in publishers)
 
 
 @rule("error", fix="Give a version such as 580.126.20.", source=docs("platform-support"))

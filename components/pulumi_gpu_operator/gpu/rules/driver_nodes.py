@@ -1,7 +1,5 @@
 """A driver against the nodes that it runs on: their OS, kernel, GPUs and network drivers."""
 
-import re
-
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import known
 from pulumi_gpu_operator.core.release import numbers
@@ -12,34 +10,9 @@ from pulumi_gpu_operator.gpu.predict.drivers import DriverInEffect, drivers
 
 from .driver import modules, wrong_modules
 from .sources import docs, upstream
+from .subjects import systems_of
 
 _SUPPORT = docs("platform-support")
-
-
-def _systems(driver: DriverInEffect) -> list[str]:
-    return sorted({known(pool["os"]) for pool in driver.pools_with("os", "--node-os")})
-
-
-def _has_image(config: Config, os: str) -> bool:
-    is_interim = re.fullmatch(r"ubuntu(\d[13579]\.04|\d\d\.10)", os)
-    return not is_interim and config.release.since(facts.DRIVER_SYSTEMS.get(facts.os_id(os), "999"))
-
-
-@rule("error", fix="Install the driver on the nodes, and set `driver.enabled` to false.", source=_SUPPORT)
-def no_driver_image_for_os(config: Config) -> Problems:
-    """The nodes run an OS for which NVIDIA publishes a driver image, unless the image is your own."""
-    for driver in drivers(config):
-        if driver.hosts_vgpus or not (driver.is_stock or driver["image"] == "driver"):
-            continue
-        for os in _systems(driver):
-            if not _has_image(config, os):
-                is_certain = driver.is_stock and facts.os_id(os) not in facts.UNLISTED_SYSTEMS
-                outcome = "so the pull fails" if is_certain else "so the pull fails unless your registry has one"
-                yield Problem(
-                    driver.at("repository") if driver.is_object and driver.gave("repository") else "driver.enabled",
-                    f"NVIDIA lists no driver image for {os} with {config.release.version}, {outcome}.",
-                    severity=None if is_certain else "warning",
-                )
 
 
 @rule("error", fix="Switch it off for those nodes.", source="https://github.com/NVIDIA/gpu-operator/issues/2911")
@@ -51,7 +24,7 @@ def sidecar_unsupported_os(config: Config) -> Problems:
         for key in ("gds", "gdrcopy"):
             if not driver[f"{key}.enabled"]:
                 continue
-            for os in _systems(driver):
+            for os in systems_of(driver):
                 if facts.os_id(os) not in facts.SIDECAR_SYSTEMS:
                     message = f"It cannot be built on {os}. The driver pod never gets ready, and the node has no GPUs."
                     yield Problem(driver.at(f"{key}.enabled"), message)
@@ -64,7 +37,7 @@ def repositories_on_unknown_os(config: Config) -> Problems:
         for path in ("repoConfig.configMapName", "certConfig.name"):
             if not driver[path] or driver["usePrecompiled"]:
                 continue
-            for os in _systems(driver):
+            for os in systems_of(driver):
                 first_release = facts.REPOSITORY_SYSTEMS.get(facts.os_id(os))
                 if first_release is None or not config.release.since(first_release):
                     yield Problem(driver.at(path), f"The operator does not know where this goes on {os}, and stops.")
@@ -111,18 +84,23 @@ def _misfits(driver: DriverInEffect, gpu: Gpu) -> Problems:
     needed = _needed_modules(gpu)
     if needed and modules(driver) not in (needed, "auto"):
         yield wrong_modules(driver, needed, f"The {gpu.name} works only with the {needed} kernel modules.")
-    firsts = (first for key, first in facts.FIRST_DRIVER.items() if gpu.name.startswith(key) or key == gpu.architecture)
-    first = next(firsts, "0")
+    first = facts.FIRST_DRIVER.get(gpu.name) or facts.FIRST_DRIVER.get(gpu.architecture, "0")
+    listing = facts.FIRST_LISTING_DRIVER.get(gpu.name, "0")
     if facts.older(driver.version, numbers(first)):
-        yield Problem(driver.at("version"), f"This driver is too old for the {gpu.name}.", f"Use {first} or later.")
-    last = facts.LAST_LEGACY_BRANCH
-    if gpu.architecture in facts.LEGACY_ARCHITECTURES and driver.version[:1] > (last,):
-        message = f"Drivers after branch {last} ignore the {gpu.name}, so the nodes have no GPU."
-        yield Problem(driver.at("version"), message, f"Set the version to one of branch {last}, such as 580.126.20.")
+        fix = f"Use {max(first, listing, key=numbers)} or later."
+        yield Problem(driver.at("version"), f"This driver is too old for the {gpu.name}.", fix)
+    elif facts.older(driver.version, numbers(listing)):
+        message = f"This driver does not list the {gpu.name}, so it is likely not to find it."
+        yield Problem(driver.at("version"), message, f"Use {listing} or later.", "warning")
+    last = facts.LAST_DRIVER.get(gpu.architecture)
+    if last and driver.version[:1] > numbers(last)[:1]:
+        branch = numbers(last)[0]
+        message = f"Drivers after branch {branch} ignore the {gpu.name}, so the nodes have no GPU."
+        yield Problem(driver.at("version"), message, f"Set the version to one of branch {branch}, such as {last}.")
 
 
 def _needed_modules(gpu: Gpu) -> str | None:
-    if gpu.architecture in facts.LEGACY_ARCHITECTURES:
+    if gpu.architecture in facts.LAST_DRIVER:
         return "proprietary"
     if gpu.architecture == "Blackwell" or gpu.name.startswith("GH200"):
         return "open"

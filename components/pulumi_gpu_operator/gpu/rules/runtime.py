@@ -1,10 +1,12 @@
 """The container toolkit, CDI and NRI, and what the nodes and the cluster have already."""
 
 from pulumi_gpu_operator.core.config import Config
+from pulumi_gpu_operator.core.deferred import known
 from pulumi_gpu_operator.core.release import numbers
 from pulumi_gpu_operator.core.rules import Problem, Problems, changed, rule, version_text
 from pulumi_gpu_operator.fleet.platforms import PLATFORMS
 from pulumi_gpu_operator.gpu import behaviours
+from pulumi_gpu_operator.gpu.facts import toolkit
 from pulumi_gpu_operator.gpu.facts.drivers import older
 from pulumi_gpu_operator.gpu.predict.drivers import drivers
 
@@ -13,12 +15,20 @@ from .subjects import deployed, has_policy
 
 _START = docs("getting-started")
 _NRI = "cdi.nriPluginEnabled"
+_WITHOUT_CDI = "Upgrade the runtime, or set `cdi.enabled` to false."
 
 
 def runtime(config: Config) -> tuple[str, tuple[int, ...]]:
     """The declared container runtime, and its version or ()."""
     name, _, version = config.fact("cluster.containerRuntime").partition("://")
     return name, numbers(version)
+
+
+def toolkit_version(config: Config) -> tuple[int, ...]:
+    """The numbers of the toolkit's tag, or () for a digest or where the operator deploys none."""
+    if not any(deployed(config, "toolkit")):
+        return ()
+    return numbers(config["toolkit.version"] or (config["toolkit.image"] or "").rpartition(":")[2])
 
 
 def is_on_platform(config: Config, operand: str) -> bool:
@@ -51,21 +61,71 @@ def nri_needs_newer_runtime(config: Config) -> Problems:
             yield Problem(_NRI, "The nodes' container runtime does not support the NRI plugin.")
 
 
-@rule("warning", fix="Upgrade the runtime, or set `cdi.enabled` to false.", source=ORACLE, pack="production")
+def _runtime_injects_devices(config: Config) -> bool:
+    return config.release.has(behaviours.NATIVE_CDI) and has_policy(config) and bool(config["cdi.enabled"])
+
+
+@rule("error", fix=_WITHOUT_CDI, source="https://github.com/canonical/k8s-snap/issues/2388")
+def runtime_lacks_cdi(config: Config) -> Problems:
+    """From v25.10, where the runtime itself injects CDI devices, containerd is 1.7 or later."""
+    if not _runtime_injects_devices(config) or not any(deployed(config, "devicePlugin")):
+        return
+    name, version = runtime(config)
+    if name == "containerd" and older(version, toolkit.FIRST_CONTAINERD_WITH_CDI):
+        message = f"containerd has no CDI before {version_text(toolkit.FIRST_CONTAINERD_WITH_CDI)}, so pods get no GPU."
+        # The user may have told the plugin to hand out GPUs in another way.
+        is_certain = "DEVICE_LIST_STRATEGY" not in config.env("devicePlugin")
+        yield Problem("cdi.enabled", message, severity=None if is_certain else "warning")
+
+
+@rule("warning", fix=_WITHOUT_CDI, source=ORACLE, pack="production")
 def cdi_needs_newer_runtime(config: Config) -> Problems:
-    """From v25.10, where the runtime itself injects CDI devices, it can read what the toolkit writes."""
-    if config.release.has(behaviours.NATIVE_CDI) and any(deployed(config, "toolkit")) and config["cdi.enabled"]:
+    """A runtime that injects CDI devices can read the newer files that the toolkit writes from v1.19.1."""
+    if not _runtime_injects_devices(config) or not any(deployed(config, "toolkit")):
+        return
+    name, version = runtime(config)
+    first = toolkit.RUNTIMES_WITH_CDI_0_7.get(name, ())
+    if not older(toolkit_version(config), toolkit.FIRST_WITH_CDI_0_7) and older(version, first):
+        message = f"{name} reads this toolkit's CDI files from {version_text(first)} on, so containers may get no GPU."
+        yield Problem("cdi.enabled", message)
+
+
+@rule(
+    "warning",
+    fix=f"Use toolkit v{version_text(toolkit.FIRST_FOR_CONTAINERD_2)} or later.",
+    source="https://github.com/NVIDIA/gpu-operator/issues/2060",
+)
+def toolkit_older_than_containerd(config: Config) -> Problems:
+    """With containerd 2, the toolkit can read version 3 of its configuration."""
+    if older(toolkit_version(config), toolkit.FIRST_FOR_CONTAINERD_2):
         name, version = runtime(config)
-        # From v1.19.1 the toolkit writes CDI 0.7.0, as its release notes say.
-        is_recent = not older(numbers(config["toolkit.version"] or ""), (1, 19, 1))
-        firsts: dict[str, tuple[int, ...]] = (
-            {"containerd": (1, 7, 16), "cri-o": (1, 30)} if is_recent else {"containerd": (1, 7)}
+        if name == "containerd" and version >= (2,):
+            message = "This toolkit exits on configuration version 3, which is containerd 2's own."
+            yield Problem("toolkit.version", message)
+
+
+@rule(
+    "warning",
+    fix="Set RUNTIME_CONFIG_SOURCE to file in `toolkit.env`.",
+    source="https://github.com/NVIDIA/aicr/issues/1688",
+)
+def containerd_refuses_drop_in(config: Config) -> Problems:
+    """From containerd 2.3, the toolkit's drop-in takes its version from the nodes' own configuration file."""
+    tag = toolkit_version(config)
+    if tag < toolkit.FIRST_WITH_DROP_IN or config[_NRI]:
+        return
+    if known(config.env("toolkit").get("RUNTIME_CONFIG_SOURCE", "")).strip().startswith("file"):
+        return
+    name, version = runtime(config)
+    if name == "containerd" and version >= toolkit.FIRST_CONTAINERD_WITH_VERSION_4:
+        message = (
+            "The toolkit writes a drop-in of configuration version 4."
+            " Where the nodes' own file has an older version, containerd exits and the node goes down."
         )
-        if older(version, first := firsts.get(name, ())):
-            message = (
-                f"{name} reads this toolkit's CDI files from {version_text(first)} on, so containers may get no GPU."
-            )
-            yield Problem("cdi.enabled", message)
+        if older(tag, toolkit.FIRST_WITH_WHOLE_DROP_IN):
+            whole = version_text(toolkit.FIRST_WITH_WHOLE_DROP_IN)
+            message += f" Before toolkit v{whole}, a drop-in made from the file may lack `runtime_type`."
+        yield Problem("toolkit.env", message)
 
 
 @rule("warning", fix="Remove it.", source=upstream())

@@ -3,14 +3,15 @@
 import re
 
 from pulumi_gpu_operator.core.config import Config
-from pulumi_gpu_operator.core.release import numbers
 from pulumi_gpu_operator.core.rules import Problem, Problems, rule, version_text
 from pulumi_gpu_operator.fleet.labels import CC_MODE
-from pulumi_gpu_operator.gpu.facts.drivers import BRANCHES, TOOLKIT_FIXES, older
+from pulumi_gpu_operator.gpu.facts.drivers import older
+from pulumi_gpu_operator.gpu.facts.toolkit import ADVISORIES
 from pulumi_gpu_operator.gpu.model.sections import OPERANDS
 from pulumi_gpu_operator.gpu.predict.drivers import drivers
 
 from .images import images
+from .runtime import toolkit_version
 from .sources import docs, upstream
 from .subjects import deployed, has_policy, is_addon
 
@@ -37,14 +38,19 @@ def unpinned_release(config: Config) -> Problems:
         yield Problem("version", message, f"Set it to {config.release.version}.")
 
 
-@rule("warning", fix="Use toolkit v1.17.8 or later.", source=docs("security"), pack="production")
+@rule(
+    "warning",
+    fix=f"Use toolkit v{version_text(max(ADVISORIES.values()))} or later.",
+    source=docs("security"),
+    pack="production",
+)
 def vulnerable_toolkit(config: Config) -> Problems:
     """The container toolkit has none of the published faults that let a container reach its host."""
-    if any(deployed(config, "toolkit")):
-        version = numbers(config["toolkit.version"] or (config["toolkit.image"] or "").rpartition(":")[2])
-        if len(version) == 3 and (faults := [name for name, fixed in TOOLKIT_FIXES.items() if older(version, fixed)]):
-            message = f"In toolkit {version_text(version)} a crafted image can reach the host: {', '.join(faults)}."
-            yield Problem("toolkit.version", message)
+    version = toolkit_version(config)
+    faults = [name for name, mended in ADVISORIES.items() if older(version, mended)]
+    if len(version) == 3 and faults:
+        message = f"In toolkit {version_text(version)} a container can reach the host: {', '.join(faults)}."
+        yield Problem("toolkit.version", message)
 
 
 @rule("warning", fix="Switch it off, or firewall the nodes.", source=_START, pack="production")
@@ -92,15 +98,3 @@ def nri_not_for_production(config: Config) -> Problems:
     """The NRI plugin, which NVIDIA does not yet recommend for production, is off."""
     if has_policy(config) and config["cdi.nriPluginEnabled"]:
         yield Problem("cdi.nriPluginEnabled", "NVIDIA does not yet recommend the NRI plugin for production.")
-
-
-@rule("warning", fix="Use a branch that is.", source=docs("life-cycle-policy"), pack="production")
-def driver_branch_not_validated(config: Config) -> Problems:
-    """The driver is of a branch that NVIDIA validates with the release."""
-    branches = BRANCHES.get(config.release.series)
-    if not branches:
-        return
-    for driver in drivers(config):
-        if driver.version and driver.version[0] not in branches and not driver.hosts_vgpus:
-            message = f"Branch {driver.version[0]} is not validated with {config.release.version}."
-            yield Problem(driver.at("version"), message, f"Use one of {', '.join(map(str, branches))}.")

@@ -7,6 +7,7 @@ from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import known
 from pulumi_gpu_operator.fleet.model.thresholds import DEFAULT_THRESHOLDS
 from pulumi_gpu_operator.fleet.pools import largest_size
+from pulumi_gpu_operator.gpu.predict.drivers import DriverInEffect
 
 
 def has_policy(config: Config) -> bool:
@@ -19,6 +20,11 @@ def deployed(config: Config, *operands: str) -> Iterator[str]:
     for key in operands:
         if config[key, "enabled"] is not False and config.deploys(key):
             yield key
+
+
+def systems_of(driver: DriverInEffect) -> list[str]:
+    """The operating systems of the pools that a driver serves."""
+    return sorted({known(pool["os"]) for pool in driver.pools_with("os", "--node-os")})
 
 
 def is_addon(config: Config) -> bool:

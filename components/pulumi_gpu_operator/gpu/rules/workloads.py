@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import UNKNOWN, NotKnown, known
 from pulumi_gpu_operator.core.kubernetes.taints import untolerated
+from pulumi_gpu_operator.core.kubernetes.units import quantity
 from pulumi_gpu_operator.core.rules import Problem, Problems, rule
 from pulumi_gpu_operator.core.tree import Path, Tree, get
 from pulumi_gpu_operator.fleet.resolved import ResolvedPool
@@ -94,8 +95,7 @@ def gpu_resource_not_advertised(config: Config) -> Problems:
 def workload_fits_no_pool(config: Config) -> Problems:
     """A pod that asks for a GPU selects a pool that has it, and tolerates that pool's taints."""
     for request, offering, _ in _served(config):
-        selector = inside(request.pod, "nodeSelector")
-        selected = [pool for pool in offering if not isinstance(selector, dict) or may_select(selector, pool)]
+        selected = _selected(request.pod, offering)
         if offering and not selected:
             message = f"No pool with {request.resource} has these labels, so the pod stays pending."
             yield Problem((*request.pod_at, "nodeSelector"), message)
@@ -105,6 +105,44 @@ def workload_fits_no_pool(config: Config) -> Problems:
         if selected and all(blocking):
             message = f"The pod does not tolerate {blocking[0][0]}, so it stays pending."
             yield Problem((*request.pod_at, "tolerations"), message)
+
+
+def _selected(pod: Tree, pools: list[ResolvedPool]) -> list[ResolvedPool]:
+    selector = inside(pod, "nodeSelector")
+    return [pool for pool in pools if not isinstance(selector, dict) or may_select(selector, pool)]
+
+
+@rule("error", fix="Ask for fewer, or spread the work over several pods.", source=docs("getting-started"))
+def gpu_request_exceeds_node(config: Config) -> Problems:
+    """A pod asks for no more of a GPU resource than one node of a pool that it selects has."""
+    by_pod: dict[tuple[Path, str], list[Request]] = {}
+    offering: dict[str, list[ResolvedPool]] = {}
+    for request, pools, _ in _served(config):
+        by_pod.setdefault((request.pod_at, request.resource), []).append(request)
+        offering[request.resource] = pools
+    offers = capacities(config) if by_pod else {}
+    for (_, resource), requests in by_pod.items():
+        nodes = [offers[pool["name"]] for pool in _selected(requests[0].pod, offering[resource])]
+        asked = _asked_at_once(requests)
+        most = max((node.resources[resource] for node in nodes), default=asked)
+        if asked <= most:
+            continue
+        if any(node.per_gpu for node in nodes):
+            raise NotKnown("`pools[].gpusPerNode`", "Declare `gpusPerNode` or `shape` in `pools`.")
+        message = f"The pod asks for {asked}, and no node that it selects has more than {most}, so it stays pending."
+        yield Problem(requests[0].at, message)
+
+
+def _asked_at_once(requests: list[Request]) -> int:
+    """As the scheduler counts: containers and sidecars run together, and other init containers one by one."""
+    running = peak = 0
+    for request in requests:
+        amount = int(quantity(known(request.amount)))
+        container_at = request.at[len(request.pod_at) :][:2]
+        peak = max(peak, running + amount)
+        if container_at[0] == "containers" or inside(request.pod, *container_at, "restartPolicy") == "Always":
+            running += amount
+    return peak
 
 
 @rule("error", fix="Ask for one, which gives a share of one GPU.", source=docs("gpu-sharing"))

@@ -9,7 +9,8 @@ from pulumi_gpu_operator.gpu.rules.sources import docs, upstream
 from pulumi_gpu_operator.gpu.rules.subjects import is_addon
 
 _START = docs("getting-started")
-_PCI, _SOURCES = "nfd.worker.config.sources.pci", "nfd.worker.config.core.labelSources"
+_PCI = "nfd.worker.config.sources.pci"
+_SOURCES = ("nfd.worker.config.core.labelSources", "nfd.worker.config.core.featureSources")
 
 
 @rule("error", fix="Install NFD, or set `nfd.enabled` to true.", source=_START)
@@ -66,11 +67,13 @@ def _nodes_left_out(config: Config) -> Problems:
 
 
 def _labels_left_out(config: Config) -> Problems:
-    if isinstance(sources := config[_SOURCES], list):
+    for path in _SOURCES:
+        if not isinstance(sources := config[path], list):
+            continue
         for name, what in (("pci", "GPU"), ("system", "OS")):
             if f"-{name}" in sources or not (name in sources or "all" in sources):
                 message = f"Without the source {name}, no label tells the operator a node's {what}."
-                yield Problem(_SOURCES, message, f"List {name}, or all.")
+                yield Problem(path, message, f"List {name}, or all.")
     parts, classes = (config[f"{_PCI}.{key}"] for key in ("deviceLabelFields", "deviceClassWhitelist"))
     if parts and isinstance(parts, list) and {str(known(p)) for p in parts} not in ({"vendor"}, {"class", "vendor"}):
         yield Problem(f"{_PCI}.deviceLabelFields", "The operator knows GPUs only by vendor, or by class and vendor.")

@@ -7,7 +7,7 @@ from pulumi_gpu_operator.core.model.fields import fields_set_in
 from pulumi_gpu_operator.core.rules import Problem, Problems, rule
 from pulumi_gpu_operator.core.tree import Path, get, scalars_in
 from pulumi_gpu_operator.gpu import behaviours
-from pulumi_gpu_operator.gpu.facts.drivers import DEPRECATED_SINCE, SUPPORTED_SINCE
+from pulumi_gpu_operator.gpu.facts.support import DEPRECATED_SINCE, SUPPORTED_SINCE
 from pulumi_gpu_operator.gpu.predict.drivers import drivers
 from pulumi_gpu_operator.gpu.releases import DEFAULT_RELEASE, shipped_release, stops_between
 from pulumi_gpu_operator.gpu.rules.sources import docs, upstream

@@ -20,6 +20,7 @@ from pulumi_gpu_operator.core.tree import (
     get,
     is_empty,
     merge,
+    pick,
     put,
     remove,
     without_empty,
@@ -91,7 +92,12 @@ def file_content(chart: Chart, based_on: str | None, keep_sections: bool = False
         raise unreadable_chart(f"This is the chart `{chart.name}`, not NVIDIA's `{_NAME}`.")
     rendered = chart.render()
     objects = _by_name(chart.render(f"{keys.NFD}.topologyUpdater.enable"))
-    for name in (f"{_CRD}/clusterpolicies.nvidia.com", _POLICY, _NFD_WORKER, _ROLES["ClusterRole"]):
+    # A trimmed copy of a shipped release takes what it leaves out from that very release.
+    is_trimmed = keep_sections and chart.version == based_on and not objects.keys() >= {_POLICY, _NFD_WORKER}
+    needed = [f"{_CRD}/clusterpolicies.nvidia.com", _ROLES["ClusterRole"]]
+    if not is_trimmed:
+        needed += [_POLICY, _NFD_WORKER]
+    for name in needed:
         if name not in objects:
             raise unreadable_chart(f"This is not NVIDIA's chart as this library knows it: it has no {name}.")
 
@@ -99,7 +105,10 @@ def file_content(chart: Chart, based_on: str | None, keep_sections: bool = False
     bare = Release(chart.version, defaults={}, permissions={})
     defaults, new_settings = _defaults(chart, bare, objects)
     if keep_sections:
-        defaults = {**release_from(base, is_shipped=True).defaults, **defaults}
+        shipped = release_from(base, is_shipped=True).defaults
+        if is_trimmed:
+            defaults |= merge(pick(shipped, _FROM_VALUES), pick(defaults, _FROM_VALUES))
+        defaults = {**shipped, **defaults}
     images, defaults = images_apart(defaults, chart.version)
     layout = (base or RELEASES.shipped_facts(DEFAULT_RELEASE))["permissions"]
     roles = {key: objects[name] for key, name in _ROLES.items() if name in objects}
@@ -126,7 +135,7 @@ def _by_name(objects: list[Tree]) -> dict[str, Tree]:
 
 def _defaults(chart: Chart, release: Release, objects: dict[str, Tree]) -> tuple[Tree, Tree]:
     """The chart's defaults under the model's paths, and those of its ClusterPolicy that the model lacks."""
-    policy = without_helm(objects[_POLICY].get("spec", {}))
+    policy = without_helm(get(objects, (_POLICY, "spec"), {}))
     # `resolve` adds this label where it belongs.
     remove(policy, ("daemonsets", "labels", "app.kubernetes.io/managed-by"))
     # Older charts fill `ccManager.env` from the wrong key, which leaves it empty.
@@ -141,8 +150,8 @@ def _defaults(chart: Chart, release: Release, objects: dict[str, Tree]) -> tuple
     for path, value in _values_read(release, chart.values):
         if path[0] in _FROM_VALUES:
             put(values, path, value)
-    image = get(objects[_NFD_WORKER], ("spec", "template", "spec", "containers", 0, "image"), "")
-    defaults = merge(without_empties(values), {"nfd": split_image(image)}, policy)
+    image = get(objects, (_NFD_WORKER, "spec", "template", "spec", "containers", 0, "image"), "")
+    defaults = merge(without_empties(values), {"nfd": split_image(image)} if image else {}, policy)
     try:
         GpuOperatorArgs.from_tree(defaults)
     except ConfigError as error:
