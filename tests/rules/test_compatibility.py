@@ -39,3 +39,14 @@ def test_severity(version, facts, expected):
 @pytest.mark.parametrize("version", shipped_versions())
 def test_every_release_is_silent_on_common_nodes(version):
     assert verdicts(version, os="ubuntu22.04", kernel="6.8.0-60-generic", gpu="L4") == []
+
+
+def test_the_network_operator_and_a_fabric_are_not_judged_as_the_gpu_operators_own():
+    tree = {
+        "version": "v25.3.4",
+        "networkOperator": {"nicNodePolicies": [{"name": "a"}]},
+        "driver": {"rdma": {"enabled": True}},
+        "pools": [{"name": "a", "fabric": {"type": "infiniband"}}],
+    }
+    rules = {finding.rule for finding in check(resolve(GpuOperatorArgs.from_tree(tree)))}
+    assert not rules & {"field-newer-than-release", "rdma-needs-mofed"}

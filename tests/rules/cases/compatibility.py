@@ -166,5 +166,10 @@ CASES = [
         master(denyLabelNs=["*"]),
         master(denyLabelNs=["*"], extraLabelNs=["nvidia.com", "feature.node.kubernetes.io"]),
     ),
+    (
+        "rdma-needs-mofed",
+        {"networkOperator": {"ofedDriver": {}}, "driver": {"rdma": {"enabled": True, "useHostMofed": True}}},
+        {"networkOperator": {"ofedDriver": {}}, "driver": {"rdma": {"enabled": True}}},
+    ),
     ("nfd-hides-gpus", worker(featureSources=["all", "-pci"]), worker(featureSources=["all", "-usb"])),
 ]

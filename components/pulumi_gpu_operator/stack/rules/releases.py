@@ -27,6 +27,9 @@ def field_newer_than_release(config: Config) -> Problems:
         yield Problem("policyKind", message, "Use v26.7.0 or later, or a ClusterPolicy.")
     above: Path | None = None
     for path, field, value in fields_set_in(GpuOperatorArgs, config.given):
+        if path[0] == "networkOperator":
+            # Its fields are dated by the Network Operator's own releases.
+            continue
         if config.release.since(field.since or "0") or (above and path[: len(above)] == above):
             continue
         if config.release.crd_changes and is_in_policy_crd(config.release, path):
