@@ -72,7 +72,7 @@ def test_every_rule_has_a_summary_a_fix_and_a_source():
 @each_case
 def test_an_unknown_value_neither_crashes_a_rule_nor_decides_it(rule, failing, passing, options, monkeypatch):
     only = {rule: all_rules()[rule]}
-    monkeypatch.setattr("pulumi_gpu_operator.stack.rules.all_rules", lambda: only)
+    monkeypatch.setattr("pulumi_gpu_operator.stack.rules.all_rules", lambda *_: only)
     for tree in (failing, passing):
         config = configure(tree, options)
         scalars = dict(scalars_in(config.given))

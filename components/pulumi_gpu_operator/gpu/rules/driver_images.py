@@ -61,7 +61,7 @@ def driver_not_built_for_os(config: Config) -> Problems:
         if driver.hosts_vgpus or not driver.is_stock or not driver.version:
             continue
         for pool in driver.pools_with("os", "--node-os"):
-            tag = pool_nodes(pool).os_tag(config.release)
+            tag = pool_nodes(config, pool).os_tag(config.release)
             builds = BUILDS.get(tag or "")
             if builds is None or builds.has(driver.version):
                 continue
