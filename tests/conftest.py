@@ -102,3 +102,10 @@ def registry():
         unavailable(f"not on PATH: {REGISTRY_PROGRAM}, from the Debian or Ubuntu package of that name")
     with Registry() as registry:
         yield registry
+
+
+@pytest.fixture
+def promtool():
+    if not (program := shutil.which("promtool")):
+        unavailable("not on PATH: promtool, from the Debian or Ubuntu package prometheus")
+    return program

@@ -19,6 +19,7 @@ COMMANDS = {
     "plan": "Show pools, operands and what each node will advertise",
     "discover": "Read a live cluster's GPU nodes as pools and facts",
     "status": "Compare a live cluster with what was asked for",
+    "verify": "Run acceptance tests on a live cluster's GPUs",
     "explain": "Describe a field or a rule",
     "release": "List the operator's releases, or add one from NVIDIA's chart",
     "pack": "Write a policy pack's folder, for `pulumi preview --policy-pack`",

@@ -39,6 +39,7 @@ REJECTED = "cluster-rejected"
 NO_ACCESS = (NO_CLUSTER, UNREACHABLE, FORBIDDEN)
 _RULES = {409: CONFLICT, 410: UNREACHABLE, 429: UNREACHABLE}
 _PAGE = 100
+_LOG_LINES = 10_000
 # Every API server has these, so a 404 for one comes from something else, and must not read as an empty cluster.
 _ALWAYS_SERVED = ("version", "api/v1")
 
@@ -122,7 +123,17 @@ class Connection:
     def delete(self, like: Tree) -> None:
         api_version, kind, name, namespace = identity(like)
         if path := self._path(api_version, kind, namespace, name):
-            self._request("DELETE", path)
+            # Without this a Job, unlike other kinds, leaves its pods behind.
+            self._request("DELETE", path, {"propagationPolicy": "Background"})
+
+    def log(self, pod: Tree) -> str:
+        """The end of the log of a pod that has one container."""
+        api_version, kind, name, namespace = identity(pod)
+        path = f"{self._path(api_version, kind, namespace, name)}/log"
+        response = self._send("GET", path, {"tailLines": _LOG_LINES})
+        if not response.is_success:
+            raise self._refused("GET", path, response)
+        return response.text
 
     def _path(self, api_version: str, kind: str, namespace: str | None = None, name: str | None = None) -> str | None:
         root = f"apis/{api_version}" if "/" in api_version else f"api/{api_version}"
@@ -137,6 +148,17 @@ class Connection:
     def _request(
         self, method: str, path: str, query: Tree | None = None, body: Tree | None = None, media: str = ""
     ) -> Tree | None:
+        response = self._send(method, path, query, body, media)
+        if response.status_code == 404 and path not in _ALWAYS_SERVED:
+            return None
+        answer = _json_map(response)
+        if response.is_success and answer:
+            return answer
+        raise self._refused(method, path, response)
+
+    def _send(
+        self, method: str, path: str, query: Tree | None = None, body: Tree | None = None, media: str = ""
+    ) -> "httpx2.Response":
         from httpx2 import HTTPError
 
         from .retries import with_retries
@@ -148,20 +170,17 @@ class Connection:
                 return self._http.request(method, path, params=query, content=content, headers=headers)
 
         try:
-            response = with_retries(send)
+            return with_retries(send)
         except HTTPError as error:
             raise self._unreachable(error) from None
-        if response.status_code == 404 and path not in _ALWAYS_SERVED:
-            return None
-        answer = _json_map(response)
-        if response.is_success and answer:
-            return answer
-        cause = get(answer, "message", "the answer is not Kubernetes'")
+
+    def _refused(self, method: str, path: str, response: "httpx2.Response") -> Exception:
+        cause = get(_json_map(response), "message", "the answer is not Kubernetes'")
         what = f"answered {method} /{path} with {response.status_code}: {cause}"
         if response.status_code in (401, 403):
-            raise self._failure(FORBIDDEN, what, AccessDenied)
+            return self._failure(FORBIDDEN, what, AccessDenied)
         rule = UNREACHABLE if response.is_server_error else _RULES.get(response.status_code, REJECTED)
-        raise self._failure(rule, what)
+        return self._failure(rule, what)
 
     def _unreachable(self, error: "httpx2.HTTPError") -> Exception:
         from .retries import is_silence, is_unknown_name

@@ -6,6 +6,7 @@ from functools import cache
 from pulumi_gpu_operator.core.tree import Tree, get
 from pulumi_gpu_operator.fleet.hazards import ALL_NODES, NodeSet
 from pulumi_gpu_operator.stack.usage import GpuJob, Node, Usage, describe_jobs
+from pulumi_gpu_operator.stack.verify.marks import is_test_pod
 
 from .connection import Connection
 from .kinds import POLICY_KINDS
@@ -36,12 +37,12 @@ def read_usage(connection: Connection, node_sets: Sequence[NodeSet]) -> Usage:
 
 
 def running_gpu_jobs(connection: Connection, nodes: Collection[str] | None = None) -> list[GpuJob]:
-    """The unfinished pods that have an NVIDIA device on these nodes, or on any. The operator's own are left out."""
+    """The unfinished pods that have an NVIDIA device on these nodes, or on any. Operands and our tests are left out."""
     nvidia_claims = cache(lambda: _nvidia_claims(connection))
     return sorted(
         GpuJob(pod["metadata"]["namespace"], pod["metadata"]["name"], _owner(pod), pod["spec"]["nodeName"])
         for pod in _unfinished_pods(connection, nodes)
-        if not _is_operand(pod) and (_asks_for_gpu(pod) or _holds_claim(pod, nvidia_claims))
+        if not (_is_operand(pod) or is_test_pod(pod)) and (_asks_for_gpu(pod) or _holds_claim(pod, nvidia_claims))
     )
 
 

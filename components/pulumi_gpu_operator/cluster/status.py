@@ -17,11 +17,16 @@ from .report import Cause, Report
 from .snapshot import custom_resources, take_snapshot
 
 
+def with_live_namespace(connection: Connection, config: Config) -> Config:
+    """Values and manifests do not say where the operator runs."""
+    if config.origin == "model" or config.gave("namespace"):
+        return config
+    namespace = _namespace(connection, next(iter(custom_resources(connection)), None))
+    return replace(config, values={**config.values, "namespace": namespace})
+
+
 def status(connection: Connection, config: Config) -> Report:
-    if config.origin != "model" and not config.gave("namespace"):
-        # Values and manifests do not say where the operator runs.
-        namespace = _namespace(connection, next(iter(custom_resources(connection)), None))
-        config = replace(config, values={**config.values, "namespace": namespace})
+    config = with_live_namespace(connection, config)
     try:
         return judge(config, take_snapshot(connection, config))
     except NotKnown as missing:
@@ -30,14 +35,13 @@ def status(connection: Connection, config: Config) -> Report:
         raise refusal(Finding("unknown-value", "error", (), message, fix)) from None
 
 
-def own_status(connection: Connection, options: Tree) -> Report:
-    """Judges a cluster by its own custom resources. `options` holds facts, such as the release, in the model's form."""
+def own_config(connection: Connection, options: Tree) -> Config | None:
+    """What a cluster's own custom resources say. `options` holds facts, such as the release, in the model's form."""
     found = sorted(custom_resources(connection), key=lambda item: item.manifest["metadata"]["creationTimestamp"])
     # The operator serves the oldest.
     roots = [item for item in found if item.kind != "NVIDIADriver"][:1]
     if not roots:
-        message = f"The cluster at {connection.server} has no ClusterPolicy or GPUCluster."
-        return Report(causes=[Cause("resource-missing", message, "Install the operator, or choose another --context.")])
+        return None
     objects = [roots[0].manifest, *(item.manifest for item in found if item.kind == "NVIDIADriver")]
     manifests = [
         {**pick(item, ("apiVersion", "kind", "spec")), "metadata": pick(item["metadata"], ("name", "labels"))}
@@ -46,7 +50,14 @@ def own_status(connection: Connection, options: Tree) -> Report:
     facts = {"namespace": _namespace(connection, roots[0]), "operator": {"enabled": False}, **options}
     if (running := release_of(find_operator(connection))) and not pick(options, ("version", "chart")):
         facts["version"] = running
-    config = read_objects(manifests, facts).resolve(derive=False)
+    return read_objects(manifests, facts).resolve(derive=False)
+
+
+def own_status(connection: Connection, options: Tree) -> Report:
+    """Judges a cluster by its own custom resources."""
+    if (config := own_config(connection, options)) is None:
+        message = f"The cluster at {connection.server} has no ClusterPolicy or GPUCluster."
+        return Report(causes=[Cause("resource-missing", message, "Install the operator, or choose another --context.")])
     report = judge(config, take_snapshot(connection, config), check_drift=False)
     if not config.release.borrowed_from:
         return report

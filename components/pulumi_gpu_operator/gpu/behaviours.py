@@ -95,6 +95,12 @@ OPERATOR_MONITOR_ALWAYS_CREATED = Behaviour(since="26.7")
 """The operator creates its own ServiceMonitor even when that is switched off."""
 EXPORTER_HAS_PROBES = Behaviour(since="26.7")
 """The exporter's pod is probed on port 9400."""
+EXPORTER_SERVES_RESERVED_MEMORY = Behaviour(since="25.3.3")
+"""The exporter's default metrics include DCGM_FI_DEV_FB_RESERVED."""
+EXPORTER_NVLINK_TRAFFIC_IS_GAUGE = Behaviour(since="26.7")
+"""The exporter's default list has DCGM_FI_DEV_NVLINK_BANDWIDTH_TOTAL as a gauge, and not as a counter."""
+OPERATOR_MONITOR_TAKES_LABELS = Behaviour(since="26.7")
+"""The operator's own ServiceMonitor can be given labels."""
 
 # Virtual machines and Kata.
 VGPU_DEVICE_MANAGER_SEES_DRIVER = Behaviour(since="25.10")

@@ -10,8 +10,10 @@ from pulumi_gpu_operator.cluster.kinds import POLICY_KINDS
 from pulumi_gpu_operator.core.findings import Finding, refusal
 from pulumi_gpu_operator.core.model.base import camel_case
 from pulumi_gpu_operator.core.tree import Tree, get
+from pulumi_gpu_operator.gpu.predict.runtime_class import runtime_class
 from pulumi_gpu_operator.stack import render
 from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
+from pulumi_gpu_operator.stack.verify.triggers import runs_in_updates
 
 from . import outputs
 from .cleanup import Cleanup
@@ -66,6 +68,8 @@ class GpuOperator(pulumi.ComponentResource):
     """The namespace that the policy's status reports."""
     conditions: pulumi.Output[list[Any]]
     """The policy's conditions, from the same moment as `state`."""
+    verification: pulumi.Output[dict[str, Any] | None]
+    """The `outcome` and `results` of the acceptance tests when they last ran."""
     left_on_nodes: pulumi.Output[list[str]]
     """What stays on the nodes after `pulumi destroy`."""
 
@@ -97,9 +101,15 @@ class GpuOperator(pulumi.ComponentResource):
         providers = [provider] if (provider := cluster.provider()) else []
         self.attachment = Attachment(providers, policies, [install.crds.precede] if install.crds else [], drivers)
         status, last = pulumi.Output.from_input(policies[0].status if policies else None), install.last
+        self.verification = _after([], None)
         if policies and config["wait.enabled"] is not False:
             record = Readiness(name, guard, install, drivers, cluster).record
             status, last = record.input, [record]
+            if runs_in_updates(config):
+                from .verification import Verification
+
+                tests = Verification(name, guard, policies[0], drivers, cluster, record)
+                self.verification, last = tests.result, [tests.record]
         assert install.gates
         # Even with no wait: a gate that left the program when the wait was turned off would refuse to go.
         last_gate = install.gates.close_again([*last, *install.extras])
@@ -108,10 +118,9 @@ class GpuOperator(pulumi.ComponentResource):
             last = [*last, last_gate]
 
         policy = next((item for item, _ in install.resources if item["kind"] in POLICY_KINDS), None)
-        has_class = config["policyKind"] == "ClusterPolicy" and not config["cdi.nriPluginEnabled"]
         # Only what a workload uses waits for the GPUs. A pull Secret in the namespace, or a mirror, must come before.
         self.namespace = _after(install.of_kind("Namespace")[:1], config.values["namespace"])
-        self.runtime_class = _after(last, get(config.values, "operator.runtimeClass", "nvidia") if has_class else None)
+        self.runtime_class = _after(last, runtime_class(config))
         self.pools = _after(last, guard.derive(outputs.pools))
         images = guard.derive(outputs.image_lists)
         self.images, self.unresolved_images = images["complete"], images["unresolved"]

@@ -9,6 +9,7 @@ from pulumi_gpu_operator.core.tree import Path, scalars_in
 from pulumi_gpu_operator.fleet.node_groups import Nodes
 
 from .products import products_of
+from .verify.images import verify_images
 
 _CONTAINER_LISTS = ("containers", "initContainers", "ephemeralContainers")
 
@@ -18,7 +19,7 @@ def images(config: Config, nodes: Sequence[Nodes] | None = None) -> list[Image]:
     found: dict[tuple[Path, Any], Image] = {}
     ours = [image for product in products_of(config) for image in product.images(config)]
     operands = [image for product in products_of(config) for image in product.operand_images(config, nodes)]
-    for image in (*ours, *operands, *_in_objects(config)):
+    for image in (*ours, *operands, *verify_images(config), *_in_objects(config)):
         found.setdefault((image.path, image.variant), image)
     return list(found.values())
 

@@ -54,10 +54,12 @@ _UPDATES = {
     "no-node-image": "No node image was found for an OKE pool.",
     "no-such-node": "A pool names a node that the cluster does not have.",
     "not-ready": "The wait for the GPUs ended before they were ready. `gpuop status` gives the causes.",
+    "not-tested": "An acceptance test could not run on a node, so nothing is known of its GPUs.",
     "other-cluster": "The cluster that would be asked may not be the provider's.",
     "takeover-mismatch": "A setting differs from the install that is to be adopted.",
     "takeover-secret": "Importing a live object would show a secret that Pulumi cannot mask.",
     "unknown-pool": "A cloud pool component names no pool of its cloud.",
+    "verify-failed": "An acceptance test failed, or did not run although `verify.requireTested` is set.",
 }
 _CAUSES = {
     "change-not-applied": "The operator has not yet acted on the latest change.",

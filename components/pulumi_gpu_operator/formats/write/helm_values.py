@@ -89,6 +89,7 @@ def _chart_settings(config: Config) -> Tree:
     """The sections, without what the chart adds by itself or holds in objects of their own."""
     wanted: Tree = copied(pick(config.values, CHART_SECTIONS))
     remove(wanted, "dcgmExporter.metrics")
+    remove(wanted, "dcgmExporter.extraMetrics")
     remove(wanted, ("daemonsets", "labels", "helm.sh/chart"))
     if _name_override(config):
         remove(wanted, ("operator", "labels", NAME_LABEL))
@@ -285,6 +286,8 @@ def _origin_of(config: Config, part: Part, name: str) -> Path:
     for content in SECTIONS[part.name].contents if part.role == "operand" else ():
         if get(config.values[part.name], content.name) == name:
             return (part.name, *split_path(content.data))
+    if part.name == "alerts":
+        return ("alerts",)
     if name == config["mirror.login.secretName"]:
         return "mirror", "login"
     return ("extraObjects",) if part.role == "extra" else ("platform",) if name.endswith("quota") else ("pools",)

@@ -42,6 +42,8 @@ class DcgmExporter(Monitor):
     """The metrics to export, in `dcgm-metrics.csv`."""
     metrics: Annotated[list[Metric] | None, LOCAL] = None
     """The metrics to export, in place of the exporter's own list. They are added to any file in `config.data`."""
+    extra_metrics: Annotated[list[Metric] | None, LOCAL] = None
+    """More metrics, beside the exporter's own list or the one that you gave. A field that is there already stays."""
 
     service: Annotated[ExporterService | None, Since("v25.3.1")] = None
     service_monitor: ServiceMonitor | None = None

@@ -24,6 +24,10 @@ def gpu_parts(config: Config) -> Iterator[Part]:
 
     if config["nfd.nodeFeatureRules"]:
         yield Part("support", "features", {"rule": node_feature_rule(config)})
+    if "alerts" in values:
+        from pulumi_gpu_operator.gpu.alerts.objects import alert_objects
+
+        yield Part("support", "alerts", alert_objects(config))
     if config["operator.enabled"]:
         yield Part("operator", "operator", operator_objects(config))
     for key, operand in OPERANDS.items():

@@ -11,6 +11,7 @@ from pulumi_gpu_operator.core.tree import get
 from pulumi_gpu_operator.fleet.model.cluster_facts import ClusterFacts
 from pulumi_gpu_operator.fleet.model.mirror import Mirror, Proxy
 from pulumi_gpu_operator.fleet.model.pools import Infrastructure
+from pulumi_gpu_operator.gpu.model.alerts import Alerts
 from pulumi_gpu_operator.gpu.model.dra_driver import DraDriver
 from pulumi_gpu_operator.gpu.model.nvidia_driver import NvidiaDriverArgs
 from pulumi_gpu_operator.gpu.model.operator import Operator
@@ -20,6 +21,7 @@ from pulumi_gpu_operator.nfd.model.args import NodeFeatureDiscoveryArgs
 from .checks import Checks
 from .lifecycle import Guard, Manage, OnDestroy, Wait
 from .pool import Pool
+from .verify import Verify
 
 if TYPE_CHECKING:
     from pulumi_gpu_operator.network.model.args import NetworkOperatorArgs
@@ -78,6 +80,8 @@ class GpuOperatorArgs(ClusterPolicySpec):
     """Adopt the objects of an install that Helm, kubectl or OLM made, in place and with no operand restarted."""
     guard: Guard | None = None
     wait: Wait | None = None
+    verify: Verify | None = None
+    alerts: Alerts | None = None
     on_destroy: OnDestroy | None = None
     unset: list[PlainText] | None = None
     """Paths whose default is removed, as null does in Helm: `operator.resources.limits.cpu`."""

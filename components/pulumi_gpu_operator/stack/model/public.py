@@ -50,6 +50,7 @@ from pulumi_gpu_operator.fleet.model.mirror import Mirror, Proxy, RegistryLogin
 from pulumi_gpu_operator.fleet.model.pools import Infrastructure
 from pulumi_gpu_operator.fleet.model.sharing import Mig, MigDevices, Mps, Sharing, TimeSlicing
 from pulumi_gpu_operator.fleet.model.thresholds import Thresholds
+from pulumi_gpu_operator.gpu.model.alerts import Alerts
 from pulumi_gpu_operator.gpu.model.cc_manager import CcManager
 from pulumi_gpu_operator.gpu.model.dcgm import Dcgm
 from pulumi_gpu_operator.gpu.model.dcgm_exporter import DcgmExporter, ExporterService, HpcJobMapping
@@ -124,11 +125,14 @@ from .merging import merge
 from .node_pool import GpuNodePoolArgs
 from .pool import Pool
 from .standalone import StandaloneDriverArgs, StandaloneNfdArgs
+from .verify import BandwidthFloors, DcgmTest, NcclTest, Verify
 
 __all__ = [
     "Affinity",
     "AksPool",
+    "Alerts",
     "Autoscaling",
+    "BandwidthFloors",
     "Capabilities",
     "CcManager",
     "Cdi",
@@ -145,6 +149,7 @@ __all__ = [
     "Daemonsets",
     "Dcgm",
     "DcgmExporter",
+    "DcgmTest",
     "DevicePlugin",
     "DevicePluginConfig",
     "DraContainer",
@@ -193,6 +198,7 @@ __all__ = [
     "Mirror",
     "Mps",
     "MpsDaemon",
+    "NcclTest",
     "NetworkOperatorAddon",
     "NfdAddon",
     "NfdDisruptionBudget",
@@ -260,6 +266,7 @@ __all__ = [
     "UpgradePolicy",
     "Validation",
     "Validator",
+    "Verify",
     "VfioManager",
     "VgpuDeviceManager",
     "VgpuDevicesConfig",

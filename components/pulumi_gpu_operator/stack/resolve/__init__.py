@@ -11,6 +11,7 @@ from pulumi_gpu_operator.core.tree import Path, Tree, merge, put, remove
 from pulumi_gpu_operator.fleet.mirror import apply_mirror
 from pulumi_gpu_operator.gpu.model.sections import SECTIONS
 from pulumi_gpu_operator.gpu.releases import DEFAULT_RELEASE, RELEASES
+from pulumi_gpu_operator.gpu.resolve.alerts import apply_alerts
 from pulumi_gpu_operator.gpu.resolve.drivers import apply_drivers
 from pulumi_gpu_operator.gpu.resolve.metrics import apply_metrics
 from pulumi_gpu_operator.gpu.resolve.overrides import apply_overrides
@@ -21,6 +22,7 @@ from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
 from .defaults import default_path, defaults, is_on_when_absent
 from .fabric import apply_network_operator, choose_network_operator
 from .pools import apply_pools
+from .verify import apply_verify
 
 
 def resolve(
@@ -45,11 +47,13 @@ def resolve(
         _apply_given,
         apply_platform,
         apply_pools,
+        apply_alerts,
         apply_metrics,
         apply_addons,
         apply_proxy,
         _name_contents,
         apply_drivers,
+        apply_verify,
         apply_mirror,
         apply_network_operator,
         _label_operands,
