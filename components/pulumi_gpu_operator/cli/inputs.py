@@ -100,15 +100,24 @@ def _keyword(option: str) -> str:
 def _facts(given: dict[str, Any]) -> Tree:
     facts: Tree = {}
     for option, value in given.items():
-        if (path := _OPTIONS[option][0])[0] != "pools" and value not in (None, ()):
+        path = _OPTIONS[option][0]
+        if path[0] != "pools" and value not in (None, ()):
             put(facts, path, list(value) if isinstance(value, tuple) else value)
+    return {**facts, **without_empty({"pools": _pools(given)})}
+
+
+def _pools(given: dict[str, Any]) -> list[Tree]:
+    """One pool for each repetition of the options. An option that is given once applies to all."""
     columns = {option: given[option] for option in ("--node-os", "--kernel", "--gpu", "--nodes") if given[option]}
-    count = max(map(len, columns.values()), default=int(bool(given["--taint"])))
-    if uneven := next((option for option, values in columns.items() if len(values) not in (1, count)), None):
-        raise click.UsageError(f"The options describe {count} groups of nodes: give {uneven} once, or {count} times.")
-    if len(total := columns.get("--nodes", ())) == 1:
-        columns["--nodes"] = [(total[0] + count - 1 - index) // count for index in range(count)]
-    pools = [
+    count = max(map(len, columns.values()), default=1 if given["--taint"] else 0)
+    for option, values in columns.items():
+        if len(values) not in (1, count):
+            message = f"The options describe {count} groups of nodes: give {option} once, or {count} times."
+            raise click.UsageError(message)
+    if len(given["--nodes"]) == 1:
+        each, remainder = divmod(given["--nodes"][0], count)
+        columns["--nodes"] = [each + 1 if index < remainder else each for index in range(count)]
+    return [
         {
             "name": f"gpu-{index + 1}" if count > 1 else "gpu",
             **{_OPTIONS[option][0][-1]: values[index % len(values)] for option, values in columns.items()},
@@ -116,7 +125,6 @@ def _facts(given: dict[str, Any]) -> Tree:
         }
         for index in range(count)
     ]
-    return {**facts, **without_empty({"pools": pools})}
 
 
 @dataclass(frozen=True)
@@ -160,10 +168,9 @@ class Loaded:
         """For a command that would have to print a value that a stack file has encrypted."""
         message = "Is encrypted, and the result would have to hold it."
         fix = "Use `pulumi preview`, which can decrypt it, or lay a file with a stand-in over this one."
-        if found := [
-            Finding("unknown-value", "error", at, message, fix) for at in sorted(self.reading.secrets, key=str)
-        ]:
-            raise refusal(*map(self.locate, found))
+        paths = sorted(self.reading.secrets, key=str)
+        if paths:
+            raise refusal(*(self.locate(Finding("unknown-value", "error", at, message, fix)) for at in paths))
 
 
 def read_once(*files: str | None) -> None:

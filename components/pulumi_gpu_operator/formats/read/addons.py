@@ -38,11 +38,11 @@ def addons_tree(documents: Iterable[Any]) -> tuple[Tree, list[Finding], dict[Pat
 
     The tree is not validated, and holds UNKNOWN for each value that is not known or cannot be decoded.
     """
-    found = _Found()
+    found = _AddonReader()
     for document in documents:
         for entry in _entries(document if isinstance(document, Source) else Source(document)):
             found.add(entry)
-    found.say_what_is_absent()
+    found.switch_off_absent()
     return found.tree, found.findings, found.sources
 
 
@@ -53,7 +53,7 @@ def read_addons(reading: Reading, documents: Iterable[Any]) -> None:
     reading.add(findings)
     conformer = Conformer(reading)
     reading.tree = validated(reading, conformer.settings(GpuOperatorArgs, tree))
-    conformer.report_strays()
+    conformer.report_unknown_keys()
     for at, _ in conformer.unquoted:
         if at[-1] == "value" or at[-2] in ("labels", "annotations", "additionalLabels", "nodeSelectors"):
             reading.report(
@@ -74,7 +74,7 @@ def _looks_like_one(tree: Any) -> bool:
 
 
 @dataclass
-class _Found:
+class _AddonReader:
     tree: Tree = field(default_factory=lambda: {"okeAddons": {}})
     findings: list[Finding] = field(default_factory=list)
     sources: dict[Path, list[Source]] = field(default_factory=dict)
@@ -90,21 +90,23 @@ class _Found:
             self.sources[argument.at] = [replace(entry, tree=None, path=(key,))]
         if addon in (CERT_MANAGER, GPU_PLUGIN, NETWORK_OPERATOR):
             put(self.tree, addon.own, {})
-        if (version := _text(entry.at("version").tree)) is not None or addon.versions:
+        version = _text(entry.at("version").tree)
+        if version is not None or addon.versions:
             put(self.tree, (*addon.own, "version"), "auto" if version is None else version)
         if cluster_id := next(filter(None, map(entry.text, ("clusterId", "cluster-id"))), None):
             self.tree["okeAddons"]["clusterId"] = cluster_id
         for key, pair in self._pairs(addon, entry.at("configurations")).items():
             self._add_argument(addon, key, pair)
 
-    def say_what_is_absent(self) -> None:
-        """Where the model's default would add to what the input asks for."""
+    def switch_off_absent(self) -> None:
+        """The model installs some things by default, which the input must not gain by leaving them out."""
         if NFD.name not in self.names:
             put(self.tree, "nfd.enabled", False)
+        disables_plugin = GPU_OPERATOR.arguments["disableNvidiaGpuPlugin"].at
         if GPU_OPERATOR.name not in self.names:
             put(self.tree, (*GPU_OPERATOR.own, "enabled"), False)
-        elif get(self.tree, at := GPU_OPERATOR.arguments["disableNvidiaGpuPlugin"].at) is None:
-            put(self.tree, at, False)
+        elif get(self.tree, disables_plugin) is None:
+            put(self.tree, disables_plugin, False)
         webhooks = (each.at for key, each in NETWORK_OPERATOR.arguments.items() if "admission" in key)
         if CERT_MANAGER.name not in self.names and any(get(self.tree, at) is True for at in webhooks):
             put(self.tree, (*CERT_MANAGER.own, "enabled"), False)

@@ -1,4 +1,4 @@
-"""Joins the forms of input, and the options over them, into one reading."""
+"""Reads the sorted documents into one Reading, and applies the command's options over them."""
 
 from collections import Counter
 
@@ -27,7 +27,7 @@ _EARLY_OPTIONS = ("namespace", "releaseName", "platform", "operator")
 
 
 def assemble(forms: Forms, options: Tree, patches: bool = False) -> Reading:
-    _refuse_a_mix(forms)
+    _refuse_mixed_forms(forms)
     options = GpuOperatorArgs.from_tree(options).tree()
     choice = choose_release(forms, options)
     reading = Reading(choice.release, release_is_assumed=choice.is_assumed)
@@ -40,9 +40,13 @@ def assemble(forms: Forms, options: Tree, patches: bool = False) -> Reading:
 
         read_addons(reading, forms.addons)
     else:
-        reading.origin = "helm" if forms.values else "manifest" if forms.policies or forms.drivers else "model"
+        if forms.values:
+            reading.origin = "helm"
+        elif forms.policies or forms.drivers:
+            reading.origin = "manifest"
+            _find_facts_in_manifests(forms)
         _read_facts(reading, forms, options)
-    reading.lay(pick(options, _EARLY_OPTIONS))
+    reading.overlay(pick(options, _EARLY_OPTIONS))
     if forms.values:
         read_helm(reading, forms.values, forms.others)
     read_policies(reading, forms.policies, forms.others, patches)
@@ -52,7 +56,7 @@ def assemble(forms: Forms, options: Tree, patches: bool = False) -> Reading:
             message = "There is no ClusterPolicy here, so the NVIDIADrivers are read beside the chart's default one."
             reading.report("partial-policy", "info", (), message, source=forms.drivers[0].at("kind"))
     _report_unread(reading, read_contents(reading, forms.others))
-    _lay_options(reading, options)
+    _apply_options(reading, options)
     if release := addon_release(reading.tree):
         reading.release = release
         reading.release_is_assumed = not numbers(addon_version(reading.tree) or "")
@@ -84,7 +88,7 @@ def _report_stand_in(reading: Reading, source: Source | None) -> None:
     reading.report(unknown.rule, "error" if is_fatal else "warning", at, message, unknown.fix, source)
 
 
-def _refuse_a_mix(forms: Forms) -> None:
+def _refuse_mixed_forms(forms: Forms) -> None:
     for sources in (forms.models, forms.values, forms.policies, forms.drivers, forms.addons):
         if len(sources) > MAX_DOCUMENTS:
             raise sources[MAX_DOCUMENTS].unreadable(f"Is past the limit of {MAX_DOCUMENTS} documents of one form.")
@@ -104,7 +108,7 @@ def _read_model(reading: Reading, layers: list[Source]) -> None:
     conformer = Conformer(reading, python_names=True)
     settings = without_secrets({key: value for key, value in tree.items() if key not in FILE_HEADER})
     reading.tree = validated(reading, conformer.settings(GpuOperatorArgs, settings))
-    conformer.report_strays()
+    conformer.report_unknown_keys()
     for path in conformer.nulls:
         if len(path) > 1 and get(reading.release.defaults, path) is not None:
             message, fix = "Null leaves the default in place here.", "To remove a default, name its path in `unset`."
@@ -115,15 +119,18 @@ def _read_model(reading: Reading, layers: list[Source]) -> None:
             reading.report("unquoted-text", "error", path, message, "Put it in quotes.", corrected=True)
 
 
-def _read_facts(reading: Reading, forms: Forms, options: Tree) -> None:
-    for policy in forms.policies if reading.origin == "manifest" else ():
+def _find_facts_in_manifests(forms: Forms) -> None:
+    for policy in forms.policies:
         forms.fact("namespace", policy.at("status.namespace"))
         if policy.text(("metadata", "labels", "app.kubernetes.io/component")) == "gpu-operator":
             instance = policy.at(("metadata", "labels", "app.kubernetes.io/instance"))
             forms.fact("releaseName", policy.at(("metadata", "annotations", "meta.helm.sh/release-name")), instance)
-    for source in forms.others if reading.origin == "manifest" else ():
+    for source in forms.others:
         if (source.text("kind"), source.text("metadata.name")) == ("Deployment", "gpu-operator"):
             forms.fact("namespace", source.at("metadata.namespace"))
+
+
+def _read_facts(reading: Reading, forms: Forms, options: Tree) -> None:
     facts = {key: source for key, source in forms.facts.items() if key not in options}
     reading.sources |= {(key,): [source] for key, source in facts.items()}
     if given := {key: source.text(()) for key, source in facts.items() if key != "version"}:
@@ -137,9 +144,10 @@ def _report_unread(reading: Reading, objects: list[Source]) -> None:
         reading.report("not-read", "info", (), message, source=objects[0])
 
 
-def _lay_options(reading: Reading, options: Tree) -> None:
+def _apply_options(reading: Reading, options: Tree) -> None:
     options, own = dict(options), reading.tree.get("pools")
-    if own and (facts := options.pop("pools", None)):
+    facts = options.pop("pools", None) if own else None
+    if own and facts:
         if len(facts) not in (1, len(own)):
             message = f"The options describe {len(facts)} groups of nodes, and the input has {len(own)} pools."
             raise refusal(Finding("invalid-value", "error", ("pools",), message, "Give each once, or once a pool."))
@@ -156,4 +164,4 @@ def _lay_options(reading: Reading, options: Tree) -> None:
         # Waivers and packs add up.
         lists = pick(reading.tree.get("checks", {}), ("packs", "waivers"))
         options["checks"] = {**checks, **{key: [*items, *checks.get(key, [])] for key, items in lists.items()}}
-    reading.lay(options)
+    reading.overlay(options)

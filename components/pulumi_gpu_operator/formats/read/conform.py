@@ -24,7 +24,7 @@ from .source import Scalar, bare
 SECURE: Any = object()
 """Stands for a value that a stack file has encrypted."""
 
-_GONE: Any = object()
+_DROPPED: Any = object()
 _PLACEHOLDER = re.compile(r"\$\{[A-Za-z_][^{}]{0,200}\}")
 # Prometheus, a shell or a package manager expands these itself.
 _EXPANDED_LATER = {"replacement", "args", "repoConfig", "extraObjects", "overrides"}
@@ -35,11 +35,11 @@ _RENDERED = {*fields(ClusterPolicySpec), "draDriver", "nfd"}
 
 @dataclass
 class Conformer:
-    """Walks input beside the model. The form's own reader says what the things set aside mean."""
+    """Converts input to the model's types, and collects what did not fit for the caller to report."""
 
     reading: Reading
     python_names: bool = False
-    """Whether snake_case will do, and with it the fields that only this library has."""
+    """Whether snake_case names are accepted too."""
     unknown_keys: list[tuple[Path, Any]] = field(default_factory=list)
     """Keys that are no field."""
     nulls: list[Path] = field(default_factory=list)
@@ -60,8 +60,8 @@ class Conformer:
             )
         return result if isinstance(result, dict) else {}
 
-    def report_strays(self) -> None:
-        """For input that should be the model itself."""
+    def report_unknown_keys(self) -> None:
+        """For input in the model's own form, where every unknown key is an error."""
         for path, _ in self.unknown_keys:
             parent = shape_at(GpuOperatorArgs, path[:-1])
             fix = suggestion(parent.model, str(path[-1])[:80], GpuOperatorArgs) if parent and parent.model else ""
@@ -81,9 +81,9 @@ class Conformer:
         if isinstance(value, list):
             inner = shape.inner[0] if shape.kind == "list" else Shape("any")
             items = [self._value(item, inner, (*at, index)) for index, item in enumerate(value)]
-            if any(item is _GONE for item in items):
+            if any(item is _DROPPED for item in items):
                 self.reading.unknown.add(at)
-                return _GONE
+                return _DROPPED
             return items
         if isinstance(value, str):
             return self._text(str(value), shape, at)
@@ -103,8 +103,10 @@ class Conformer:
                 key, inner = found.alias, found.shape
             if value is None and inner.kind != "any":
                 self.nulls.append((*at, key))
-            elif (value := self._value(value, inner, (*at, key))) is not _GONE:
-                result[key] = value
+                continue
+            converted = self._value(value, inner, (*at, key))
+            if converted is not _DROPPED:
+                result[key] = converted
         return result
 
     def _scalar(self, scalar: Scalar, shape: Shape, at: Path) -> Any:
@@ -128,7 +130,7 @@ class Conformer:
         self.reading.report("unknown-value", "warning", at, message, "Expand it first, as with envsubst.")
         self.reading.unknown.add(at)
         self.reading.stand_ins.add(text)
-        return text if shape.kind in ("string", "int-or-string", "any") else _GONE
+        return text if shape.kind in ("string", "int-or-string", "any") else _DROPPED
 
     def _not_known(self, value: Any, shape: Shape, at: Path) -> Any:
         self.reading.unknown.update([at] if at else [(key,) for key in _RENDERED])
@@ -139,7 +141,7 @@ class Conformer:
         if shape.kind == "any" or (syntax and not syntax.pattern):
             self.reading.stand_ins.add(SENSITIVE_TEXT)
             return SENSITIVE_TEXT
-        return _GONE
+        return _DROPPED
 
 
 def means_false(text: str) -> bool:
@@ -157,14 +159,18 @@ def as_scalar(value: Scalar | int | float) -> Scalar:
 def choice_for(shape: Shape, value: Any) -> Shape:
     if isinstance(value, dict):
         choices = [choice for choice in shape.inner if choice.model or choice.kind == "map"]
-        return max(choices, key=lambda choice: _likeness(choice, value), default=Shape("any"))
-    wanted = "list" if isinstance(value, list) else "string" if isinstance(value, str) else "any"
+        return max(choices, key=lambda choice: _match_score(choice, value), default=Shape("any"))
+    wanted = "any"
+    if isinstance(value, list | str):
+        wanted = "list" if isinstance(value, list) else "string"
     return next((choice for choice in shape.inner if choice.kind == wanted), Shape("any"))
 
 
-def _likeness(choice: Shape, tree: Tree) -> int:
+def _match_score(choice: Shape, tree: Tree) -> int:
     """How well a map fits a choice: its tag counts for more than all its keys."""
-    found = [(field_named(choice.model, key), bare(value)) for key, value in tree.items()] if choice.model else []
+    if not choice.model:
+        return 0
+    found = [(field_named(choice.model, key), bare(value)) for key, value in tree.items()]
     tags = sum(1 for known, value in found if known and isinstance(value, str) and known.shape.enum == (value,))
     return tags * len(tree) + sum(1 for known, _ in found if known)
 

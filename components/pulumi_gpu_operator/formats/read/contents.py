@@ -1,4 +1,4 @@
-"""ConfigMaps and Secrets beside the settings become the `data` of the settings that name them."""
+"""ConfigMaps beside the settings become the `data` of the settings that name them."""
 
 from collections.abc import Iterator
 
@@ -13,15 +13,18 @@ from .source import Source
 
 
 def read_contents(reading: Reading, objects: list[Source]) -> list[Source]:
-    """Returns the objects that no setting names. A Secret is among them always: it is never read."""
+    """Returns the objects that no setting names. Those include every Secret, since Secrets are never read."""
     by_name = {source.text("metadata.name"): source for source in objects if source.text("kind") == "ConfigMap"}
     used = []
-    for at, content in _contents(reading) if by_name else ():
+    if not by_name:
+        return objects
+    for at, content in _contents(reading):
         name, path = get(reading.tree, (*at, *split_path(content.name))), (*at, *split_path(content.data))
         # Two settings may name one ConfigMap, and only one of them can create it.
         if content.kind != "ConfigMap" or not name or name not in by_name or get(reading.tree, path):
             continue
-        used.append(source := by_name.pop(name))
+        source = by_name.pop(name)
+        used.append(source)
         reading.sources[path] = [source.at("data")]
         model = NvidiaDriverArgs if len(at) > 1 else SECTIONS[str(at[0])]
         part = {"name": "any"} if model is NvidiaDriverArgs else {}
@@ -48,4 +51,4 @@ def _note_namespace(reading: Reading, config_map: Source) -> None:
         reading.report("invalid-value", "error", "namespace", message, "Move it there.", source, corrected=True)
     elif theirs and not ours:
         reading.sources[("namespace",)] = [config_map.at("metadata.namespace")]
-        reading.lay(validated(reading, {"namespace": theirs}))
+        reading.overlay(validated(reading, {"namespace": theirs}))

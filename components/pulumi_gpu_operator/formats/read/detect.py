@@ -14,7 +14,7 @@ from .installs import GPU_OPERATOR
 from .installs.install import is_chart
 from .installs.objects import READERS_BY_KIND
 from .manifests import ROOTS
-from .misplaced_keys import home_of
+from .misplaced_keys import right_place_of
 from .source import NotOurs, Source
 
 _ADDON_KEYS = {"data", "configurations", "name", "addonName", "addon-name", "addon_name"}
@@ -52,7 +52,9 @@ def refuse_foreign_values(source: Source) -> None:
         return
     known = [key for key in keys if key in _CHART_KEYS]
     # A misspelt or misplaced key of ours is a mistake to report, and says nothing either way.
-    foreign = [key for key in keys[:200] if key not in known and not field_at((key,)) and home_of((key,)).path is None]
+    foreign = [
+        key for key in keys[:200] if key not in known and not field_at((key,)) and right_place_of((key,)).path is None
+    ]
     if len(foreign) > 5 * len(known) and 2 * len(foreign) >= len(keys[:200]):
         message = f"Does not look like the chart's values, which have no `{foreign[0][:80]}`."
         raise NotOurs(source, message, "Give the GPU Operator's values, or the file that installs it.")

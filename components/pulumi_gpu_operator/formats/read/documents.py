@@ -114,7 +114,7 @@ def embedded(source: Source) -> list[Source]:
 
 @dataclass
 class Budget:
-    """Holds several embedded documents together to the limit that each has alone."""
+    """Applies MAX_VALUES to the sum of several embedded documents."""
 
     left: int = MAX_VALUES
 
@@ -127,7 +127,9 @@ class Budget:
 
 
 def _size(tree: Any) -> int:
-    return 1 + sum(map(_size, tree.values() if isinstance(tree, dict) else tree if isinstance(tree, list) else ()))
+    if isinstance(tree, dict):
+        return 1 + sum(map(_size, tree.values()))
+    return 1 + sum(map(_size, tree)) if isinstance(tree, list) else 1
 
 
 def _without_lines(tree: Any) -> Any:
@@ -210,7 +212,10 @@ class _Builder:
         result.lines = {}
         while not isinstance(event := self.next(), yaml.MappingEndEvent):
             line, key = self.line(event), self.value(event, depth)
-            key = event.value if isinstance(event, yaml.ScalarEvent) else key.text if isinstance(key, Scalar) else key
+            if isinstance(event, yaml.ScalarEvent):
+                key = event.value
+            elif isinstance(key, Scalar):
+                key = key.text
             if not isinstance(key, str):
                 fix = "If this is a template, with {{ }} in it, render it first."
                 raise self.unreadable(line, "Has a map or a list where a key should be.", fix)

@@ -1,4 +1,4 @@
-"""ClusterPolicy, GPUCluster and NVIDIADriver manifests, meaning what the controller makes of them."""
+"""Reads ClusterPolicy, GPUCluster and NVIDIADriver manifests, as the controller would interpret them."""
 
 import re
 from typing import Any
@@ -17,7 +17,7 @@ from pulumi_gpu_operator.stack.resolve.defaults import defaults
 
 from .conform import Conformer, plain, validated
 from .helm.spelling import field_at, to_model
-from .misplaced_keys import Home, home_of, matters
+from .misplaced_keys import RightPlace, right_place_of, would_have_effect
 from .quoting import report_numeric_switch, report_quoted, report_refused_type
 from .reading import Reading
 from .source import Source
@@ -28,17 +28,18 @@ _BOOKKEEPING = re.compile(r"([\w.-]+\.)?(kubernetes\.io|helm\.sh|fluxcd\.io|argo
 
 
 def read_policies(reading: Reading, policies: list[Source], others: list[Source], patches: bool) -> None:
-    """`patches` says whether a policy with few sections may be a patch. One that is applied as it is may not."""
+    """With `patches`, a policy with few sections is read as a patch over the others."""
     parts = [policy for policy in policies if patches and _is_patch(policy)]
     whole = [policy for policy in policies if not any(policy is part for part in parts)]
     from_chart = reading.origin != "manifest" and reading.tree.get("policyKind") != "none"
-    for extra in whole[0 if from_chart else 1 :]:
+    base, extras = ([], whole) if from_chart else (whole[:1], whole[1:])
+    for extra in extras:
         message = (
             "There is already a ClusterPolicy or GPUCluster, and the operator serves only one. This one is not read."
         )
         reading.report("one-root-resource", "error", "policyKind", message, "Keep one.", extra.at("kind"))
-    base = [] if from_chart else whole[:1]
-    if not (layers := [*base, *parts]):
+    layers = [*base, *parts]
+    if not layers:
         return
     first = layers[0]
     kind, name = str(first.text("kind")), first.text("metadata.name")
@@ -57,7 +58,7 @@ def read_policies(reading: Reading, policies: list[Source], others: list[Source]
     elif not from_chart:
         message = "It has few sections, so it is read as a patch over the chart's defaults. Alone, it would be refused."
         reading.report("partial-policy", "info", (), message, source=specs[0])
-    reading.lay(validated(reading, {**tree, **_spec(reading, ROOTS[kind], spec, ())}))
+    reading.overlay(validated(reading, {**tree, **_spec(reading, ROOTS[kind], spec, ())}))
     _keep_metadata(reading, first, kind)
     if base and kind == "ClusterPolicy":
         _check_images(reading, first, others)
@@ -98,7 +99,9 @@ def _is_patch(policy: Source) -> bool:
 
 
 def _check_sections(reading: Reading, kind: str, spec: Any) -> None:
-    for key in _required(kind) if spec is None or isinstance(spec, dict) else ():
+    if not isinstance(spec, dict | None):
+        return
+    for key in _required(kind):
         if get(spec, key) is None:
             message = f"The CRD requires this section, so the API server refuses the {kind}."
             reading.report("missing-section", "error", key, message, f"Add `{key}: {{}}`.", corrected=True)
@@ -123,41 +126,41 @@ def _spec(reading: Reading, model: type[Model], spec: Any, at: Path) -> Tree:
         report_numeric_switch(reading, path)
     effective = {"nvidiaDrivers": [tree] * (int(at[1]) + 1)} if at else merge(reading.release.defaults, tree)
     for path, value in unknown_keys:
-        home = _home(path, at)
-        acts = matters(path, value, home.path, effective)
-        place = f"It belongs at `spec.{dotted(home.path[len(at) :])}`." if home.path else ""
+        right = _right_place(path, at)
+        has_effect = would_have_effect(path, value, right.path, effective)
+        place = f"It belongs at `spec.{dotted(right.path[len(at) :])}`." if right.path else ""
         message = "The CRD has no such field: the API server drops it, or under strict validation refuses the object."
-        fix = " ".join(filter(None, (place, home.advice))) or "Delete it."
-        reading.report("unknown-field", "error" if acts else "warning", path, message, fix)
+        fix = " ".join(filter(None, (place, right.advice))) or "Delete it."
+        reading.report("unknown-field", "error" if has_effect else "warning", path, message, fix)
     return tree
 
 
-def _home(path: Path, at: Path) -> Home:
+def _right_place(path: Path, at: Path) -> RightPlace:
     inside = path[len(at) :]
-    if at and (respelt := {**DRIVER_SPELLINGS, "virtualTopology": "virtualTopologyConfig"}.get(dotted(inside))):
-        return Home((*at, *split_path(respelt)))
+    renamed = {**DRIVER_SPELLINGS, "virtualTopology": "virtualTopologyConfig"}.get(dotted(inside))
+    if at and renamed:
+        return RightPlace((*at, *split_path(renamed)))
     if not at and path[-1] == "nvidiaDriverCRD":
-        return Home(("driver", "useNvidiaDriverCRD"))
+        return RightPlace(("driver", "useNvidiaDriverCRD"))
     if not at and to_model(path) != path and field_at(to_model(path)) and to_model(path)[0] != "nfd":
-        return Home(to_model(path))
+        return RightPlace(to_model(path))
     if path[-1] in ("data", "create", "secretEnvData"):
-        return Home((), "A custom resource only names a ConfigMap or a Secret: create that yourself.")
+        return RightPlace((), "A custom resource only names a ConfigMap or a Secret: create that yourself.")
     if not at and (field_at(path) or to_model(path)[0] == "nfd"):
-        return Home(None, "It is a setting of the chart or of this library, not of the custom resource.")
-    home = home_of(path)
-    return home if not home.path or (home.path[: len(at)] == at and home.path[0] != "nfd") else Home(None)
+        return RightPlace(None, "It is a setting of the chart or of this library, not of the custom resource.")
+    right = right_place_of(path)
+    return right if not right.path or (right.path[: len(at)] == at and right.path[0] != "nfd") else RightPlace(None)
 
 
 def _keep_metadata(reading: Reading, source: Source, target: str) -> None:
     for key in ("labels", "annotations"):
         given = plain(source.at(("metadata", key)).tree)
-        for name, value in given.items() if isinstance(given, dict) else ():
+        if not isinstance(given, dict):
+            continue
+        for name, value in given.items():
             if value is not None and not _BOOKKEEPING.fullmatch(name):
-                put(
-                    reading.tree,
-                    ("overrides", target, "metadata", key, name),
-                    source.text(("metadata", key, name)) or "",
-                )
+                text = source.text(("metadata", key, name)) or ""
+                put(reading.tree, ("overrides", target, "metadata", key, name), text)
 
 
 def _check_images(reading: Reading, policy: Source, others: list[Source]) -> None:

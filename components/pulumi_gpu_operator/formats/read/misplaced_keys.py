@@ -1,4 +1,4 @@
-"""Keys that have no effect where they are: where each belongs, and whether its loss matters."""
+"""Keys that have no effect where they are: where each belongs, and whether it would change anything there."""
 
 import difflib
 import re
@@ -15,62 +15,62 @@ from .conform import plain
 from .helm.spelling import CHART_SECTIONS, field_at
 
 
-class Home(NamedTuple):
+class RightPlace(NamedTuple):
     path: Path | None
     """In the model. Empty for a setting that was meant to act and has no one place, None for a harmless one."""
     advice: str = ""
 
 
-def home_of(path: Path, siblings: tuple[str, ...] = ()) -> Home:
+def right_place_of(path: Path, siblings: tuple[str, ...] = ()) -> RightPlace:
     """Where a key most likely belongs. `siblings` are more names that are right beside it."""
     text, name = dotted(path), str(path[-1])
     if name[:1].isspace():
-        return Home((), "It starts with a no-break space, or the like, which YAML does not count as indentation.")
+        return RightPlace((), "It starts with a no-break space, or the like, which YAML does not count as indentation.")
     if re.fullmatch(LEFTOVER, text):
-        return Home(None)
-    for pattern, (home, advice) in MISPLACED.items():
+        return RightPlace(None)
+    for pattern, (right, advice) in MISPLACED.items():
         if re.fullmatch(pattern, text):
-            return Home(None if home is None else split_path(home), advice)
+            return RightPlace(None if right is None else split_path(right), advice)
     if "." in name and field_at(nested := (*path[:-1], *name.split("."))):
-        return Home(nested, "Write it as nested maps: a dot in a key is only a character.")
+        return RightPlace(nested, "Write it as nested maps: a dot in a key is only a character.")
     parent = shape_at(GpuOperatorArgs, path[:-1])
     if parent and parent.model in (NodeSelectorTerm, LabelSelector) and name in fields(Requirement):
-        return Home((), "Put `key`, `operator` and `values` in an item of `matchExpressions`.")
+        return RightPlace((), "Put `key`, `operator` and `values` in an item of `matchExpressions`.")
     names = [*(fields(parent.model) if parent and parent.model else ()), *siblings] if path[1:] else CHART_SECTIONS
-    folded = {_folded(other): other for other in (*names, *siblings) if other != name}
-    if _folded(name) in folded:
-        return Home((*path[:-1], folded[_folded(name)]))
+    normalized = {_normalized(other): other for other in (*names, *siblings) if other != name}
+    if _normalized(name) in normalized:
+        return RightPlace((*path[:-1], normalized[_normalized(name)]))
     if SYNONYMS.get(name) in names:
-        return Home((*path[:-1], SYNONYMS[name]))
+        return RightPlace((*path[:-1], SYNONYMS[name]))
     movable = name not in ("enable", "enabled") and not any(isinstance(step, int) for step in path)
     elsewhere = [other for other in _paths_by_name().get(name, []) if movable and other != path]
     for candidates in ([other for other in elsewhere if other[0] == path[0] or len(other) == 1], elsewhere):
         if len(candidates) == 1:
-            return Home(candidates[0])
-    near = difflib.get_close_matches(_folded(name)[:80], folded, n=1, cutoff=0.8)
-    return Home((*path[:-1], folded[near[0]]) if near else None)
+            return RightPlace(candidates[0])
+    near = difflib.get_close_matches(_normalized(name)[:80], normalized, n=1, cutoff=0.8)
+    return RightPlace((*path[:-1], normalized[near[0]]) if near else None)
 
 
-def matters(path: Path, value: Any, home: Path | None, effective: Tree) -> bool:
+def would_have_effect(path: Path, value: Any, right: Path | None, effective: Tree) -> bool:
     """Whether the key would change anything in its right place."""
-    switched_off = len(path) > 1 and get(effective, (path[0], "enabled")) is False and "enabled" not in (home or ())
-    if home is None or switched_off:
+    switched_off = len(path) > 1 and get(effective, (path[0], "enabled")) is False and "enabled" not in (right or ())
+    if right is None or switched_off:
         return False
     if str(path[-1])[:1].isspace():
         return True
-    shape = shape_at(GpuOperatorArgs, home) if home else None
+    shape = shape_at(GpuOperatorArgs, right) if right else None
     if isinstance(value, dict) and shape and shape.model:
         value = pick(value, fields(shape.model))
-    current = get(effective, home) if home else None
-    if is_map_for_text(value, home):
+    current = get(effective, right) if right else None
+    if is_map_for_text(value, right):
         # Such as `{install: false, name: nvidia}`, where only the text could be meant for the setting.
         return any(isinstance(item, str) and not _in_effect(item, current) for _, item in scalars_in(plain(value)))
     return not _in_effect(plain(value), current)
 
 
-def is_map_for_text(value: Any, home: Path | None) -> bool:
+def is_map_for_text(value: Any, right: Path | None) -> bool:
     """Whether the value is a map, and so cannot be moved as it is to a setting that takes text."""
-    shape = shape_at(GpuOperatorArgs, home) if home else None
+    shape = shape_at(GpuOperatorArgs, right) if right else None
     return isinstance(value, dict) and shape is not None and shape.kind == "string"
 
 
@@ -90,7 +90,7 @@ def _same_item(item: Any, other: Any) -> bool:
     return _in_effect(item, other)
 
 
-def _folded(name: str) -> str:
+def _normalized(name: str) -> str:
     return re.sub(r"[-_]", "", name).lower()
 
 

@@ -14,7 +14,7 @@ from .source import Scalar
 _UNAVAILABLE = "driver.upgradePolicy.maxUnavailable"
 
 
-def settle_quotes(reading: Reading, tree: Tree, conformer: Conformer) -> None:
+def report_wrong_types(reading: Reading, tree: Tree, conformer: Conformer) -> None:
     """Reports Helm values of the wrong type, where that outlives the templates."""
     for path, scalar in conformer.unquoted:
         _report_unquoted(reading, path, scalar)

@@ -28,7 +28,7 @@ class Reading:
     """A GpuOperatorArgs tree."""
     findings: list[Finding] = field(default_factory=list)
     corrected: set[Finding] = field(default_factory=set)
-    """The errors that hold only if Helm or kubectl applies the input, since the tree has what was meant."""
+    """The mistakes that `tree` has corrected. They are errors only if Helm or kubectl applies the input."""
     unknown: set[Path] = field(default_factory=set)
     """The paths of values that no rule can judge."""
     secrets: set[Path] = field(default_factory=set)
@@ -36,7 +36,7 @@ class Reading:
     stand_ins: set[str] = field(default_factory=set)
     """The text that the tree holds in the place of such values."""
     implied: Tree = field(default_factory=dict)
-    """Facts that the input reveals. They are only judged by: as settings they would change what is rendered."""
+    """Facts that the input implies, such as the platform. Rules see them, and rendering does not."""
     chart_only: Tree = field(default_factory=dict)
     """The Helm values that the chart acts on and the model does not hold."""
     unresolved: list[Finding] = field(default_factory=list)
@@ -64,7 +64,7 @@ class Reading:
         return replace(config, unknown=config.unknown | taken)
 
     def refuse_stand_in(self) -> None:
-        """For work whose result would be another release's, where this one is neither shipped nor added."""
+        """Raises for a release that is neither shipped nor added, whose results would be another release's."""
         if self.release.borrowed_from:
             noted = next(finding for finding in self.findings if finding.rule == "unknown-release")
             raise refusal(replace(noted, severity="error", message=RELEASES.unknown(self.release.version).message))
@@ -114,7 +114,7 @@ class Reading:
             if len(self.findings) > MAX_FINDINGS:
                 raise too_many(self.findings[0])
 
-    def lay(self, tree: Tree) -> None:
+    def overlay(self, tree: Tree) -> None:
         """Lays settings over those read so far."""
         self.tree = layered(self.tree, copied(tree))
 

@@ -68,11 +68,13 @@ class Source:
     def text(self, path: str | Path) -> str | None:
         """The scalar at a path as it was typed, or None where there is none."""
         value = self.at(path).tree
-        return value.text if isinstance(value, Scalar) else str(value) if isinstance(value, str) and value else None
+        if isinstance(value, Scalar):
+            return value.text
+        return str(value) if isinstance(value, str) and value else None
 
     def items(self, path: str | Path) -> list["Source"]:
         below = self.at(path)
-        return [below.at((index,)) for index in range(len(below.tree) if isinstance(below.tree, list) else 0)]
+        return [below.at((index,)) for index in range(len(below.tree))] if isinstance(below.tree, list) else []
 
     def entries(self, path: str | Path) -> list[tuple[str, "Source"]]:
         below = self.at(path)
@@ -93,7 +95,7 @@ class NotOurs(ConfigError):
 
 
 def topmost(layers: Iterable[Source], path: str | Path) -> Source:
-    """A path in the last of the layers that hold the most of it."""
+    """Where a path was written: in the last layer that has it, or else that has the longest part of it."""
     return min(reversed([layer.at(path) for layer in layers]), key=lambda source: source.missing)
 
 
@@ -119,7 +121,9 @@ def bare(tree: Any) -> Any:
         return {key: bare(value) for key, value in tree.items()}
     if isinstance(tree, list):
         return [bare(value) for value in tree]
-    return tree.value if isinstance(tree, Scalar) else str(tree) if isinstance(tree, Block) else tree
+    if isinstance(tree, Scalar):
+        return tree.value
+    return str(tree) if isinstance(tree, Block) else tree
 
 
 def settings_in(tree: Tree, above: Path = ()) -> Iterator[tuple[Path, Any]]:

@@ -13,25 +13,29 @@ from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
 
 from .spelling import CHART_SECTIONS, field_at
 
-_GUARDED = ("repository", "image", "version", "imagePullPolicy", "podSelector")
+_OMITTED_IF_EMPTY = ("repository", "image", "version", "imagePullPolicy", "podSelector")
 
 
-def settle_blanks(reading: Reading, tree: Tree, nulls: list[Path]) -> None:
+def apply_empty_values(reading: Reading, tree: Tree, nulls: list[Path]) -> None:
     """Null removes a default, and the templates leave out most values that are empty or false."""
     defaults = reading.release.defaults
     for path, value in list(settings_in(tree)):
         if path[0] not in CHART_SECTIONS or field_at(path) is None:
             continue
-        guarded = len(path) == 2 or path[-1] in _GUARDED or path[:2] == ("devicePlugin", "config")
+        is_omitted_if_empty = len(path) == 2 or path[-1] in _OMITTED_IF_EMPTY or path[:2] == ("devicePlugin", "config")
         is_config_name = path[1:] == ("config", "name")
         if dotted(path) in chart.WHEN_EMPTY and not value:
             _use_fallback(reading, tree, path, value)
-        elif value == "" and (path[0] != "nfd" or path == ("nfd", "repository")) and (guarded or is_config_name):
+        elif (
+            value == ""
+            and (path[0] != "nfd" or path == ("nfd", "repository"))
+            and (is_omitted_if_empty or is_config_name)
+        ):
             nulls.append(path)
             remove(tree, path)
         elif value == "" and re.fullmatch(chart.FALL_BACK, dotted(path)):
             remove(tree, path)
-        elif get(defaults, path) is None and (value == [] or (value is False and guarded)):
+        elif get(defaults, path) is None and (value == [] or (value is False and is_omitted_if_empty)):
             remove(tree, path)
             if path[-1] == "use_ocp_driver_toolkit":
                 message = "The chart leaves false out, and on OpenShift the operator then uses the Driver Toolkit."

@@ -1,4 +1,4 @@
-"""The faults of the chart's templates. The tree keeps what the user wrote, which our objects can hold."""
+"""Values that the chart's templates render wrongly. They are reported and kept, as this library renders them right."""
 
 import re
 from collections.abc import Iterator
@@ -39,26 +39,30 @@ def report_faults(values: Values) -> None:
     release, effective = reading.release, merge(reading.release.defaults, reading.tree)
     for path in reading.tree.get("unset", ()):
         remove(effective, path)
-    faults = list(_in_policy(release, effective))
-    needed = ["draDriver", "draDriver.gpus", "draDriver.computeDomains"] * (effective.get("policyKind") == "GPUCluster")
+    faults = list(_policy_faults(release, effective))
+    needed: list[str] = []
+    if effective.get("policyKind") == "GPUCluster":
+        needed += ("draDriver", "draDriver.gpus", "draDriver.computeDomains")
     if get(effective, "driver.useNvidiaDriverCRD") and effective.get("nvidiaDrivers") != []:
-        faults += _in_driver(release, effective)
+        faults += _driver_faults(release, effective)
         needed += ("gds", *(f"driver.{key}" for key in _DRIVER_FILES))
     if get(effective, "nfd.enabled"):
-        faults += _in_digest(effective, "nfd")
-        needed += ("nfd.tls", "nfd.featureGates") if release.has(nfd_behaviours.GRPC) else ()
-        for key in (key for key in _DAEMONS if get(effective, f"nfd.{key}.enable")):
-            faults += _in_daemon(release, key, effective["nfd"][key])
-            needed += (
-                f"nfd.{key}.{part}" for part in _DAEMON_PARTS if release.has(nfd_behaviours.CHART_NEEDS_DAEMON_PARTS)
-            )
+        faults += _digest_faults(effective, "nfd")
+        if release.has(nfd_behaviours.GRPC):
+            needed += ("nfd.tls", "nfd.featureGates")
+        for key in _DAEMONS:
+            if not get(effective, f"nfd.{key}.enable"):
+                continue
+            faults += _daemon_faults(release, key, effective["nfd"][key])
+            if release.has(nfd_behaviours.CHART_NEEDS_DAEMON_PARTS):
+                needed += (f"nfd.{key}.{part}" for part in _DAEMON_PARTS)
     for path, message, fix, severity, rule in faults:
         reading.report(rule, severity, path, message, fix, corrected=True)
-    _restore(values, needed)
+    _restore_needed_maps(values, needed)
 
 
-def _restore(values: Values, needed: list[str]) -> None:
-    """Reports a null for any of the maps that the templates look into, and takes it back."""
+def _restore_needed_maps(values: Values, needed: list[str]) -> None:
+    """The chart fails where one of these maps is null. That is reported, and the default is kept."""
     reading = values.reading
     for path in map(split_path, needed):
         source, series = values.at(to_helm(path)), chart.UNMODELLED.get(dotted(to_helm(path)))
@@ -69,7 +73,7 @@ def _restore(values: Values, needed: list[str]) -> None:
         reading.tree["unset"] = unset
 
 
-def _in_digest(effective: Tree, section: str) -> Iterator[_Fault]:
+def _digest_faults(effective: Tree, section: str) -> Iterator[_Fault]:
     if get(effective, f"{section}.version", "").startswith("sha256:"):
         message = "The chart joins a digest to the image with a colon, which makes no valid reference."
         yield _Fault(
@@ -77,18 +81,19 @@ def _in_digest(effective: Tree, section: str) -> Iterator[_Fault]:
         )
 
 
-def _in_policy(release: Release, effective: Tree) -> Iterator[_Fault]:
-    yield from _in_digest(effective, "operator")
+def _policy_faults(release: Release, effective: Tree) -> Iterator[_Fault]:
+    yield from _digest_faults(effective, "operator")
     if release.has(behaviours.CHART_NULLS_EMPTY_MIG_DEFAULT) and get(effective, "migManager.config.default") == "":
         message = "This chart renders an empty name as null, so all-disabled applies and undoes the nodes' MIG layouts."
         yield _Fault("migManager.config.default", message, "Use v25.10 or later, or this library's objects.")
     for step in ("waitForCompletion", "drain"):
-        if get(effective, path := f"driver.upgradePolicy.{step}.podSelector", "").startswith("!"):
+        path = f"driver.upgradePolicy.{step}.podSelector"
+        if get(effective, path, "").startswith("!"):
             message = "The chart prints this without quotes, so YAML takes its first word as a tag and drops it."
             yield _Fault(path, message, "Start with another term, or use this library's objects.")
 
 
-def _in_driver(release: Release, effective: Tree) -> Iterator[_Fault]:
+def _driver_faults(release: Release, effective: Tree) -> Iterator[_Fault]:
     if release.has(behaviours.CHART_UNQUOTES_DRIVER_VERSION) and re.fullmatch(
         r"\d+(\.\d+)?", str(get(effective, "driver.version"))
     ):
@@ -104,7 +109,7 @@ def _in_driver(release: Release, effective: Tree) -> Iterator[_Fault]:
             yield _Fault(path, message, _OWN_DRIVER, "warning")
 
 
-def _in_daemon(release: Release, key: str, daemon: Tree) -> Iterator[_Fault]:
+def _daemon_faults(release: Release, key: str, daemon: Tree) -> Iterator[_Fault]:
     at = f"nfd.{key}"
     if (
         release.has(nfd_behaviours.CHART_HAS_SCHEMA)
@@ -120,8 +125,8 @@ def _in_daemon(release: Release, key: str, daemon: Tree) -> Iterator[_Fault]:
     if key == "master" and daemon.get("extraEnvs") and release.has(nfd_behaviours.CHART_BREAKS_MASTER_VARIABLES):
         message = "This chart renders each variable as a container, which is refused."
         yield _Fault(f"{at}.extraEnvs", message, "Use v25.10 or later, or this library's objects.")
-    for port, usual in (("port", 8080), ("metricsPort", 8081)) if key == "gc" else ():
-        if daemon.get(port, usual) != usual:
+    for port, usual in (("port", 8080), ("metricsPort", 8081)):
+        if key == "gc" and daemon.get(port, usual) != usual:
             message = f"The chart declares this port, and leaves gc listening on {usual}."
             yield _Fault(f"{at}.{port}", message, "Delete it.", "warning")
     if release.has(nfd_behaviours.CHART_FIXES_PROBE_PORT) and daemon.get("healthPort", 8082) != 8082:

@@ -1,4 +1,4 @@
-"""Helm values, meaning what the chart of their release makes of them."""
+"""Reads Helm values into the model, as the chart of their release would interpret them."""
 
 import re
 from typing import Any
@@ -7,7 +7,7 @@ from pulumi_gpu_operator.core.deferred import UNKNOWN
 from pulumi_gpu_operator.core.model.layers import layered, layered_all
 from pulumi_gpu_operator.core.tree import Path, Tree, dotted, get, is_empty, merge, put, split_path
 from pulumi_gpu_operator.formats.read.conform import Conformer, plain, validated
-from pulumi_gpu_operator.formats.read.quoting import settle_quotes
+from pulumi_gpu_operator.formats.read.quoting import report_wrong_types
 from pulumi_gpu_operator.formats.read.reading import Reading
 from pulumi_gpu_operator.formats.read.source import Source
 from pulumi_gpu_operator.gpu import behaviours
@@ -15,7 +15,7 @@ from pulumi_gpu_operator.gpu import chart as chart
 from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
 from pulumi_gpu_operator.stack.resolve import resolve
 
-from .blanks import report_null, settle_blanks
+from .blanks import apply_empty_values, report_null
 from .faults import report_faults
 from .ignored import report_ignored
 from .spelling import TO_HELM, TO_MODEL, chart_reads, field_at, to_helm, to_model
@@ -30,19 +30,19 @@ def read_helm(reading: Reading, layers: list[Source], objects: list[Source]) -> 
     """`objects` are the Kubernetes objects that are given beside the values."""
     config_maps = frozenset(item.text("metadata.name") or "" for item in objects if item.text("kind") == "ConfigMap")
     values = Values(reading, layers, layered_all(layer.tree for layer in layers), config_maps)
-    values.spell((), ())
+    values.record_source((), ())
     for path, key in TO_HELM.items():
-        values.spell(path, key)
+        values.record_source(path, key)
     conformer = Conformer(reading)
     if values.tree is UNKNOWN:
         conformer.settings(GpuOperatorArgs, UNKNOWN)
         return
-    _sort(values, values.tree, ())
+    _classify_keys(values, values.tree, ())
     read_switches(values)
     tree = conformer.settings(GpuOperatorArgs, values.settings)
-    settle_blanks(reading, tree, conformer.nulls)
-    settle_quotes(reading, tree, conformer)
-    reading.lay(validated(reading, tree))
+    apply_empty_values(reading, tree, conformer.nulls)
+    report_wrong_types(reading, tree, conformer)
+    reading.overlay(validated(reading, tree))
     report_faults(values)
     effective = layered(reading.release.defaults, reading.tree)
     _detach_host_manager(reading, effective)
@@ -58,8 +58,8 @@ def _detach_host_manager(reading: Reading, effective: Tree) -> None:
         reading.tree["nvidiaDrivers"] = [{**alone.values["nvidiaDrivers"][0], "inherit": False}]
 
 
-def _sort(values: Values, tree: Tree, above: Path) -> None:
-    """Parts the keys into the model's fields, the chart's own, and those that nothing reads."""
+def _classify_keys(values: Values, tree: Tree, above: Path) -> None:
+    """Sorts the keys into the model's fields, the chart's own, and those that nothing reads."""
     release = values.reading.release
     for name, value in tree.items():
         key = (*above, name)
@@ -69,12 +69,12 @@ def _sort(values: Values, tree: Tree, above: Path) -> None:
         if chart.holds(release, chart.OWN_KEYS.get(text)):
             values.own[text] = value
         elif chart.holds(release, chart.UNMODELLED.get(text)):
-            if not _is_idle(plain(value)):
+            if not _has_no_effect(plain(value)):
                 values.unsupported(key, value)
         elif isinstance(value, dict) and (key in _ABOVE_KEYS or (found and found.shape.model)):
             if found and not value:
                 put(values.settings, path, get(values.settings, path, {}))
-            _sort(values, value, key)
+            _classify_keys(values, value, key)
         elif found and not (value is None and len(key) == 1):
             put(values.settings, path, value)
         elif key in _ABOVE_KEYS and value is UNKNOWN:
@@ -96,10 +96,11 @@ def _is_switched_on(values: Values, key: str) -> bool:
     return bool(exists and plain(get(values.tree, switch)))
 
 
-def _is_idle(value: Any) -> bool:
-    """Whether the value of a key that the model lacks is one with which the chart does as we do."""
-    has_switch = isinstance(value, dict) and (switches := [value[key] for key in ("enable", "enabled") if key in value])
-    return not any(switches) if has_switch else is_empty(value) or value in chart.IDLE
+def _has_no_effect(value: Any) -> bool:
+    """For a key that the model lacks: whether the chart renders the same as this library with this value."""
+    if isinstance(value, dict) and value.keys() & {"enable", "enabled"}:
+        return not (value.get("enable") or value.get("enabled"))
+    return is_empty(value) or value in chart.IDLE
 
 
 def _is_needed(values: Values, key: Path) -> bool:

@@ -17,11 +17,11 @@ TO_HELM = {ours: theirs for theirs, ours in TO_MODEL.items()} | {("nfd", "image"
 
 
 def to_model(key: Path) -> Path:
-    return _respelt(key, TO_MODEL)
+    return _translated(key, TO_MODEL)
 
 
 def to_helm(path: Path) -> Path:
-    return _respelt(path, TO_HELM)
+    return _translated(path, TO_HELM)
 
 
 def in_helms_words(text: str) -> str:
@@ -29,7 +29,7 @@ def in_helms_words(text: str) -> str:
     return re.sub(r"(?<=`)\w+(\.\w+)+(?=`)", lambda path: dotted(to_helm(split_path(path[0]))), text)
 
 
-def _respelt(path: Path, table: dict[Path, Path]) -> Path:
+def _translated(path: Path, table: dict[Path, Path]) -> Path:
     length = next((n for n in range(len(path), 0, -1) if path[:n] in table), None)
     return path if length is None else (*table[path[:length]], *path[length:])
 

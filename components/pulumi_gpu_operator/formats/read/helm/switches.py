@@ -1,4 +1,4 @@
-"""The chart's own keys, which no one field stands for."""
+"""Reads the chart's keys that do not map to exactly one field of the model."""
 
 import re
 from dataclasses import replace
@@ -52,7 +52,7 @@ def _set(values: Values, path: str, value: Any) -> None:
 
 def _policy_kind(values: Values) -> None:
     policy, cluster = values.switch("clusterPolicy.deployCR", True), values.switch("gpuCluster.deployCR", False)
-    values.spell("policyKind", "clusterPolicy.deployCR" if cluster is False else "gpuCluster.deployCR")
+    values.record_source("policyKind", "clusterPolicy.deployCR" if cluster is False else "gpuCluster.deployCR")
     if policy is UNKNOWN or cluster is UNKNOWN:
         values.reading.unknown.add(("policyKind",))
     elif cluster or not policy:
@@ -63,13 +63,8 @@ def _policy_kind(values: Values) -> None:
             "one-root-resource", "error", "gpuCluster.deployCR", message, "Set `clusterPolicy.deployCR: false`."
         )
     driver, use_crd = (get(values.settings, f"driver.{key}") for key in ("enabled", "useNvidiaDriverCRD"))
-    if (
-        cluster is True
-        and UNKNOWN is not driver
-        and UNKNOWN is not use_crd
-        and plain(driver) is not False
-        and not use_crd
-    ):
+    is_known = driver is not UNKNOWN and use_crd is not UNKNOWN
+    if cluster is True and is_known and plain(driver) is not False and not use_crd:
         message, fix = "With a GPUCluster, only NVIDIADrivers can install the driver.", "Set it to true."
         values.report("chart-refuses-values", "error", f"{DEFAULT_DRIVER}.enabled", message, fix, corrected=True)
         _set(values, "driver.useNvidiaDriverCRD", True)
@@ -77,21 +72,22 @@ def _policy_kind(values: Values) -> None:
 
 def _default_driver(values: Values) -> None:
     first = ("nvidiaDrivers", 0)
-    values.spell("nvidiaDrivers", DEFAULT_DRIVER)
-    values.spell(first, "driver")
+    values.record_source("nvidiaDrivers", DEFAULT_DRIVER)
+    values.record_source(first, "driver")
     own = {key: values.own.get(f"{DEFAULT_DRIVER}.{key}") for key in ("driverType", "nodeSelector")}
     own = {key: value for key, value in own.items() if value is UNKNOWN or (value and value != "gpu")}
     for key in own:
-        values.spell((*first, key), f"{DEFAULT_DRIVER}.{key}")
+        values.record_source((*first, key), f"{DEFAULT_DRIVER}.{key}")
     wanted = values.switch(f"{DEFAULT_DRIVER}.deployDefaultCR", True)
     in_use = plain(get(values.settings, "driver.useNvidiaDriverCRD")) not in (None, False, "false")
     driver_off = plain(get(values.settings, "driver.enabled")) is False
+    # The older charts render it even with the driver off.
+    needs_entry = values.reading.release.has(behaviours.CHART_IGNORES_DRIVER_SWITCH) if driver_off else bool(own)
     if wanted is UNKNOWN:
         values.reading.unknown.add(("nvidiaDrivers",))
     elif in_use and not wanted:
         values.settings["nvidiaDrivers"] = []
-    elif in_use and (values.reading.release.has(behaviours.CHART_IGNORES_DRIVER_SWITCH) if driver_off else own):
-        # The older charts render it even with the driver off.
+    elif in_use and needs_entry:
         values.settings["nvidiaDrivers"] = [{"name": "default", **own}]
         return
     for key in own:
@@ -139,7 +135,7 @@ def _files(values: Values, section: str, data: Any) -> Any:
         values.report("config-wrong-shape", "error", at, message, fix, corrected=True)
 
     if isinstance(data, str) and only:
-        values.spell((section, "config", "data", only), key)
+        values.record_source((section, "config", "data", only), key)
         if section == "migManager":
             fix = "Put the text under `config.yaml`, with `version: v1` and the layouts under `mig-configs`."
             report(key, "Must map a file name to its text, or the ConfigMap is refused.", fix)
@@ -187,7 +183,7 @@ def _nfd_pull_secrets(values: Values) -> None:
     key = next((key for key in keys if values.own.get(key) is UNKNOWN or values.own.get(key)), None)
     if key is None:
         return
-    values.spell("nfd.imagePullSecrets", key)
+    values.record_source("nfd.imagePullSecrets", key)
     secrets, in_use = values.own[key], plain(get(values.settings, "nfd.enabled")) is not False
     if isinstance(secrets, list):
         if in_use and any(isinstance(item, str) for item in secrets):

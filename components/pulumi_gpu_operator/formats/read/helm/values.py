@@ -1,4 +1,4 @@
-"""Helm values part of the way to the model."""
+"""The working state while Helm values are read into the model."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -18,11 +18,11 @@ class Values:
     reading: Reading
     layers: list[Source]
     tree: Any
-    """The layers as one."""
+    """The layers, merged."""
     config_maps: frozenset[str] = frozenset()
     """The names of the ConfigMaps that are given beside the values."""
     settings: Tree = field(default_factory=dict)
-    """Under the model's paths."""
+    """The values that are fields of the model, under the model's paths."""
     own: Tree = field(default_factory=dict)
     """The chart's own keys, by their dotted names."""
     ignored: list[tuple[Path, Any]] = field(default_factory=list)
@@ -30,7 +30,7 @@ class Values:
     def at(self, key: str | Path) -> Source:
         return topmost(self.layers, key)
 
-    def spell(self, path: str | Path, key: str | Path) -> None:
+    def record_source(self, path: str | Path, key: str | Path) -> None:
         """Records which key a path of the model came from."""
         self.reading.sources[split_path(path)] = [layer.at(key) for layer in self.layers]
 
