@@ -3,6 +3,6 @@
   description: Find mistakes in configuration for NVIDIA's GPU Operator
   entry: gpuop check --each
   language: python
-  # Any YAML map reads as Helm values, so only files named for the operator are taken. Set `files` to suit yours.
-  files: (gpu-operator|gpuop|cluster-?policy).*\.ya?ml$
+  # Among these, the files that are about something else are passed over. Set `files` to suit your repository.
+  files: (gpu[-_]operator|gpuop|cluster-?policy).*\.(ya?ml|tf)$
   require_serial: true

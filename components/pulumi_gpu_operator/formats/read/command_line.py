@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 from pulumi_gpu_operator.core.findings import ConfigError, Finding
 
@@ -94,13 +93,7 @@ def _open(path: str, shared: Context) -> _File:
         return _File(match[1], [read_value(match[1], match[2])])
     name, data = read_named(path)
     context = replace(shared, files=NoFiles() if name == STDIN else FilesAround(name))
-    try:
-        installs, documents = read_file(context, name, data)
-    except ConfigError:
-        if b"{{" in data and "templates" in Path(name).parts[:-1]:
-            message = "Is a template of a Helm chart."
-            raise NotOurs(Source(None, name), message, "Give the output of `helm template`.") from None
-        raise
+    installs, documents = read_file(context, name, data)
     return _File(name, documents, installs or (), context, is_empty=installs is None and not parse(data, name))
 
 

@@ -38,7 +38,10 @@ class Forms:
         layers, findings = chart_values(layer, GPU_OPERATOR, self.alias, CHART_SECTIONS)
         self.given_values.append(layer)
         self.values += layers
-        self.findings += findings
+        for finding in findings:
+            # A second alias, or a switch that is off, may decide what a change does.
+            hides_something = finding.rule == "not-read" and finding.severity == "warning"
+            (self.unresolved if hides_something else self.findings).append(finding)
 
     def fact(self, key: str, *candidates: Source) -> None:
         if found := next((source for source in candidates if source.text(())), None):

@@ -12,8 +12,8 @@ from pulumi_gpu_operator.formats.read.documents import parse, unlisted
 from pulumi_gpu_operator.formats.read.source import Source
 
 from .files import Files
-from .install import Context, Install
-from .objects import installs_among, may_hold_install
+from .install import Context, Draft, Install, mentions
+from .objects import READERS_BY_KIND, installs_among, may_hold_install
 from .references import is_kustomization
 
 __all__ = ["GPU_OPERATOR", "Files", "Install", "installs_in", "may_define"]
@@ -21,14 +21,20 @@ __all__ = ["GPU_OPERATOR", "Files", "Install", "installs_in", "may_define"]
 GPU_OPERATOR = "gpu-operator"
 _SUFFIXES = (".yaml", ".yml", ".json", ".tf", ".gotmpl")
 _HELMFILE = re.compile(r"(^|/)helmfile[^/]*(\.d/[^/]*)?$|\.gotmpl$")
+_LOCAL_CHART = re.compile(rb"""chart *[:=] *["']?(\.|\$\{path)""")
 _FLEET = re.compile(r"(^|/)fleet\.ya?ml$")
 _FLEET_KEYS = {"helm", "defaultNamespace", "targetCustomizations", "kustomize", "dependsOn"}
 _ADDON_KEYS = {"addonName", "addon-name", "addon_name", "configurations", "lifecycle-state"}
 
 
 def may_define(name: str, data: bytes, chart: str = GPU_OPERATOR) -> bool:
-    """A quick test that parses nothing. Any kustomization passes, since its bases decide."""
-    return is_kustomization(name) or (name.endswith(_SUFFIXES) and may_hold_install(chart, data))
+    """A quick test that parses nothing. A file passes too where only what it refers to could name the chart."""
+    if is_kustomization(name):
+        return True
+    if not name.endswith(_SUFFIXES):
+        return False
+    refers_to_chart = b"chartRef" in data or (b"valueFiles" in data and b"path:" in data) or _LOCAL_CHART.search(data)
+    return bool(refers_to_chart or _FLEET.search(name)) or may_hold_install(chart, data)
 
 
 def installs_in(files: Files, name: str, chart: str = GPU_OPERATOR, others: Sequence[Source] = ()) -> list[Install]:
@@ -45,6 +51,8 @@ def read_file(context: Context, name: str, data: bytes) -> tuple[Iterable[Instal
     """The installs in a tool's own format, which are read lazily, or None. Then the documents in no such format."""
     if name.endswith(".tf"):
         return _reader("terraform").read(context, name, data), []
+    if "templates" in name.split("/")[-4:-1] and b"{{" in data:
+        return _in_chart_template(context, name, data), []
     if _HELMFILE.search(name):
         helmfile = _reader("helmfile")
         parts = parse(helmfile.masked(data), name)
@@ -57,6 +65,18 @@ def read_file(context: Context, name: str, data: bytes) -> tuple[Iterable[Instal
         else:
             documents.append(document)
     return (chain.from_iterable(readers) if readers else None), documents
+
+
+def _in_chart_template(context: Context, name: str, data: bytes) -> list[Install]:
+    """A chart's template, as in an app of apps, may hold an install. Only Helm could read it."""
+    kind = re.search(rf"(?m)^kind: *({'|'.join(READERS_BY_KIND)})\b".encode(), data)
+    if not (kind and mentions(context.chart, data)):
+        return []
+    source = Source(None, name, data.count(b"\n", 0, kind.start()) + 1)
+    draft = Draft(context, "template", source, context.chart)
+    draft.unknown_value(source)
+    draft.depends_on(data)
+    return [draft.finish()]
 
 
 def _reader(tool: str) -> ModuleType:

@@ -70,6 +70,6 @@ def _add_values(draft: Draft, release: Source) -> None:
             elif items := entry.items("values"):
                 texts = (item.text(()) or "" for item in items)
                 draft.add_setting(entry, entry.at("name"), [typed(text, key == "setString") for text in texts])
-            else:
-                # Helmfile escapes the value, so commas and braces are only text.
+            elif entry.text("value"):
+                # Helmfile skips an empty value, and escapes any other, so commas and braces are only text.
                 draft.add_setting(entry, entry.at("name"), typed(entry.text("value") or "", key == "setString"))

@@ -10,14 +10,14 @@ from pulumi_gpu_operator.core.deferred import UNKNOWN
 from pulumi_gpu_operator.core.findings import Finding, Severity
 from pulumi_gpu_operator.core.tree import put, scalars_in
 from pulumi_gpu_operator.formats.read.documents import Budget, parse
-from pulumi_gpu_operator.formats.read.source import Source, deep_copy
+from pulumi_gpu_operator.formats.read.source import Scalar, Source, deep_copy, topmost
 
 from .files import Files, NoFiles, folder_of, joined
 from .set_flags import layer_setting, layers_of_flag
 
 Fact = Literal["version", "namespace", "releaseName"]
 _FACT_FIXES = {"version": "Pass --release.", "namespace": "Pass --namespace.", "releaseName": "Write the name out."}
-# Flux, Argo CD and envsubst expand these wherever they are.
+# Flux, Argo CD or envsubst would expand these.
 _VARIABLE = re.compile(r"\$\{|\$ARGOCD_")
 
 
@@ -89,6 +89,8 @@ class Draft:
         self.file = source.file or ""
         self.folder = folder_of(self.file)
         self.alias: str | None = None
+        self.condition: Source | None = None
+        """The paths of the values with which an umbrella switches the chart on."""
         self.facts: dict[str, Source] = {}
         self.values: list[Source] = []
         self.objects: list[Source] = []
@@ -98,6 +100,7 @@ class Draft:
         self.files = {self.file}
 
     def finish(self) -> Install:
+        self._check_condition()
         return Install(
             chart=self.context.chart,
             reader=self.reader,
@@ -128,7 +131,8 @@ class Draft:
     def fact(self, key: Fact, *candidates: Source) -> None:
         """Takes the first candidate that is written."""
         source = next((each for each in candidates if each.tree is UNKNOWN or each.text(())), None)
-        if source and self.known_text(source):
+        text = self.known_text(source) if source else None
+        if source and text and "{{" not in text:
             self.facts[key] = source
         elif source:
             self.unknown_fact(key, source, "This is a template or a variable, so it is not known.")
@@ -217,6 +221,16 @@ class Draft:
             self.add_setting(entry, name, UNKNOWN)
         else:
             self.add_flag(entry, f"{name.text(()) or ''}={value.text(()) or ''}", as_string)
+
+    def _check_condition(self) -> None:
+        if not (self.condition and self.values):
+            return
+        paths = (self.condition.text(()) or "").replace(" ", "").split(",")
+        switches = (topmost(self.values, path) for path in paths if path)
+        switch = next((each for each in switches if isinstance(each.tree, Scalar)), None)
+        if switch and not switch.tree:
+            message = "This switches the chart off, and its values are read as if it were on."
+            self.unresolved.append(switch.place(Finding("not-read", "warning", (), message)))
 
     def _has_template_structure(self, text: str) -> bool:
         """Whether a template is anywhere but inside quotes, where it could add keys of its own."""

@@ -7,10 +7,11 @@ from pulumi_gpu_operator.core.findings import Finding
 from pulumi_gpu_operator.formats.read.documents import parse
 from pulumi_gpu_operator.formats.read.source import Source
 
-from .files import Files, folder_of
+from .files import Files, joined
 from .install import Context, Draft, Install
 from .kustomize_tree import Kustomization, load
 from .objects import installs_among, may_hold_install
+from .umbrella import add_local_chart
 
 _CHART_KINDS = (None, "ClusterPolicy", "GPUCluster", "NVIDIADriver", "NicClusterPolicy", "DaemonSet", "Deployment")
 _TRANSFORMERS = ("images", "labels", "commonLabels", "commonAnnotations", "namePrefix", "nameSuffix", "replacements")
@@ -56,12 +57,14 @@ def _charts(context: Context, nodes: list[Kustomization]) -> Iterator[Install]:
                 continue
             draft = Draft(context, "kustomize", chart, chart.text("releaseName") or context.chart)
             above = [each for each in nodes if any(below is node for below in each.walk())]
-            draft.fact("version", chart.at("version"))
+            home = joined(draft.folder, node.source.text("helmGlobals.chartHome") or "charts")
+            if chart.text("repo") or not add_local_chart(draft, chart, joined(home, chart.text("name") or "")):
+                draft.fact("version", chart.at("version"))
             draft.fact("namespace", *(each.source.at("namespace") for each in reversed(above)), chart.at("namespace"))
             draft.fact("releaseName", chart.at("releaseName"))
-            _add_values(draft, chart, folder_of(chart.file))
+            _add_values(draft, chart, draft.folder)
             for each in nodes:
-                draft.objects += each.objects()
+                draft.objects += (source for source in each.objects() if source.text("kind"))
                 if any(each is other for other in above) or each.source.text("kind") == "Component":
                     _add_transformers(draft, each)
             yield draft.finish()

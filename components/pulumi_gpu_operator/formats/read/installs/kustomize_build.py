@@ -111,7 +111,8 @@ def _with_places(tree: Any, candidates: list[Source], parent: Source) -> Any:
     if not isinstance(tree, str):
         return tree
     # The written text knows its own lines, where it is an embedded file.
-    return parent.tree if parent.tree == tree else str(tree)
+    is_as_written = parent.tree == tree.removeprefix("\ufeff")
+    return parent.tree if is_as_written else str(tree)
 
 
 def _writer(value: Any, holders: list[Source], parent: Source) -> Source:

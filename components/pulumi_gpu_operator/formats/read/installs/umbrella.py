@@ -41,6 +41,8 @@ def _dependencies(context: Context, chart_file: Source) -> list[Source]:
 
 def _add_umbrella(draft: Draft, dependency: Source, folder: str) -> None:
     draft.alias = dependency.text("alias") or dependency.text("name")
+    if dependency.text("condition") != f"{draft.alias}.enabled":  # `chart_values` reports that one.
+        draft.condition = dependency.at("condition")
     draft.fact("version", dependency.at("version"))
     draft.add_file(joined(folder, "values.yaml"))
     for template in draft.context.files.names_in(joined(folder, "templates")):
@@ -67,7 +69,7 @@ def chart_values(
             if key in own_keys:
                 message = f"In an umbrella chart, only what is under `{inner}` reaches NVIDIA's."
                 note("ignored-key", "warning", layer.at((key,)), message, "Move it there.")
-            elif key != inner and is_chart(chart, key):
+            elif key != inner and not alias and is_chart(chart, key):
                 message = f"This looks like a second install of the chart, and only `{inner}` is read."
                 note("not-read", "warning", layer.at((key,)), message, "Give each in a file of its own.")
             elif key not in (inner, "global"):
