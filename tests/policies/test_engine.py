@@ -22,7 +22,7 @@ import json, pathlib
 import pulumi
 import pulumi_gpu_operator as gpu
 import pulumi_kubernetes as k8s
-from pulumi_gpu_operator.tree import merge
+from pulumi_gpu_operator.core.tree import merge
 
 SPEC = json.loads(pathlib.Path("spec.json").read_text())
 PRECOMPILED = {"driver": {"usePrecompiled": True, "version": "580.65.06"}}
@@ -216,3 +216,16 @@ policy("raw", PRECOMPILED, None)
     assert result.ok, result
     assert ("raw", "operands-miss-taint") in violations(result, "advisory")
     assert cluster.get("clusterpolicy", "raw")
+
+
+def test_a_kustomize_directory_is_judged_by_its_objects(project):
+    made = project('k8s.kustomize.v2.Directory("folder", directory="objects")')
+    (folder := made.folder / "objects").mkdir()
+    spec = json.loads((made.folder / "spec.json").read_text())
+    spec["driver"] |= {"usePrecompiled": True, "version": "580.65.06"}
+    policy = {"apiVersion": "nvidia.com/v1", "kind": "ClusterPolicy", "metadata": {"name": "a"}, "spec": spec}
+    (folder / "policy.yaml").write_text(yaml.safe_dump(policy))
+    (folder / "kustomization.yaml").write_text("resources: [policy.yaml]")
+    result = made.preview(BASELINE)
+    assert violations(result, "mandatory") == [("folder:a", "precompiled-needs-branch")], result
+    assert "Traceback" not in result.text, result.text

@@ -105,6 +105,27 @@ def test_an_error_is_reported_once_before_its_step_in_the_users_spelling():
         assert found.message.startswith(f"{path}: ")
 
 
+def test_the_wrappers_are_read_with_the_objects_that_they_name():
+    source = {"chart": "gpu-operator", "targetRevision": "{{version}}", "helm": {"valuesObject": PRECOMPILED}}
+    elements = [{"name": "a", "version": "v26.7.0"}, {"name": "b", "version": "v26.3.3"}]
+    template = {"metadata": {"name": "{{name}}"}, "spec": {"source": source}}
+    spec = {"generators": [{"list": {"elements": elements}}], "template": template}
+    assert set(blocked(thing("ApplicationSet", "set", "argoproj.io/v1alpha1", spec=spec))) == {
+        ("precompiled-needs-branch", "set")
+    }
+    chart = thing("HelmChart", "gpu", "helm.cattle.io/v1", spec={"chart": "gpu-operator", "version": "v26.7.0"})
+    config = thing("HelmChartConfig", "gpu", "helm.cattle.io/v1", spec={"valuesContent": json.dumps(PRECOMPILED)})
+    assert blocked(chart) == []
+    assert [rule for rule, _ in blocked(chart, config)] == ["precompiled-needs-branch"]
+
+
+@pytest.mark.parametrize("key", ["values", "valuesFrom", "postRenderers", "chartRef"])
+def test_a_wrappers_unknown_part_is_a_warning(key):
+    spec = {"chart": {"spec": {"chart": "gpu-operator", "version": UNKNOWN}}, key: UNKNOWN}
+    found = analyze(thing("HelmRelease", "gpu", "helm.toolkit.fluxcd.io/v2", spec=spec))
+    assert "unknown-value" in {v.rule for v in found} and {v.level for v in found} == {"advisory"}
+
+
 def test_other_charts_and_policies_are_left_alone():
     kyverno = thing("ClusterPolicy", "a", "kyverno.io/v1", spec={"rules": []})
     amd = release(PRECOMPILED, "amd", chart="gpu-operator-charts")

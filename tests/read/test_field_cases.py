@@ -9,12 +9,6 @@ from harness.reference import REFERENCE, needs_reference
 
 FILE = REFERENCE / "cases" / "field.yaml"
 CASES = yaml.safe_load(FILE.read_text()) if FILE.exists() else [{"id": "no-reference"}]
-IDS = [case["id"] for case in CASES]
-if FILE.exists():
-    CASES = [
-        *CASES[IDS.index("fleet-bundle") : IDS.index("flux-version-elsewhere") + 1],
-        CASES[IDS.index("umbrella-chart-yaml")],
-    ]
 
 
 @needs_reference

@@ -364,7 +364,7 @@ UNRESOLVED = {
         "Chart.yaml": UMBRELLA.replace("alias: gpu", "condition: gpus"),
         "values.yaml": "gpus: false",
     },
-    "an app of apps": {"templates/gpu.yaml": "kind: Application\nspec: {{ include \"gpu-operator\" . }}"},
+    "an app of apps": {"templates/gpu.yaml": 'kind: Application\nspec: {{ include "gpu-operator" . }}'},
     "a cluster's parameter": {
         "set.yaml": """
             kind: ApplicationSet

@@ -120,7 +120,7 @@ def _pools(given: dict[str, Any]) -> list[Tree]:
     return [
         {
             "name": f"gpu-{index + 1}" if count > 1 else "gpu",
-            **{_OPTIONS[option][0][-1]: values[index % len(values)] for option, values in columns.items()},
+            **{str(_OPTIONS[option][0][-1]): values[index % len(values)] for option, values in columns.items()},
             **without_empty({"taints": list(given["--taint"])}),
         }
         for index in range(count)
