@@ -1,10 +1,13 @@
 """Each tool's files, as people save them: the values that win, where they were written, and what is not known."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
+from random import Random
 from textwrap import dedent
 
 import pytest
@@ -308,6 +311,20 @@ def test_each_format_layers_as_its_tool_does_and_keeps_the_users_lines(repositor
         assert config["mig.strategy"] == "mixed"
         found = [(f.rule, f"{f.file}:{f.line}") for f in reading.findings if f.severity != "info"]
         assert found == [("ignored-key", place)]
+
+
+ODD = ["", "7", "[]", "[[1]]", "{}", "{a: [null]}", "[{}]", "x", "..", '"{{ a }}"', '"\\0"']
+
+
+@pytest.mark.parametrize("form", [form for form in FORMATS if form not in ("overlay", "generated values")])
+def test_a_part_of_the_wrong_type_gives_no_traceback(repository, form):
+    files, random = FORMATS[form][0], Random(form)
+    for _ in range(40):
+        name = random.choice(list(files))
+        part = random.choice(list(re.finditer(r"(?<=[:=] )([^\s,{}\[\]]+|\[[^][]*\]|\{[^{}]*\})", files[name])))
+        text = files[name][: part.start()] + random.choice(ODD) + files[name][part.end() :]
+        with suppress(ConfigError):
+            read_files([repository({**files, name: text})]).resolve()
 
 
 def test_a_reader_takes_any_charts_name(repository):
