@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
 
 from pulumi_gpu_operator.core.findings import Finding
 from pulumi_gpu_operator.core.tree import Path, split_path
@@ -59,6 +59,27 @@ class Risk:
 
     def on(self, nodes: Iterable[NodeSet], only_if_busy: bool = False) -> "Risk":
         return replace(self, nodes=tuple(nodes), only_if_busy=only_if_busy)
+
+
+@dataclass(frozen=True)
+class WorkloadChange:
+    """What happens to one DaemonSet or Deployment."""
+
+    action: Literal["create", "delete", "restart"]
+    kind: str
+    name: str
+    owner: str
+    """Its custom resource, as `Kind/name`."""
+    causes: tuple[str, ...] = ()
+    """The settings that restart it."""
+    certain: bool = True
+    pace: str | None = None
+
+    def __str__(self) -> str:
+        if not self.causes:
+            return f"{self.action} {self.name}"
+        pace = f", {self.pace}" if self.pace else ""
+        return f"{'restart' if self.certain else 'may restart'} {self.name}{pace}: {', '.join(self.causes)}"
 
 
 def hazard(rule: str, at: str | Path, message: str, evidence: Any, fix: str = "", evicts: bool | None = False) -> Risk:

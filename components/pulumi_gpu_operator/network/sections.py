@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pulumi_gpu_operator.core.tree import Path, Tree, get
 
 ROOT: Path = ("networkOperator",)
+DEFAULT_NAMESPACE = "nvidia-network-operator"
+DEFAULT_RELEASE_NAME = "network-operator"
 CLUSTER_POLICY_NAME = "nic-cluster-policy"
 """The operator ignores a NicClusterPolicy of any other name."""
 

@@ -189,11 +189,21 @@ def _resources(section: Tree, operand: Operand) -> Any:
     return own if operand is _DRIVER else [own, bool(listed)]
 
 
-def _drivers(config: Config, policy: Policy, groups: Sequence[Nodes]) -> Iterator[Workload]:
-    """One for each operating system and kernel."""
+def driver_of(config: Config, policy: Policy) -> Workload:
+    """What all the driver DaemonSets of a policy have in common."""
     common, section = _workload(config, policy, _DRIVER), _section(policy, _DRIVER)
     template = common.template | {(*common.image.path, key): value for key, value in _driver_settings(section).items()}
+    for key in ("certConfig", "repoConfig"):
+        if (files := get(section, (key, "data"))) is not None:
+            # Each file is mounted by its name.
+            template[*common.image.path, key, "data"] = sorted(files)
     template[INIT_CONTAINER] = init_container_image(config)
+    return replace(common, template=template)
+
+
+def _drivers(config: Config, policy: Policy, groups: Sequence[Nodes]) -> Iterator[Workload]:
+    """One for each operating system and kernel."""
+    common = driver_of(config, policy)
     alike: dict[tuple[str | None, str | None], list[Nodes]] = {}
     for group in groups:
         alike.setdefault((group.os, group.kernel), []).append(group)
@@ -204,7 +214,6 @@ def _drivers(config: Config, policy: Policy, groups: Sequence[Nodes]) -> Iterato
             name=f"mofed-{system or '<os>'}-{kernel_hash(kernel) if kernel else '<kernel hash>'}{policy.suffix}-ds",
             image=driver_image(policy, members[0]),
             node_selector=common.node_selector | {key: value for key, value in facts.items() if value},
-            template=template,
             nodes=tuple(members),
         )
 
@@ -233,6 +242,5 @@ def _driver_settings(section: Tree) -> Tree:
         written = [get(section, (probe, key), 0) for key in _PROBE_FIELDS]
         settings[probe] = [own if own >= 1 else default for own, default in zip(written, defaults, strict=True)]
     for key in ("certConfig", "repoConfig"):
-        # Each file is mounted by its name.
-        settings[key] = [as_written(get(section, (key, "name"))), sorted(get(section, (key, "data"), {}))]
+        settings[key] = as_written(get(section, (key, "name")))
     return settings

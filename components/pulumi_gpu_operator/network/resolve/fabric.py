@@ -53,7 +53,8 @@ def _add_driver(config: Config, pools: list[ResolvedPool]) -> None:
         network["ofedDriver"] = driver
         if not covers_cluster(config):
             # Other nodes may have an NVIDIA NIC as their only one, and a reload would cut them off.
-            selectors = [pool["nodeSelector"] for pool in pools if pool.get("nodeSelector")]
+            by_name = sorted(pools, key=lambda pool: pool["name"])
+            selectors = [pool["nodeSelector"] for pool in by_name if pool.get("nodeSelector")]
             config.derive("networkOperator.nodeAffinity", affinity_for([FABRIC_LABEL, *selectors]))
     elif network_release(config).has(behaviours.NODE_POLICIES):
         # One policy for all of them, since two with drivers take a ServiceAccount from each other for ever.

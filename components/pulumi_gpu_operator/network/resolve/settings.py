@@ -14,12 +14,20 @@ from pulumi_gpu_operator.fleet.mirror import add_pull_secrets, move_image
 from pulumi_gpu_operator.fleet.proxy import add_env, proxy_variables
 from pulumi_gpu_operator.network.model.args import NetworkOperatorArgs
 from pulumi_gpu_operator.network.releases import DEFAULT_NETWORK_RELEASE, NETWORK_RELEASES, network_release
-from pulumi_gpu_operator.network.sections import NETWORK_LISTS, OBJECT_LISTS, ROOT, Policy, policies
+from pulumi_gpu_operator.network.sections import (
+    DEFAULT_NAMESPACE,
+    DEFAULT_RELEASE_NAME,
+    NETWORK_LISTS,
+    OBJECT_LISTS,
+    ROOT,
+    Policy,
+    policies,
+)
 
 from .fabric import apply_fabric
 from .placement import apply_placement
 
-_OURS: Tree = {"namespace": "nvidia-network-operator", "releaseName": "network-operator", "operator": {"enabled": True}}
+_OURS: Tree = {"namespace": DEFAULT_NAMESPACE, "releaseName": DEFAULT_RELEASE_NAME, "operator": {"enabled": True}}
 _NUMBERED_APART = (("ofedDriver",), ("docaTelemetryService",))
 
 
@@ -93,7 +101,7 @@ def _remove_what_is_off(network: Tree) -> None:
 def _fill_images(config: Config, policy: Policy, release: Release) -> None:
     """Writes each image whole, since the operator has no defaults and looks for driver tags without `global`."""
     shared = pick(policy.spec.get("global", {}), ("repository", "version"))
-    if config.origin == "manifest":
+    if config.origin != "model":
         for _, section in policy.components():
             section.update(shared | section)
         return
