@@ -151,7 +151,8 @@ def test_a_rule_that_crashes_is_an_error_and_the_others_still_run(monkeypatch, r
         raise KeyError("hunter-two")
 
     monkeypatch.setattr(Rule, "crashed", rules_may_not_crash)
-    monkeypatch.setitem(all_rules(), "duplicate-nfd", replace(all_rules()["duplicate-nfd"], judge=broken))
+    rules = {**all_rules(), "duplicate-nfd": replace(all_rules()["duplicate-nfd"], judge=broken)}
+    monkeypatch.setattr("pulumi_gpu_operator.stack.rules.all_rules", lambda *_: rules)
     settings = {"driver": {"version": "580.126.20-ubuntu24.04"}}
 
     errors = {f.rule: f.message for f in check(resolve(settings)) if f.severity == "error"}
