@@ -1,3 +1,3 @@
 name: canary-driver
-description: Tries a new driver on one pool, then widens it
+description: Tries a new driver on one node, then brings it to the others
 runtime: python

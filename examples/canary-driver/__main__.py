@@ -1,35 +1,28 @@
-"""Tries a new driver on one pool, then widens it.
+"""Tries a new driver on one node, and then brings it to the others without evicting a job.
 
-    pulumi up                                                  # every pool on the proven driver
-    pulumi config set upgraded '["canary"]' && pulumi up       # ends when the canary's GPUs work again
-    pulumi config set upgraded '["canary", "train"]' && pulumi up
+    pulumi up                                            # every node on the proven driver
+    pulumi config set driver 595.91.07 && pulumi up      # one canary, then a quarter of the nodes at a time
+    gpuop rollout status                                 # from another terminal
+    pulumi config rm driver && pulumi up                 # goes back
 
-If the canary's update fails, the other pool has not been touched. Take it off the list to go back.
-The nodes carry the label gpuop/pool=canary or gpuop/pool=train.
+If the canary fails, no other node has been touched.
 """
 
 import pulumi
 
 import pulumi_gpu_operator as gpu
 
-PROVEN, CANDIDATE = "580.126.20", "595.91.07"
-
-config = pulumi.Config()
-upgraded = config.get_object("upgraded") or []
-
-
-def pool(name: str) -> gpu.Pool:
-    # Each pool has a driver of its own from the start: going from one driver to several later restarts them all.
-    driver = gpu.PoolDriver(version=CANDIDATE if name in upgraded else PROVEN)
-    return gpu.Pool(name=name, gpu="H100-80GB", gpus_per_node=8, os="ubuntu24.04", driver=driver)
-
+PROVEN = "580.126.20"
 
 operator = gpu.GpuOperator(
     "gpu",
     gpu.GpuOperatorArgs(
         version="v26.7.0",
-        pools=[pool("canary"), pool("train")],
-        # Nodes are upgraded one at a time, so a large pool takes longer than the default allows.
+        driver=gpu.Driver(version=pulumi.Config().get("driver") or PROVEN),
+        # With the number of GPUs declared, a node passes only when it advertises all of them again.
+        pools=[gpu.Pool(name="train", gpu="H100-80GB", gpus_per_node=8, os="ubuntu24.04")],
+        rollout=gpu.Rollout(wave="25%"),
+        # Each node waits for its jobs. `gpuop rollout run` carries on if this is not long enough.
         wait=gpu.Wait(timeout_seconds=4 * 3600),
     ),
 )

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
-from pulumi_gpu_operator.core.findings import Finding, refusal
+from pulumi_gpu_operator.core.findings import ConfigError, Finding, refusal
 from pulumi_gpu_operator.core.tree import Tree, get, without_empty
 
 from .kubeconfig import NO_CLUSTER, Target, select
@@ -135,6 +135,16 @@ class Connection:
             raise self._refused("GET", path, response)
         return response.text
 
+    def evict(self, namespace: str, name: str) -> None:
+        """Asks once. A disruption budget may refuse, and the caller sees that by the pod's staying."""
+        eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": name}}
+        path = f"{self._path('v1', 'Pod', namespace, name)}/eviction"
+        try:
+            self._request("POST", path, None, eviction, "application/json")
+        except ConfigError as error:
+            if error.findings[0].rule not in (UNREACHABLE, CONFLICT):
+                raise
+
     def _path(self, api_version: str, kind: str, namespace: str | None = None, name: str | None = None) -> str | None:
         root = f"apis/{api_version}" if "/" in api_version else f"api/{api_version}"
         if (api_version, kind) not in self._kinds:
@@ -170,7 +180,8 @@ class Connection:
                 return self._http.request(method, path, params=query, content=content, headers=headers)
 
         try:
-            return with_retries(send)
+            # The only POST is an eviction, whose refusal asks for a long pause.
+            return send() if method == "POST" else with_retries(send)
         except HTTPError as error:
             raise self._unreachable(error) from None
 

@@ -12,7 +12,7 @@ from .connection import Connection
 from .kinds import POLICY_KINDS
 from .nodes import group_nodes
 
-__all__ = ["GpuJob", "describe_jobs", "read_usage", "running_gpu_jobs"]
+__all__ = ["GpuJob", "describe_jobs", "owner_of", "read_usage", "running_gpu_jobs", "running_gpu_pods"]
 
 _UNFINISHED = "status.phase!=Succeeded,status.phase!=Failed"
 _CLAIM_VERSIONS = ("resource.k8s.io/v1", "resource.k8s.io/v1beta2", "resource.k8s.io/v1beta1")
@@ -38,12 +38,18 @@ def read_usage(connection: Connection, node_sets: Sequence[NodeSet]) -> Usage:
 
 def running_gpu_jobs(connection: Connection, nodes: Collection[str] | None = None) -> list[GpuJob]:
     """The unfinished pods that have an NVIDIA device on these nodes, or on any. Operands and our tests are left out."""
-    nvidia_claims = cache(lambda: _nvidia_claims(connection))
     return sorted(
-        GpuJob(pod["metadata"]["namespace"], pod["metadata"]["name"], _owner(pod), pod["spec"]["nodeName"])
-        for pod in _unfinished_pods(connection, nodes)
-        if not (_is_operand(pod) or is_test_pod(pod)) and (_asks_for_gpu(pod) or _holds_claim(pod, nvidia_claims))
+        GpuJob(pod["metadata"]["namespace"], pod["metadata"]["name"], owner_of(pod), pod["spec"]["nodeName"])
+        for pod in running_gpu_pods(connection, nodes)
     )
+
+
+def running_gpu_pods(connection: Connection, nodes: Collection[str] | None) -> Iterator[Tree]:
+    """The same as manifests, a page at a time."""
+    nvidia_claims = cache(lambda: _nvidia_claims(connection))
+    for pod in _unfinished_pods(connection, nodes):
+        if not (_is_operand(pod) or is_test_pod(pod)) and (_asks_for_gpu(pod) or _holds_claim(pod, nvidia_claims)):
+            yield pod
 
 
 def _unfinished_pods(connection: Connection, nodes: Collection[str] | None) -> Iterator[Tree]:
@@ -57,7 +63,7 @@ def _unfinished_pods(connection: Connection, nodes: Collection[str] | None) -> I
             yield pod
 
 
-def _owner(pod: Tree) -> str:
+def owner_of(pod: Tree) -> str:
     references = get(pod, "metadata.ownerReferences", [])
     if not references:
         return ""
@@ -70,7 +76,7 @@ def _owner(pod: Tree) -> str:
 
 def _is_operand(pod: Tree) -> bool:
     # The validator gives its test pods to the policy.
-    owner = _owner(pod)
+    owner = owner_of(pod)
     return owner.partition("/")[0] in POLICY_KINDS or owner in _OPERANDS_WITH_CLAIMS
 
 

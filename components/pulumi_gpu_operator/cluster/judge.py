@@ -12,6 +12,7 @@ from pulumi_gpu_operator.gpu.render.policy import nvidia_driver, root_resource
 from .causes import nodes, operator, pools, statuses, upgrades
 from .causes.drift import drift_causes
 from .causes.operands import check_operands
+from .causes.rollout_marks import is_left_unchanged, with_rollout_causes
 from .live_objects import LiveObject
 from .nodes import NodeGroup, names_of
 from .report import Cause, OperandStatus, Report, merge_causes
@@ -43,13 +44,14 @@ def judge(config: Config, snapshot: Snapshot, *, check_drift: bool = True) -> Re
     causes += upgrades.upgrade_causes(snapshot)
     causes = upgrades.with_blocking_taints(causes, snapshot)
     causes += nodes.layout_causes(snapshot)
+    causes = with_rollout_causes(causes, snapshot)
     causes += nodes.nfd_causes(config, snapshot)
     causes += nodes.out_of_service_causes(snapshot)
 
     confirmed = all(operator.has_acted_on(resource, snapshot) for resource in live)
     causes += operator.deployment_causes(config, snapshot, confirmed=confirmed)
     causes += pools.capacity_causes(config, _nodes_without_cause(snapshot.gpu_nodes, causes))
-    expects_unready_pods = any(cause.id in ("pods-outdated", "node-not-ready") and not cause.blocks for cause in causes)
+    expects_unready_pods = any(cause.id in ("pods-outdated", "node-not-ready", "rollout-left-out") and not cause.blocks for cause in causes)
     for resource in live:
         causes += statuses.status_causes(config, resource, snapshot, expects_unready_pods=expects_unready_pods)
         causes += operator.stall_causes(config, resource, snapshot)
@@ -75,7 +77,7 @@ def _nodes_without_cause(groups: list[NodeGroup], causes: list[Cause]) -> list[N
     if any(not cause.nodes for cause in blocking):
         return []
     named = {name for cause in blocking for name in cause.nodes}
-    return [group for group in groups if group.in_service and named.isdisjoint(group.names)]
+    return [group for group in groups if group.in_service and not is_left_unchanged(group) and named.isdisjoint(group.names)]
 
 
 def _total_allocatable(groups: list[NodeGroup]) -> dict[str, int]:

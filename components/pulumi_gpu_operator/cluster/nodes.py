@@ -19,13 +19,16 @@ GPU_PRODUCT = "nvidia.com/gpu.product"
 DRIVER_OWNER = "nvidia.com/gpu-operator.driver.owner"
 UPGRADE_STATE = "nvidia.com/gpu-driver-upgrade-state"
 SKIP_UPGRADE = "nvidia.com/gpu-driver-upgrade.skip"
+ROLLOUT_PHASE = "gpuop/rollout"
+ROLLOUT_HOLD = "gpuop/rollout-hold"
+ROLLOUT_LAYOUT = "gpuop/rollout-layout"
 _GPU_CARD_LABELS = tuple(f"{NFD}pci-{device}10de.present" for device in ("", "0300_", "0302_"))
 # Left out are the labels that differ from node to node, such as GFD's timestamp.
 _KEPT_PATTERN = re.compile(
     rf"{re.escape(NFD)}(system-os_release\.|kernel-version\.full|pci-.*10de\.present)"
     r"|nvidia\.com/(?!gfd\.timestamp|gpu\.clique|gpu\.machine)"
 )
-_KEPT_KEYS = frozenset({keys.POOL, INSTANCE_TYPE, "kubernetes.io/os", *KEPT_LABELS})
+_KEPT_KEYS = frozenset({keys.POOL, ROLLOUT_PHASE, ROLLOUT_HOLD, ROLLOUT_LAYOUT, INSTANCE_TYPE, "kubernetes.io/os", *KEPT_LABELS})
 
 
 class NodeInfo(NamedTuple):
@@ -116,25 +119,33 @@ def names_of(groups: Iterable[NodeGroup]) -> list[str]:
     return [name for group in groups for name in group.names]
 
 
+def taints_of(node: Tree) -> list[NodeTaint]:
+    return [NodeTaint(t["key"], t.get("value", ""), t["effect"]) for t in get(node, "spec.taints", [])]
+
+
+def is_in_service(node: Tree) -> bool:
+    ready = any(c["type"] == "Ready" and c["status"] == "True" for c in get(node, "status.conditions", []))
+    return ready and not any(PASSING_TAINTS.get(taint.key) for taint in taints_of(node))
+
+
 def _empty_group_like(node: Tree, extra_labels: Collection[str]) -> NodeGroup:
     labels = get(node, "metadata.labels", {})
-    taints = [NodeTaint(t["key"], t.get("value", ""), t["effect"]) for t in get(node, "spec.taints", [])]
-    ready = any(c["type"] == "Ready" and c["status"] == "True" for c in get(node, "status.conditions", []))
+    taints = taints_of(node)
     kept = [key for key in labels if key in extra_labels or key in _KEPT_KEYS or _KEPT_PATTERN.match(key)]
     info = get(node, "status.nodeInfo", {})
     return NodeGroup(
         labels={key: labels[key] for key in kept},
         taints=tuple(sorted(str(taint) for taint in taints if taint.key not in PASSING_TAINTS)),
         passing_taints=tuple(sorted(str(taint) for taint in taints if taint.key in PASSING_TAINTS)),
-        capacity=_nvidia_resources(get(node, "status.capacity", {})),
-        allocatable=_nvidia_resources(get(node, "status.allocatable", {})),
+        capacity=nvidia_resources(get(node, "status.capacity", {})),
+        allocatable=nvidia_resources(get(node, "status.allocatable", {})),
         info=NodeInfo(*map(info.get, ("kubeletVersion", "containerRuntimeVersion", "osImage", "kernelVersion"))),
         has_nfd_labels=any(key.startswith(NFD) for key in labels),
-        in_service=ready and not any(PASSING_TAINTS.get(taint.key) for taint in taints),
+        in_service=is_in_service(node),
         cordoned=get(node, "spec.unschedulable", False),
     )
 
 
-def _nvidia_resources(resources: Tree) -> dict[str, int]:
+def nvidia_resources(resources: Tree) -> dict[str, int]:
     # The API server writes 1000 as 1k.
     return {name: int(quantity(amount)) for name, amount in resources.items() if name.startswith("nvidia.com/")}

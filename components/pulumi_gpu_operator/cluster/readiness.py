@@ -1,4 +1,4 @@
-"""Waits until a cluster's GPUs work. It only reads."""
+"""Waits until a cluster's GPUs work. It writes only what a rollout does."""
 
 import time
 from collections.abc import Callable
@@ -29,12 +29,17 @@ def wait_until_ready(
     timeout: float,
     progress: Callable[[str], object] = lambda _: None,
     clock: Clock = time,
+    roll_out: Callable[[float], object] = lambda _: None,
 ) -> Report:
-    """Returns the first report that is ready. Raises a ConfigError with the causes when none will come in time."""
+    """Returns the first report that is ready. Raises a ConfigError with the causes when none will come in time.
+
+    `roll_out` gets the deadline before each check, since the operator may show a change only after some checks.
+    """
     start = clock.monotonic()
     first_seen: dict[object, float] = {}
     last_line = ""
     while True:
+        roll_out(start + timeout)
         before = clock.monotonic()
         report, findings = _check_once(connection, config)
         now = clock.monotonic()

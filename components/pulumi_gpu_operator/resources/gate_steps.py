@@ -17,6 +17,7 @@ from pulumi_gpu_operator.cluster.removal import (
     home_of,
     shows_subject,
 )
+from pulumi_gpu_operator.cluster.rollout.controls import abandon
 from pulumi_gpu_operator.core.findings import ConfigError
 from pulumi_gpu_operator.core.tree import Tree, without_empty
 
@@ -26,6 +27,7 @@ class Cleared(NamedTuple):
 
     connection: Connection | None
     cordoned: list[str]
+    ends_rollout: bool = False
 
 
 _cleared: dict[str, Cleared] = {}
@@ -57,7 +59,7 @@ def gate_deleted(props: Tree) -> None:
     cordoned = node_upkeep.cordoned_by_upgrade(connection) if connection and subject.stops_upgrades else []
     if cordoned:
         _say(f"A driver upgrade has cordoned {', '.join(cordoned)}. They are uncordoned once the operator has gone.")
-    _cleared[props["owner"]] = Cleared(connection, cordoned)
+    _cleared[props["owner"]] = Cleared(connection, cordoned, subject.stops_upgrades)
 
 
 def anchor_written(news: Tree) -> Tree:
@@ -71,10 +73,12 @@ def anchor_written(news: Tree) -> Tree:
 
 def anchor_deleted(props: Tree) -> None:
     labels = _labels(props)
-    connection, cordoned = _cleared.get(props["owner"]) or _cleared_earlier(props)
+    connection, cordoned, ends_rollout = _cleared.get(props["owner"]) or _cleared_earlier(props)
     if connection:
         node_upkeep.remove_labels(connection, labels)
         node_upkeep.uncordon(connection, cordoned)
+    if connection and ends_rollout:
+        abandon(connection, layouts=True)
 
 
 def _cleared_earlier(props: Tree) -> Cleared:

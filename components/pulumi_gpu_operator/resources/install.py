@@ -42,6 +42,7 @@ from .objects import (
 from .pause import Pauses
 from .provider import ProviderCluster, as_seen
 from .pulumi_internals import mocked, registered
+from .rollout import NodeHolds
 from .tokens import OPERAND_TOKENS
 
 # Each stage waits for the one before. Destroy runs backwards, so a GPUCluster goes while its operator and driver run.
@@ -102,7 +103,8 @@ class Install:
         self._urn = ""
         self._owner = owner_of(component).apply(self._remember_urn)
         pauses = Pauses(cluster, self._specs, required=self._guarded)
-        self._adjustments = [*adjustments, self._expect_node, self._mark_owner, pauses.order]
+        holds = NodeHolds(config, cluster, lambda: self.resources[0][1])
+        self._adjustments = [*adjustments, self._expect_node, self._mark_owner, pauses.order, holds.precede]
         self.resources: list[tuple[Tree, pulumi.Resource]] = []
         """Each object that was rendered, with its resource."""
 

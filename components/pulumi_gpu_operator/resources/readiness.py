@@ -1,18 +1,21 @@
 """Holds an update, and all that depends on the operator, until the GPUs work."""
 
 import asyncio
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pulumi
 
 from pulumi_gpu_operator.cluster.connection import Connection
 from pulumi_gpu_operator.cluster.kinds import SPEC_KINDS
-from pulumi_gpu_operator.cluster.report import redact
+from pulumi_gpu_operator.cluster.report import Report, redact
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import when_resolved
 from pulumi_gpu_operator.core.findings import ConfigError, refusal
 from pulumi_gpu_operator.core.tree import Tree, digest, get
+from pulumi_gpu_operator.core.kubernetes.units import count_or_percent
+from pulumi_gpu_operator.gpu.predict.drivers import drivers as drivers_in_effect
 
 from .configure import Settled
 from .guard import Guard
@@ -22,6 +25,9 @@ from .lone_drivers import LoneDrivers
 from .provider import ProviderCluster, as_seen
 from .pulumi_internals import mocked, registered
 from .transformed import with_transforms
+
+if TYPE_CHECKING:
+    from pulumi_gpu_operator.stack.rollout.progress import Progress
 
 DEFAULT_SECONDS = 1800
 
@@ -47,7 +53,7 @@ class Readiness:
         self._status: Any = None
         revisions = at_the_end(lambda: [*map(_revision, watched), *(_revision(each.resource) for each in drivers)])
         # The pools count too, since a change to one may touch only nodes and no custom resource.
-        revision = when_resolved(digest, [revisions, guard.config["pools"]])
+        revision = when_resolved(digest, [revisions, guard.config["pools"], *_rollout_of(guard.config)])
         after = at_the_end(lambda: [*install.last, *(each.resource for each in drivers)])
         bound = before_change(hooks("readiness", self._wait, in_preview=True))
         waiting = pulumi.ResourceOptions(parent=cluster.component, depends_on=after, hooks=bound)
@@ -85,23 +91,60 @@ async def wait_for_gpus(
     connection: Connection, config: Config, sides: list[Settled], resource: pulumi.Resource
 ) -> Tree:
     """Returns the root resource's status. Causes name images, so the secrets of `sides` are kept out of them."""
-    from pulumi_gpu_operator.cluster.readiness import wait_until_ready
-
     loop = asyncio.get_running_loop()
     secrets = {str(side.at(path)) for side in sides for path in side.secret}
 
-    def progress(message: str) -> None:
-        loop.call_soon_threadsafe(lambda: pulumi.log.info(redact(message, secrets), resource, ephemeral=True))
+    def say(message: str, lasting: bool) -> None:
+        loop.call_soon_threadsafe(lambda: pulumi.log.info(redact(message, secrets), resource, ephemeral=not lasting))
 
     seconds = config["wait.timeoutSeconds"] or DEFAULT_SECONDS
     try:
-        report = await in_thread(wait_until_ready, connection, config, seconds, progress)
+        report = await in_thread(_wait, connection, config, seconds, say)
     except ConfigError as error:
         raise refusal(*(replace(each, message=redact(each.message, secrets)) for each in error.findings)) from None
     for finding in report.warnings:
         pulumi.log.warn(redact(str(finding), secrets), resource)
     pulumi.log.info(report.summary(), resource)
     return {"state": report.state, "namespace": report.namespace, "conditions": list(report.conditions)}
+
+
+def _wait(connection: Connection, config: Config, seconds: float, say: Callable[[str, bool], None]) -> Report:
+    from pulumi_gpu_operator.cluster.readiness import wait_until_ready
+    from pulumi_gpu_operator.cluster.rollout.controls import abandon
+    from pulumi_gpu_operator.cluster.rollout.loop import ProgressLines, RolloutLoop
+
+    def show(summary: str) -> None:
+        say(summary, False)
+
+    if "rollout" not in config.values:
+        if "okeAddons" not in config.values and not _leaves_nodes_to_a_rollout(config):
+            # `rollout` may have been removed midway, and its skip labels would stop the operator for good.
+            abandon(connection)
+        return wait_until_ready(connection, config, seconds, show)
+
+    lines = ProgressLines()
+
+    def report(progress: "Progress") -> None:
+        new = lines.new_lines(progress)
+        for line in new:
+            say(line, True)
+        if new:
+            show(progress.summary())
+
+    rollout = RolloutLoop(connection, report=report)
+    ready = wait_until_ready(connection, config, seconds, show, roll_out=rollout.run)
+    rollout.finish()
+    return ready
+
+
+def _leaves_nodes_to_a_rollout(config: Config) -> bool:
+    """With `maxUnavailable` at zero, the user may be running `gpuop rollout` by hand."""
+    return any(count_or_percent(driver.max_unavailable)[0] == 0 for driver in drivers_in_effect(config))
+
+
+def _rollout_of(config: Config) -> list[Tree]:
+    """Empty without `rollout`, so that such a stack keeps the revision that it has stored."""
+    return [config["rollout"]] if "rollout" in config.values else []
 
 
 def _revision(resource: Any) -> pulumi.Output[list[Any]]:

@@ -17,7 +17,7 @@ _HELD_UP_BY = {
     "drain-required": "It waits for the node to drain, which a disruption budget can prevent.",
 }
 # Kubernetes adds these to every pod of a DaemonSet. It tolerates `not-ready` and `unreachable` only as NoExecute.
-_DAEMON_SET_TOLERATIONS = [
+DAEMON_SET_TOLERATIONS = [
     {"key": f"node.kubernetes.io/{name}", "operator": "Exists"}
     for name in ("unschedulable", "disk-pressure", "memory-pressure", "pid-pressure")
 ]
@@ -68,7 +68,7 @@ def _blocking_taints(snapshot: Snapshot) -> Iterator[Cause]:
         if not driver.is_driver or not driver.pods or len(driver.pods) <= driver.count("desiredNumberScheduled"):
             continue
         with_pod = {pod.node for pod in driver.pods}
-        tolerations = [*driver.tolerations, *_DAEMON_SET_TOLERATIONS]
+        tolerations = [*driver.tolerations, *DAEMON_SET_TOLERATIONS]
         for group in snapshot.nodes:
             taints = untolerated((*group.taints, *group.passing_taints), tolerations)
             names = [name for name in group.names if name in with_pod]

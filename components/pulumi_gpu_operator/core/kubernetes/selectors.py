@@ -1,6 +1,7 @@
 """Many node selectors, searched by label so that the work does not grow with pools times drivers."""
 
 from collections import Counter
+from collections.abc import Mapping
 
 from pulumi_gpu_operator.core.tree import Tree
 
@@ -35,3 +36,17 @@ class Selectors:
 
 def _plain(labels: Tree) -> dict[str, str]:
     return {key: value for key, value in labels.items() if isinstance(value, str)}
+
+
+def label_selector_matches(selector: Tree | None, labels: Mapping[str, str]) -> bool:
+    """For a LabelSelector. An empty one matches everything, and a missing one nothing."""
+    if selector is None or not selector.get("matchLabels", {}).items() <= labels.items():
+        return False
+    for term in selector.get("matchExpressions", []):
+        if term["operator"] in ("In", "NotIn"):
+            holds = labels.get(term["key"]) in term["values"]
+        else:
+            holds = term["key"] in labels
+        if holds != (term["operator"] in ("In", "Exists")):
+            return False
+    return True

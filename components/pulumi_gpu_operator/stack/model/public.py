@@ -85,6 +85,7 @@ from pulumi_gpu_operator.gpu.model.nvidia_driver import (
 from pulumi_gpu_operator.gpu.model.operand import ConfigFiles, ParsedFiles
 from pulumi_gpu_operator.gpu.model.operator import Logging, Operator, OperatorMetrics
 from pulumi_gpu_operator.gpu.model.pool_driver import PoolDriver
+from pulumi_gpu_operator.gpu.model.rollout import Rollout
 from pulumi_gpu_operator.gpu.model.sandbox_device_plugin import KataSandboxDevicePlugin, SandboxDevicePlugin
 from pulumi_gpu_operator.gpu.model.shared import (
     Cdi,
@@ -248,6 +249,7 @@ __all__ = [
     "Requirement",
     "Resources",
     "RollingUpdate",
+    "Rollout",
     "SandboxDevicePlugin",
     "SandboxWorkloads",
     "SeLinuxOptions",
