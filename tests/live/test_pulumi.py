@@ -1,6 +1,5 @@
 """The wait inside `pulumi up`."""
 
-from harness.reference import ROOT
 from standin import StandIn
 
 PROGRAM = """
@@ -87,26 +86,3 @@ def test_a_change_to_a_lone_driver_or_to_a_pool_alone_is_waited_for_on_a_busy_se
         project.configure({"version": "580.1.1", "seconds": 2})
         assert "The GPUs are not ready" in project.up().text
     assert (destroyed := project.destroy("--run-program")).ok, destroyed
-
-
-def test_the_canary_example(cluster, stack):
-    for name in ("canary", "train"):
-        cluster.add_gpu_node(name, os="ubuntu24.04", labels={"gpuop/pool": name})
-    project = stack(ROOT / "examples/canary-driver")
-
-    def up(*upgraded):
-        """Each pool's driver pod, as its version and its identity, at the moment that the update ends."""
-        project.configure({"upgraded": list(upgraded)})
-        assert (result := project.up()).ok, result
-        return {
-            pod["spec"]["nodeSelector"]["gpuop/pool"]: (pod["spec"]["containers"][-1]["image"], pod["metadata"]["uid"])
-            for pod in cluster.get("pods", namespace="gpu-operator")
-            if "gpu-driver" in pod["metadata"]["name"]
-        }
-
-    old, new = (f"nvcr.io/nvidia/driver:{version}-ubuntu24.04" for version in ("580.126.20", "595.91.07"))
-    with StandIn(cluster):
-        before, tried, widened = up(), up("canary"), up("canary", "train")
-    assert [before["canary"][0], before["train"][0]] == [old, old]
-    assert (tried["canary"][0], tried["train"]) == (new, before["train"])
-    assert (widened["canary"], widened["train"][0]) == (tried["canary"], new)

@@ -150,7 +150,9 @@ def test_a_mig_layout_waits_for_each_nodes_jobs(cluster, stack):
 
     def layouts():
         found = nodes(api).values()
-        return [(node["status"]["allocatable"]["nvidia.com/gpu"], node["metadata"]["labels"][MIG_STATE]) for node in found]
+        return [
+            (node["status"]["allocatable"]["nvidia.com/gpu"], node["metadata"]["labels"][MIG_STATE]) for node in found
+        ]
 
     with StandIn(cluster) as standin:
         api = standin.api
@@ -158,7 +160,9 @@ def test_a_mig_layout_waits_for_each_nodes_jobs(cluster, stack):
         job = add_job(api, "job", "a")
         project.configure(sevenths | {"rollout": True, "seconds": 40})
         late = project.up()
-        assert not late.ok and "gpuop rollout run" in late.text and "a: emptying, it runs default/job" in late.text, late
+        assert not late.ok and "gpuop rollout run" in late.text and "a: emptying, it runs default/job" in late.text, (
+            late
+        )
         assert layouts() == [("16", "success"), ("56", "success")] and is_running(api, job)
 
         api.delete(job)

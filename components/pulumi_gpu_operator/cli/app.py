@@ -20,6 +20,7 @@ COMMANDS = {
     "discover": "Read a live cluster's GPU nodes as pools and facts",
     "status": "Compare a live cluster with what was asked for",
     "verify": "Run acceptance tests on a live cluster's GPUs",
+    "rollout": "Bring a new driver or MIG layout to the nodes, a canary first",
     "explain": "Describe a field or a rule",
     "release": "List the operator's releases, or add one from NVIDIA's chart",
     "pack": "Write a policy pack's folder, for `pulumi preview --policy-pack`",

@@ -63,7 +63,9 @@ def status(form: str, kubeconfig: str | None, context: str | None) -> None:
 @click.option("--wave", metavar="COUNT", help="The most nodes out of service at once, as a count or a share.")
 @click.option("--evict-after", type=click.IntRange(0), metavar="SECONDS", help="Evict GPU pods that still run by then.")
 @click.option("--node-timeout", type=click.IntRange(1), metavar="SECONDS", help="When an emptied node has failed.")
-@click.option("--timeout", type=click.IntRange(0), metavar="SECONDS", help="When to stop. There is no limit by default.")
+@click.option(
+    "--timeout", type=click.IntRange(0), metavar="SECONDS", help="When to stop. There is no limit by default."
+)
 @cluster_options
 def run(timeout: int | None, kubeconfig: str | None, context: str | None, **options: Any) -> None:
     """Carry the rollout on until it ends. Exits with 1 when a node fails or the time is up.
@@ -83,7 +85,9 @@ def run(timeout: int | None, kubeconfig: str | None, context: str | None, **opti
         print_findings(error.findings)
         sys.exit(1)
     except KeyboardInterrupt:
-        click.echo("No further node starts. `gpuop rollout run` goes on, and `pause` uncordons waiting nodes.", err=True)
+        click.echo(
+            "No further node starts. `gpuop rollout run` goes on, and `pause` uncordons waiting nodes.", err=True
+        )
         sys.exit(130)
     if warning := left_out_warning(progress):
         print_findings([warning])
@@ -135,7 +139,11 @@ def _cluster(kubeconfig: str | None, context: str | None) -> closing[Connection]
 
 
 def _overrides(
-    canary: str | None, canary_nodes: tuple[str, ...], wave: str | None, evict_after: int | None, node_timeout: int | None
+    canary: str | None,
+    canary_nodes: tuple[str, ...],
+    wave: str | None,
+    evict_after: int | None,
+    node_timeout: int | None,
 ) -> Tree:
     if canary is not None and canary_nodes:
         raise click.UsageError("Give --canary or --canary-node, and not both.")

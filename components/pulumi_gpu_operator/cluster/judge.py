@@ -51,7 +51,9 @@ def judge(config: Config, snapshot: Snapshot, *, check_drift: bool = True) -> Re
     confirmed = all(operator.has_acted_on(resource, snapshot) for resource in live)
     causes += operator.deployment_causes(config, snapshot, confirmed=confirmed)
     causes += pools.capacity_causes(config, _nodes_without_cause(snapshot.gpu_nodes, causes))
-    expects_unready_pods = any(cause.id in ("pods-outdated", "node-not-ready", "rollout-left-out") and not cause.blocks for cause in causes)
+    expects_unready_pods = any(
+        cause.id in ("pods-outdated", "node-not-ready", "rollout-left-out") and not cause.blocks for cause in causes
+    )
     for resource in live:
         causes += statuses.status_causes(config, resource, snapshot, expects_unready_pods=expects_unready_pods)
         causes += operator.stall_causes(config, resource, snapshot)
@@ -77,7 +79,9 @@ def _nodes_without_cause(groups: list[NodeGroup], causes: list[Cause]) -> list[N
     if any(not cause.nodes for cause in blocking):
         return []
     named = {name for cause in blocking for name in cause.nodes}
-    return [group for group in groups if group.in_service and not is_left_unchanged(group) and named.isdisjoint(group.names)]
+    return [
+        group for group in groups if group.in_service and not is_left_unchanged(group) and named.isdisjoint(group.names)
+    ]
 
 
 def _total_allocatable(groups: list[NodeGroup]) -> dict[str, int]:

@@ -28,7 +28,9 @@ _KEPT_PATTERN = re.compile(
     rf"{re.escape(NFD)}(system-os_release\.|kernel-version\.full|pci-.*10de\.present)"
     r"|nvidia\.com/(?!gfd\.timestamp|gpu\.clique|gpu\.machine)"
 )
-_KEPT_KEYS = frozenset({keys.POOL, ROLLOUT_PHASE, ROLLOUT_HOLD, ROLLOUT_LAYOUT, INSTANCE_TYPE, "kubernetes.io/os", *KEPT_LABELS})
+_KEPT_KEYS = frozenset(
+    {keys.POOL, ROLLOUT_PHASE, ROLLOUT_HOLD, ROLLOUT_LAYOUT, INSTANCE_TYPE, "kubernetes.io/os", *KEPT_LABELS}
+)
 
 
 class NodeInfo(NamedTuple):

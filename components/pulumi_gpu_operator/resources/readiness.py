@@ -13,8 +13,8 @@ from pulumi_gpu_operator.cluster.report import Report, redact
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import when_resolved
 from pulumi_gpu_operator.core.findings import ConfigError, refusal
-from pulumi_gpu_operator.core.tree import Tree, digest, get
 from pulumi_gpu_operator.core.kubernetes.units import count_or_percent
+from pulumi_gpu_operator.core.tree import Tree, digest, get
 from pulumi_gpu_operator.gpu.predict.drivers import drivers as drivers_in_effect
 
 from .configure import Settled

@@ -112,6 +112,9 @@ def _split(tree: Tree, model: type[NodeFeatureDiscoveryArgs | NvidiaDriverArgs])
 
 def _only_driver(whole: Config, index: int, given_index: int) -> Config:
     """This driver beside a default operator, so that its guard answers for nothing else."""
-    given = {**pick(whole.given, ("guard", "namespace", "rollout")), "nvidiaDrivers": [whole.given["nvidiaDrivers"][given_index]]}
+    given = {
+        **pick(whole.given, ("guard", "namespace", "rollout")),
+        "nvidiaDrivers": [whole.given["nvidiaDrivers"][given_index]],
+    }
     bare = resolve(given, release=whole.release)
     return replace(bare, values={**bare.values, "nvidiaDrivers": [whole["nvidiaDrivers"][index]]})

@@ -11,16 +11,23 @@ from pulumi_gpu_operator.core.findings import Finding
 from pulumi_gpu_operator.core.tree import Tree, digest
 from pulumi_gpu_operator.fleet.hazards import Risk, hazard
 from pulumi_gpu_operator.gpu.predict.changes import Change, changes
-from pulumi_gpu_operator.gpu.predict.evictions import driver_risks
 from pulumi_gpu_operator.gpu.predict.existing_nodes import Comparison, compare_declared_nodes, compare_possible_nodes
 from pulumi_gpu_operator.gpu.predict.install_changes import install_risks
 from pulumi_gpu_operator.gpu.predict.resource_changes import node_risks
 from pulumi_gpu_operator.gpu.predict.rollout import Pace, nodes_at_a_time
 from pulumi_gpu_operator.gpu.predict.written import with_supplied_files
 
+from .rollout.risks import (
+    RolloutPace,
+    driver_risks_under_rollout,
+    node_risks_under_rollout,
+    with_advice,
+    with_rollout_paces,
+)
+
 # The release on which restarts were recorded.
 _RECORDED = "v26.3.3"
-_ON_THE_GPUS = ("mig-layout-changes", "gpu-mode-changes", "nodes-join-pool", "mps-restarts")
+_ON_THE_GPUS = ("mig-layout-changes", "mig-rollout", "gpu-mode-changes", "nodes-join-pool", "mps-restarts")
 
 
 @dataclass(frozen=True)
@@ -80,7 +87,7 @@ class Impact:
             self.changes, key=lambda change: (not change.workload.is_driver, change.action, change.workload.name)
         )
         lines = [_line(change) for change in ordered]
-        if self._driver_paces:
+        if not all(isinstance(pace, RolloutPace) for pace in self._driver_paces):
             lines.append(self._pace_line())
         if self.evicts_gpu_workloads:
             surely = any(each.evicts for each in self.risks)
@@ -140,17 +147,18 @@ def _cannot_tell(old: Config, new: Config, why: str, fix: str = "") -> Risk:
 
 def _predict(old: Config, new: Config) -> Impact:
     declared = compare_declared_nodes(old, new)
-    found = tuple(changes(declared))
+    found = with_rollout_paces(new, changes(declared))
     risks = [
         *machine_risks(old, new),
-        *driver_risks(declared, found),
+        *driver_risks_under_rollout(declared, found),
         *network_addon_risks(old, new),
-        *node_risks(declared, found),
+        *node_risks_under_rollout(declared, node_risks(declared, found)),
         *install_risks(declared, found),
     ]
     for risk in _possible_risks(old, new):
         if not any(_already_covers(other, risk) for other in risks):
             risks.append(risk)
+    risks = [with_advice(new, risk) for risk in risks]
     return Impact(found, tuple(risks), _inferred(declared, found, tuple(risks)))
 
 
@@ -158,7 +166,8 @@ def _possible_risks(old: Config, new: Config) -> Iterator[Risk]:
     """What would stop jobs on nodes that the old pools do not describe. Only the cluster knows if there are any."""
     possible = compare_possible_nodes(old, new)
     found = tuple(changes(possible))
-    for risk in (*driver_risks(possible, found), *node_risks(possible, found)):
+    on_nodes = node_risks_under_rollout(possible, node_risks(possible, found))
+    for risk in (*driver_risks_under_rollout(possible, found), *on_nodes):
         if risk.is_hazard or risk.evicts is not False:
             yield replace(risk, only_if_busy=True)
 

@@ -47,6 +47,8 @@ def _rollout_causes(snapshot: Snapshot) -> Iterator[Cause]:
             is_left_out = is_held or group.cordoned or not group.in_service
             if is_left_out:
                 message = "A rollout went on without nodes that are held, cordoned or down."
-                yield Cause("rollout-left-out", message, "Once they are back, run `gpuop rollout run`.", names, blocks=False)
+                yield Cause(
+                    "rollout-left-out", message, "Once they are back, run `gpuop rollout run`.", names, blocks=False
+                )
             else:
                 yield Cause("rollout-unfinished", "Nodes wait for their turn in a rollout.", _FIX, names)

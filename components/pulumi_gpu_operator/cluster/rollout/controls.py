@@ -47,7 +47,7 @@ def unhold(connection: Connection, names: Collection[str]) -> None:
 
 
 def prepare_update(connection: Connection, layouts: Mapping[str, Any] | None, labels: Mapping[str, str | None]) -> None:
-    """Before a change is written, sees to it that neither the operator nor a MIG manager can act on it by itself.
+    """Before a change is written, keeps the operator and the MIG managers from acting on it by themselves.
 
     `layouts` are the new MIG layouts, or None where they are not ours to read. `labels` has each node that a pool names,
     with the layout label that the pool gives it.

@@ -91,7 +91,9 @@ def require_install(connection: Connection) -> LiveInstall:
     if install := find_install(connection):
         return install
     message = f"The cluster at {connection.server} has no ClusterPolicy or GPUCluster."
-    raise refusal(Finding("resource-missing", "error", (), message, "Install the operator, or choose another --context."))
+    raise refusal(
+        Finding("resource-missing", "error", (), message, "Install the operator, or choose another --context.")
+    )
 
 
 def read_plan(connection: Connection, install: LiveInstall, overrides: Tree) -> Plan:

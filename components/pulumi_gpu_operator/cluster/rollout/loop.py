@@ -81,7 +81,9 @@ class RolloutLoop:
             if progress.halt and progress.halt.needs_user:
                 stuck_since = now if stuck_since is None else stuck_since
                 if is_late or now - stuck_since >= _PATIENCE_SECONDS:
-                    raise refusal(Finding(FAILED, "error", (), f"The rollout stopped: {progress.summary()}", progress.halt.fix))
+                    raise refusal(
+                        Finding(FAILED, "error", (), f"The rollout stopped: {progress.summary()}", progress.halt.fix)
+                    )
             else:
                 stuck_since = None
             if is_late:
@@ -100,7 +102,10 @@ class RolloutLoop:
         facts, fault = self._facts()
         if fault:
             raise refusal(fault)
-        nodes = [replace(node, acceptance=self._acceptance(node)) if awaits_acceptance(node) else node for node in facts.nodes]
+        nodes = [
+            replace(node, acceptance=self._acceptance(node)) if awaits_acceptance(node) else node
+            for node in facts.nodes
+        ]
         facts = replace(facts, nodes=nodes)
         step = next_step(facts)
         progress = progress_of(facts, step)

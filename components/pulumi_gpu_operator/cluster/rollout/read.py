@@ -4,12 +4,10 @@ import sys
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import cache
-from typing import NamedTuple
 
 from pulumi_gpu_operator.cluster.causes.upgrades import DAEMON_SET_TOLERATIONS
 from pulumi_gpu_operator.cluster.connection import Connection
 from pulumi_gpu_operator.cluster.jobs import owner_of, running_gpu_pods
-from pulumi_gpu_operator.cluster.live_objects import LiveWorkload
 from pulumi_gpu_operator.cluster.nodes import ROLLOUT_PHASE, is_in_service, nvidia_resources, taints_of
 from pulumi_gpu_operator.cluster.pods import NOT_READY, PodProblem, read_pod
 from pulumi_gpu_operator.core.kubernetes.selectors import Selectors, label_selector_matches
@@ -28,7 +26,9 @@ _PULL_FAILURES = ("ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrIm
 _NO_POOL = PoolPlan("", {}, {})
 
 
-def read_nodes(connection: Connection, install: LiveInstall, plan: Plan, policies: Mapping[str, Tree]) -> list[RolloutNode]:
+def read_nodes(
+    connection: Connection, install: LiveInstall, plan: Plan, policies: Mapping[str, Tree]
+) -> list[RolloutNode]:
     """Pods are read after nodes, so that a node which is seen cordoned is seen with all its jobs."""
     layouts = read_layouts(connection, install)
     layout_of = cache(lambda label: layout_digest(layouts, label))
@@ -62,7 +62,9 @@ def read_nodes(connection: Connection, install: LiveInstall, plan: Plan, policie
         driver = drivers.get(node.name)
         owner = daemon_sets.get(driver.daemon_set) if driver else None
         tolerations = [*owner.tolerations, *DAEMON_SET_TOLERATIONS] if owner else None
-        stalling = (str(each) for each in taints.get(node.name, []) if tolerations and not each.tolerated_by(tolerations))
+        stalling = (
+            str(each) for each in taints.get(node.name, []) if tolerations and not each.tolerated_by(tolerations)
+        )
         nodes[index] = replace(
             node,
             driver=driver,
@@ -86,8 +88,12 @@ def is_gpu_node(labels: Mapping[str, str]) -> bool:
     return labels.get(keys.GPU_PRESENT) == "true" or ROLLOUT_PHASE in labels
 
 
-def nodes_with_pod(connection: Connection, install: LiveInstall, selector: str, *, only_ready: bool = False) -> set[str]:
-    pods = (read_pod(item, is_driver=False) for item in connection.list("v1", "Pod", install.namespace, labels=selector))
+def nodes_with_pod(
+    connection: Connection, install: LiveInstall, selector: str, *, only_ready: bool = False
+) -> set[str]:
+    pods = (
+        read_pod(item, is_driver=False) for item in connection.list("v1", "Pod", install.namespace, labels=selector)
+    )
     return {pod.node for pod in pods if pod.ready or not only_ready}
 
 

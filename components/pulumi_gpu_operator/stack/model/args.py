@@ -16,6 +16,7 @@ from pulumi_gpu_operator.gpu.model.dra_driver import DraDriver
 from pulumi_gpu_operator.gpu.model.nvidia_driver import NvidiaDriverArgs
 from pulumi_gpu_operator.gpu.model.operator import Operator
 from pulumi_gpu_operator.gpu.model.policy import ClusterPolicySpec
+from pulumi_gpu_operator.gpu.model.rollout import Rollout
 from pulumi_gpu_operator.nfd.model.args import NodeFeatureDiscoveryArgs
 
 from .checks import Checks
@@ -79,6 +80,7 @@ class GpuOperatorArgs(ClusterPolicySpec):
     take_over: bool | None = None
     """Adopt the objects of an install that Helm, kubectl or OLM made, in place and with no operand restarted."""
     guard: Guard | None = None
+    rollout: Rollout | None = None
     wait: Wait | None = None
     verify: Verify | None = None
     alerts: Alerts | None = None

@@ -8,6 +8,7 @@ from pulumi_gpu_operator.core.overrides import overridden
 from pulumi_gpu_operator.core.product import Part
 from pulumi_gpu_operator.core.tree import Tree, get
 from pulumi_gpu_operator.stack.products import in_install_order, products_of
+from pulumi_gpu_operator.stack.rollout.plan import plan_object
 
 from .nodes import never_pruned, node_patches
 from .support import namespace, network_support, support_objects
@@ -41,6 +42,8 @@ def _parts(config: Config) -> Iterator[Part]:
         yield Part("namespace", "namespace", {"namespace": namespace(config)})
     if support := support_objects(config):
         yield Part("support", "support", support)
+    if "rollout" in config.values:
+        yield Part("support", "rollout", {"plan": plan_object(config)})
     if patches := node_patches(config):
         yield Part("support", "nodes", patches)
     if home := network_support(config):

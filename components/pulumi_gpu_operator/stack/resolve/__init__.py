@@ -17,6 +17,7 @@ from pulumi_gpu_operator.gpu.resolve.metrics import apply_metrics
 from pulumi_gpu_operator.gpu.resolve.overrides import apply_overrides
 from pulumi_gpu_operator.gpu.resolve.platform import apply_platform
 from pulumi_gpu_operator.gpu.resolve.proxy import apply_proxy
+from pulumi_gpu_operator.gpu.resolve.rollout import apply_rollout
 from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
 
 from .defaults import default_path, defaults, is_on_when_absent
@@ -52,6 +53,7 @@ def resolve(
         apply_addons,
         apply_proxy,
         _name_contents,
+        apply_rollout,
         apply_drivers,
         apply_verify,
         apply_mirror,

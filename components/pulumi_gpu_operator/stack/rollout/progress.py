@@ -65,7 +65,9 @@ def progress_of(facts: Facts, step: Step) -> Progress:
     nodes = []
     for node in facts.nodes:
         state, detail = _describe(node, facts)
-        nodes.append(NodeProgress(node.name, node.pool, state, node.driver.version if node.driver else "", detail, node.jobs))
+        nodes.append(
+            NodeProgress(node.name, node.pool, state, node.driver.version if node.driver else "", detail, node.jobs)
+        )
     order = (*_STATES, *_DONE)
     nodes.sort(key=lambda node: (order.index(node.state), node.name))
     return Progress(nodes, step.halt, step.finished, facts.paused)
