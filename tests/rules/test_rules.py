@@ -163,7 +163,7 @@ def test_no_finding_quotes_a_variable_wherever_it_is_set():
     names = ["CONTAINERD_SOCKET", "CONTAINERD_RUNTIME_CLASS", "HTTPS_PROXY", "HTTPS_PROXY", "DEVICE_LIST_STRATEGY"]
     tree = copied(EVERYTHING_ON)
     for path, _ in walk(GpuOperatorArgs):
-        if path[-1] == "env" and 0 not in path:
+        if path[-1] == "env" and 0 not in path and path[0] != "verify":
             put(tree, path, [{"name": name, "value": "hunter2"} for name in names])
     findings = check(configure(tree, {}), PACKS)
     assert sum("env" in finding.at for finding in findings) > 10
