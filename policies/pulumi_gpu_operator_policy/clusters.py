@@ -10,7 +10,7 @@ from .node_pools import ADDON, cluster_property
 from .resource import OURS, Resource
 
 WORKLOADS = {"Pod", "Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "Job", "CronJob"}
-_KINDS = {"Release", "Namespace", "ConfigMap", "ResourceQuota", "RuntimeClass", "Subscription", *WORKLOADS}
+_KINDS = {"Release", "Namespace", "ConfigMap", "ResourceQuota", "RuntimeClass", "Subscription", "NodePool", *WORKLOADS}
 _KINDS |= {"ClusterPolicy", "GPUCluster", "NVIDIADriver", "OCIRepository", *READERS_BY_KIND}
 _PROVIDER = "pulumi:providers:kubernetes"
 _CLOUD_CLUSTERS = {

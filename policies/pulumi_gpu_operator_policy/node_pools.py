@@ -1,4 +1,4 @@
-"""The GPU node pools of OKE, EKS, GKE and AKS, as facts."""
+"""The GPU node pools of OKE, EKS, GKE, AKS and Karpenter, as facts."""
 
 import base64
 import re
@@ -6,16 +6,18 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from pulumi_gpu_operator.clouds.karpenter.facts import pool_of_node_pool
 from pulumi_gpu_operator.core.comparison import is_unknown
 from pulumi_gpu_operator.core.deferred import UNKNOWN, NotKnown
 from pulumi_gpu_operator.core.kubernetes.taints import NodeTaint
 from pulumi_gpu_operator.core.tree import Tree, get, without_empty
 from pulumi_gpu_operator.fleet.cloud_nodes import INSTANCE_TYPE
+from pulumi_gpu_operator.fleet.clouds import GKE_ARM_TAINT, SPOT_TAINTS
 from pulumi_gpu_operator.fleet.gpus import find_gpu
 from pulumi_gpu_operator.fleet.shapes import find_shape
 from pulumi_gpu_operator.gpu.rules.neighbours import inside
 
-from .resource import Resource
+from .resource import OURS, Resource
 
 ADDON = "oci:containerengine/addon:addon"
 
@@ -27,7 +29,7 @@ _GPU_SHAPE = re.compile(
 _SYSTEMS = {"AL2023_.*STANDARD": "amzn2023", "BOTTLEROCKET_.*": "bottlerocket", "COS.*": "cos"}
 _REGISTERED_TAINTS = re.compile(r"--register-with-taints[= ]['\"]?([\w./=:,-]+)")
 _EFFECTS = {"NO_SCHEDULE": "NoSchedule", "NO_EXECUTE": "NoExecute", "PREFER_NO_SCHEDULE": "PreferNoSchedule"}
-_AKS_SPOT = "kubernetes.azure.com/scalesetpriority=spot:NoSchedule"
+_OUR_NODE_POOL = f"{OURS}KarpenterNodePool"
 
 
 class _PoolType(NamedTuple):
@@ -69,7 +71,11 @@ def _eks_taints(tree: Tree) -> list[str]:
 
 
 def _gke_taints(tree: Tree) -> list[str]:
-    return _api_taints(_read(tree, "nodeConfig.taints"))
+    taints = _api_taints(_read(tree, "nodeConfig.taints"))
+    shape = find_shape(_read(tree, "nodeConfig.machineType") or "")
+    if shape and shape.arch == "arm64":
+        taints.append(GKE_ARM_TAINT)
+    return taints
 
 
 def _oke_taints(tree: Tree) -> list[str]:
@@ -78,13 +84,15 @@ def _oke_taints(tree: Tree) -> list[str]:
     with suppress(ValueError):
         text += " " + base64.b64decode(_read(tree, "nodeMetadata.user_data") or "").decode(errors="replace")
     taints = ",".join(_REGISTERED_TAINTS.findall(text)).split(",")
+    if inside(tree, "nodeConfigDetails", "placementConfigs", 0, "preemptibleNodeConfig"):
+        taints.append(SPOT_TAINTS["oke"])
     return [taint for taint in taints if NodeTaint.parse(taint).effect in _EFFECTS.values()]
 
 
 def _aks_taints(tree: Tree) -> list[str]:
     taints = list(_read(tree, "nodeTaints") or [])
     if _read(tree, "scaleSetPriority", "priority") == "Spot":
-        taints.append(_AKS_SPOT)
+        taints.append(SPOT_TAINTS["aks"])
     return taints
 
 
@@ -133,6 +141,8 @@ def _pool_type(token: str) -> _PoolType | None:
 
 def pool_of(resource: Resource) -> Tree | None:
     """A node pool with NVIDIA GPUs as a Pool, in which a field may be UNKNOWN. None for any other resource."""
+    if resource.kind == "NodePool":
+        return _karpenter_pool(resource)
     pool_type = _pool_type(resource.type)
     if pool_type is None:
         return None
@@ -151,6 +161,13 @@ def pool_of(resource: Resource) -> Tree | None:
     taints = _or_unknown(lambda: list(dict.fromkeys(pool_type.taints(tree))))
     facts = without_empty({**gpus, "nodes": nodes, "os": _os(tree)})
     return {"name": resource.name, "labels": labels, "taints": taints, **facts}
+
+
+def _karpenter_pool(resource: Resource) -> Tree | None:
+    # One of ours is a pool of its component's description already.
+    if not resource.type.startswith("kubernetes:karpenter.sh/") or resource.is_inside(_OUR_NODE_POOL):
+        return None
+    return pool_of_node_pool(resource.properties, resource.source.text("metadata.name") or resource.name)
 
 
 def _os(tree: Tree) -> str | None:

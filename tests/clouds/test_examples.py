@@ -3,6 +3,7 @@
 import json
 import runpy
 
+from clouds.test_pools import MOCKS
 from harness import mocks
 from harness.reference import ROOT
 
@@ -67,3 +68,14 @@ def test_each_cluster_gets_its_own_operator_after_staging():
     }
     assert {spec["dcgmExporter"]["serviceMonitor"]["interval"] for spec in policies.values()} == {"30s"}
     assert run.one("pulumi:index:Stash", "staging-status").urn in run.one("GpuOperator", "serving").dependencies
+
+
+def test_the_training_pool_is_placed_in_its_network():
+    config = {"kubeconfig": "k", "clusterName": "c", "nodeRole": "nodes", "ami": "al2023@v20260810"}
+    run = example("eks-training", config, **MOCKS)
+    spec = run.one("EC2NodeClass").inputs["spec"]
+    assert spec["placementGroupSelector"] == {"name": "close-together"}
+    assert spec["securityGroupSelectorTerms"] == [{"tags": {"karpenter.sh/discovery": "c"}}, {"id": "train-id"}]
+    assert len(spec["networkInterfaces"]) == 33
+    assert run.one("NodePool").provider == run.one("pulumi:providers:kubernetes").urn
+    assert run.one("DaemonSet", "gpu-efa-device-plugin-train")

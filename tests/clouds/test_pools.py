@@ -43,8 +43,11 @@ IMAGES = {
 }
 SOURCES = [{"imageId": key, "sourceName": name, "sourceType": "IMAGE"} for key, name in IMAGES.items()]
 MOCKS = {
-    "invokes": {"oci:ContainerEngine/getNodePoolOption:getNodePoolOption": {"sources": SOURCES}},
-    "outputs": {TEMPLATE: {"latestVersion": 3}},
+    "invokes": {
+        "oci:ContainerEngine/getNodePoolOption:getNodePoolOption": {"sources": SOURCES},
+        "aws:eks/getCluster:getCluster": {"vpcConfig": {"vpcId": "vpc", "clusterSecurityGroupId": "sg-cluster"}},
+    },
+    "outputs": {TEMPLATE: {"latestVersion": 3}, "aws:ec2/placementGroup:PlacementGroup": {"name": "close-together"}},
 }
 TAINTS = ["team=ml:NoSchedule", "gpu:NoExecute"]
 LABELS = {"gpuop/pool": "my-gpus"}
@@ -140,6 +143,28 @@ def test_okes_cloud_init_keeps_user_text_as_text(tmp_path):
     assert done.stdout.splitlines() == ["bootstrap", "--kubelet-extra-args", flags]
     assert (tmp_path / "started").read_text() == "it's {here} $HOME"
     assert shlex.split(script.splitlines()[-2]) == ["bash", "/var/run/oke-init.sh", "--kubelet-extra-args", flags]
+
+
+def test_stock_ubuntu_on_oke_installs_oracles_package_and_retries(tmp_path):
+    own = {"imageId": "ubuntu", "kubernetesVersion": "v1.34.1"}
+    script = text(sent("oke", own, os="ubuntu24.04", taints=TAINTS[:1])["nodeMetadata"]["user_data"])
+    assert "oke_init_script" not in script
+    # Stand-ins are all that the script can reach. Each fails once, and installing the package brings `oke`.
+    once = 'echo "${0##*/} $*" >>calls; [ -e "$0.tried" ] || { : >"$0.tried"; exit 1; }'
+    install = f'case "$*" in *install*) {shutil.which("mv")} packaged oke;; esac'
+    for name, body in {"sleep": "", "apt-get": f"{once}\n{install}", "packaged": once}.items():
+        (tmp_path / name).write_text(f"#!/bin/sh\n{body}\n")
+        (tmp_path / name).chmod(0o755)
+    (tmp_path / "os-release").write_text("VERSION_CODENAME=noble")
+    for folder in ("/usr/libexec/", "/etc/apt/sources.list.d/", "/etc/"):
+        script = script.replace(folder, "./")
+    subprocess.run([shutil.which("bash"), "-c", script], cwd=tmp_path, env={"PATH": str(tmp_path)}, check=True)
+    assert (tmp_path / "oke-node.list").read_text().endswith("/ubuntu-noble/kubernetes-1.34 stable main\n")
+    assert (tmp_path / "calls").read_text().splitlines() == [
+        *["apt-get update --error-on=any"] * 2,
+        "apt-get -o DPkg::Lock::Timeout=300 install -y oci-oke-node-all-1.34.1",
+        *["oke bootstrap --kubelet-extra-args --register-with-taints=team=ml:NoSchedule"] * 2,
+    ]
 
 
 def test_eks():
@@ -307,3 +332,62 @@ def test_no_sdk_is_imported_until_it_is_used():
     sdks = "{'pulumi_oci', 'pulumi_aws', 'pulumi_gcp', 'pulumi_azure_native'}"
     program = f"import sys, pulumi_gpu_operator as gpu; gpu.OkeGpuAddons, gpu.deploy; print({sdks} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == "set()\n"
+
+
+def test_gkes_arm_taint_is_tolerated_and_left_to_gke():
+    run = mocks.run(lambda: gpu.deploy("gpu", described("gke", shape="a4x-highgpu-4g")) and None, **MOCKS)
+    toleration = {"key": "kubernetes.io/arch", "operator": "Equal", "value": "arm64", "effect": "NoSchedule"}
+    assert toleration in run.one("ClusterPolicy").inputs["spec"]["daemonsets"]["tolerations"]
+    assert toleration in run.one("DaemonSet").inputs["spec"]["template"]["spec"]["tolerations"]
+    assert "taints" not in run.one(TYPES["gke"]).inputs["nodeConfig"]
+
+
+def test_aks_gets_the_ubuntu_that_the_pool_names():
+    assert [sent("aks", os=os)["osSKU"] for os in ("ubuntu22.04", "ubuntu24.04")] == ["Ubuntu2204", "Ubuntu2404"]
+    assert sent("aks", {"osSku": "Ubuntu"}, os="ubuntu22.04")["osSKU"] == "Ubuntu"
+
+
+def test_the_autoscaler_is_told_what_an_empty_pool_would_advertise():
+    renamed = {"timeSlicing": {"replicas": 4, "renameByDefault": True}}
+    hint, label = "k8s.io/cluster-autoscaler/node-template/resources/", "k8s.amazonaws.com/accelerator"
+    run = created("eks", None, SCALED, sharing=renamed)
+    group = run.one(TYPES["eks"]).inputs
+    assert group["tags"] == {f"{hint}nvidia.com/gpu": "0", f"{hint}nvidia.com/gpu.shared": "4"}
+    # With the label, the autoscaler would take a node without nvidia.com/gpu for one that never starts.
+    assert label not in group["labels"]
+    assert run.one(TEMPLATE).inputs == created("eks").one(TEMPLATE).inputs
+    whole = sent("eks", None, SCALED)
+    assert (label in whole["labels"], "tags" in whole) == (True, False)
+    tags = sent("aks", None, SCALED, sharing=renamed)["tags"]
+    assert tags["k8s.io_cluster-autoscaler_node-template_resources_nvidia.com_gpu.shared"] == "4"
+
+
+def test_an_eks_node_group_with_efa():
+    efa = {"shape": "p5.48xlarge", "fabric": {"type": "efa"}}
+    run = created("eks", **efa)
+    template = run.one(TEMPLATE).inputs
+    interfaces = template["networkInterfaces"]
+    assert [(each["networkCardIndex"], each["deviceIndex"], each["interfaceType"]) for each in interfaces] == [
+        (0, 0, "interface"),
+        (0, 1, "efa-only"),
+        *((card, 0, "efa-only") for card in range(1, 32)),
+    ]
+    assert {tuple(each["securityGroups"]) for each in interfaces} == {("sg-cluster", "gpus-efa-id")}
+    assert template["placement"] == {"groupName": "close-together"}
+    assert run.one("PlacementGroup").inputs == {"strategy": "cluster"}
+    group, itself = run.one("SecurityGroup").inputs, [{"protocol": "-1", "fromPort": 0, "toPort": 0, "self": True}]
+    assert (group["vpcId"], group["ingress"], group["egress"]) == ("vpc", itself, itself)
+
+    run = created("eks", {"capacityBlock": True, "securityGroupIds": ["mine"]}, {"reservation": "cr-1"}, **efa)
+    template = run.one(TEMPLATE).inputs
+    assert not run.of_type("PlacementGroup") and not {"placement", "vpcSecurityGroupIds"} & template.keys()
+    assert template["networkInterfaces"][0]["securityGroups"] == ["mine", "gpus-efa-id"]
+
+
+def test_a_gke_pool_with_rdma():
+    own = {"zones": ["a"], "placementPolicy": "rack"}
+    pool = sent("gke", own, shape="a4x-highgpu-4g", fabric={"type": "roce"})
+    assert pool["networkConfig"] == {"acceleratorNetworkProfile": "auto"}
+    assert pool["placementPolicy"] == {"type": "COMPACT", "policyName": "rack"}
+    assert pool["nodeConfig"]["gvnic"] == {"enabled": True}
+    assert pool["nodeConfig"]["labels"]["cloud.google.com/gke-networking-dra-driver"] == "true"

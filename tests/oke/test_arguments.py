@@ -34,7 +34,7 @@ def serious(tree):
 
 def test_with_nothing_set_nfd_comes_first_and_the_standalone_plugin_goes():
     assert addon_requests(resolve(GpuOperatorArgs())) == [
-        {"addonName": NFD, "configurations": []},
+        {"addonName": NFD, "configurations": [{"key": "master.replicaCount", "value": "1"}]},
         {
             "addonName": GPU,
             "version": "v25.10.1",
@@ -138,7 +138,7 @@ def test_oracles_own_stack_comes_out_key_for_key():
         "mig": {"strategy": "single"},
     }
     assert arguments(tree) == {
-        NFD: {},
+        NFD: {"master.replicaCount": "1"},
         GPU: {
             "cdi.default": "true",
             "cdi.enabled": "true",

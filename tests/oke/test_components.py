@@ -49,7 +49,9 @@ def test_wire_names_and_no_need_of_kubernetes():
         "overrideExisting": False,
         "removeAddonResourcesOnDelete": True,
     }
-    assert run.one(ADDON, "gpu-NodeFeatureDiscovery").inputs["configurations"] == []
+    assert run.one(ADDON, "gpu-NodeFeatureDiscovery").inputs["configurations"] == [
+        {"key": "master.replicaCount", "value": "1"}
+    ]
     assert {resource.type.rpartition(":")[2] for resource in run.resources} == {
         "OkeGpuAddons",
         "Addon",

@@ -92,9 +92,11 @@ def test_model_to_arguments_to_model_is_the_identity(values):
         "okeAddons": {
             "clusterId": "ocid1.cluster.oc1..a",
             "gpuOperator": {"version": "v25.3.4", "disableNvidiaGpuPlugin": False},
-            "networkOperator": {"version": "v25.7.0"},
-            "certManager": {},
-        }
+            # An add-on with no argument would be sent one at its default.
+            "networkOperator": {"version": "v25.7.0", "admissionControllers": False},
+            "certManager": {"numOfReplicas": 2},
+        },
+        "nfd": {"master": {"replicaCount": 2}},
     }
     for path, value in values.items():
         put(tree, path, value)

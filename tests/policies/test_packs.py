@@ -177,7 +177,14 @@ def test_addons_of_one_cluster_are_judged_together():
 
 USER_DATA = base64.b64encode(b"bash init.sh --kubelet-extra-args '--register-with-taints=sku=gpu:NoSchedule'").decode()
 TAINT = {"key": "sku", "value": "gpu", "effect": "NO_SCHEDULE"}
+G6_FAMILY = {"key": "karpenter.k8s.aws/instance-family", "operator": "In", "values": ["g6"]}
 POOLS = {
+    "kubernetes:karpenter.sh/v1:NodePool": {
+        "apiVersion": "karpenter.sh/v1",
+        "kind": "NodePool",
+        "metadata": {"name": "nodes"},
+        "spec": {"template": {"spec": {"requirements": [G6_FAMILY], "taints": [TAINT | {"effect": "NoSchedule"}]}}},
+    },
     "oci:ContainerEngine/nodePool:NodePool": {"nodeShape": "VM.GPU.A10.1", "nodeMetadata": {"user_data": USER_DATA}},
     "azure-native:containerservice/v20240901:AgentPool": {
         "vmSize": "Standard_NV12s_v3",

@@ -11,8 +11,9 @@ from pulumi_gpu_operator.fleet.mig import Geometry, Instances, in_words
 from pulumi_gpu_operator.fleet.pools import is_labelled_for_user, largest_size
 from pulumi_gpu_operator.fleet.resolved import ResolvedPool
 from pulumi_gpu_operator.gpu.predict import node_setup
-from pulumi_gpu_operator.gpu.predict.capacity import capacity, workload_targets
+from pulumi_gpu_operator.gpu.predict.capacity import capacity
 from pulumi_gpu_operator.gpu.predict.operands import Workload, workloads
+from pulumi_gpu_operator.stack.targets import pool_targets
 
 from .inputs import fact_options, load
 from .output import echo_json, finish, table
@@ -45,7 +46,7 @@ def command(files: tuple[str, ...], form: str, facts: Tree) -> None:
 
 
 def _plan(config: Config) -> Tree:
-    targets = workload_targets(config)
+    targets = pool_targets(config)
     return {
         "release": config.release.version,
         "pools": [{**_pool(config, pool), "target": targets[pool["name"]]} for pool in config["pools"] or []],
@@ -145,6 +146,8 @@ def _details(pool: Tree) -> Iterator[str]:
         yield from layout.get("drawing", [])
     if pool["labelsToAdd"]:
         yield "Label its nodes: kubectl label --overwrite node NODE " + _pairs(pool["labelsToAdd"])
+    if requests := pool["target"].get("fabricResources"):
+        yield f"To use the fabric, a pod on a whole node also requests: {_pairs(requests)}"
     yield f"Workloads select: {_pairs(pool['target']['nodeSelector'])}"
 
 

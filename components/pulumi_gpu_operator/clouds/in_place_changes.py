@@ -17,3 +17,13 @@ OKE_REPLACES = tuple(
     f"cloud.oke.{key}" for key in ("clusterId", "compartmentId", "subnetId", "availabilityDomains", "computeClusterId")
 )
 """On OKE only these do, and the rest reach only new nodes."""
+
+
+NEVER_CLEARED = {
+    "oke": (
+        *("cloud.spot", "cloud.reservation", "cloud.tags", "cloud.oke.nsgIds", "cloud.oke.sshPublicKey"),
+        *("cloud.oke.podSubnetIds", "cloud.oke.podNsgIds", "cloud.oke.maxPodsPerNode"),
+    ),
+    "gke": ("cloud.gke.serviceAccount",),
+}
+"""The provider computes these when they are absent, so removing one leaves its old value in the cloud."""

@@ -10,6 +10,7 @@ from pulumi_gpu_operator.core.model.scalars import Count, PlainText, Text
 from .aks.model import AksPool
 from .eks.model import EksPool
 from .gke.model import GkePool
+from .karpenter.model import KarpenterPool
 from .oke.model import OkePool
 
 
@@ -23,7 +24,7 @@ class Autoscaling(Model):
 
 
 class CloudPool(Model):
-    """Creates the pool's nodes in a cloud. Set one of `oke`, `eks`, `gke` and `aks`, and the pool's `shape`."""
+    """Creates the pool's nodes in a cloud. Set one of `oke`, `eks`, `gke`, `aks` and `karpenter`, and a `shape`."""
 
     autoscaling: Autoscaling | None = None
     spot: bool | None = None
@@ -38,3 +39,4 @@ class CloudPool(Model):
     eks: EksPool | None = None
     gke: GkePool | None = None
     aks: AksPool | None = None
+    karpenter: KarpenterPool | None = None

@@ -7,11 +7,10 @@ from typing import NamedTuple
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.kubernetes.taints import NodeTaint
 from pulumi_gpu_operator.core.tree import Path, Tree
-from pulumi_gpu_operator.fleet.clouds import cloud_of, cloud_taints
+from pulumi_gpu_operator.fleet.clouds import cloud_of, cloud_taints, is_arm
 from pulumi_gpu_operator.fleet.resolved import ResolvedPool
-from pulumi_gpu_operator.fleet.shapes import find_shape
 
-from .resolve import disk_size, node_image, shape_name
+from .resolve import disk_size, fabric_of, node_image, shape_name
 
 _EFFECTS = {"NoSchedule": "NO_SCHEDULE", "PreferNoSchedule": "PREFER_NO_SCHEDULE", "NoExecute": "NO_EXECUTE"}
 
@@ -28,8 +27,12 @@ class CheckedPool(NamedTuple):
 
     @property
     def own(self) -> Tree:
-        """The settings that only its cloud has."""
-        return dict(self.cloud[cloud_of(self.pool) or ""])
+        """The settings that only its cloud, or Karpenter, has."""
+        return dict(self.cloud[cloud_of(self.pool) or "karpenter"])
+
+    @property
+    def fabric(self) -> str | None:
+        return fabric_of(self.pool)
 
     @property
     def shape(self) -> str:
@@ -37,8 +40,7 @@ class CheckedPool(NamedTuple):
 
     @property
     def is_arm(self) -> bool:
-        known = find_shape(self.pool["shape"])
-        return known.arch == "arm64" if known else self.pool.get("gpu", "").startswith(("GH", "GB"))
+        return is_arm(self.pool)
 
     @property
     def image(self) -> str:
@@ -71,9 +73,10 @@ class CheckedPool(NamedTuple):
 
 
 def cloud_pools(config: Config, cloud: str | None = None) -> Iterator[tuple[Path, ResolvedPool]]:
-    """The pools that have `cloud`, or only those of one cloud, each with its path."""
+    """The pools that have `cloud`, or only those of one cloud or of `karpenter`, each with its path."""
     for index, pool in enumerate(config["pools"] or []):
-        if config["pools", index, "cloud"] is not None and cloud in (None, cloud_of(pool)):
+        settings = config["pools", index, "cloud"]
+        if settings is not None and (cloud is None or cloud in settings):
             yield ("pools", index), pool
 
 

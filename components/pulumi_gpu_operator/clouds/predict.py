@@ -13,8 +13,9 @@ from pulumi_gpu_operator.fleet.pools import largest_size
 from pulumi_gpu_operator.fleet.resolved import ResolvedPool
 from pulumi_gpu_operator.gpu.predict.existing_nodes import nodes_of, pools_of
 
-from .in_place_changes import IN_PLACE, OKE_REPLACES
-from .resolve import aks_name, clouds_driver, disk_size, node_image, oke_cluster_id, shape_name
+from .aks.images import os_sku
+from .in_place_changes import IN_PLACE, NEVER_CLEARED, OKE_REPLACES
+from .resolve import aks_name, clouds_driver, disk_size, fabric_of, node_image, oke_cluster_id, shape_name
 
 _SCALE_DOWN = "To move the workloads at your own pace, add a new pool, and scale this one to zero first."
 
@@ -22,9 +23,15 @@ _SCALE_DOWN = "To move the workloads at your own pace, add a new pool, and scale
 def machine_risks(old: Config, new: Config) -> Iterator[Risk]:
     pools = pools_of(new)
     for name, before in pools_of(old).items():
-        if (cloud := cloud_of(before)) is None or largest_size(before) == 0:
+        cloud, after = cloud_of(before), pools.get(name, {})
+        if cloud is None:
             continue
-        after, nodes = pools.get(name, {}), nodes_of(old, before)
+        if cloud_of(after) == cloud:
+            # This is about the cloud's pool and not its nodes, so it holds for an empty pool too.
+            yield from _not_cleared(name, cloud, machine(old, before), machine(new, after))
+        if largest_size(before) == 0:
+            continue
+        nodes = nodes_of(old, before)
         if cloud_of(after) != cloud:
             message = (
                 f"This deletes the nodes of pool `{name}`, as renaming the pool does too. Their workloads are evicted."
@@ -51,9 +58,12 @@ def machine(config: Config, pool: ResolvedPool) -> Tree:
         **{f"cloud.{key}": pool["cloud"].get(key) for key in ("spot", "reservation", "tags")},
         **{f"cloud.{cloud}.{key}": value for key, value in own.items()},
     }
+    if cloud in ("eks", "gke"):
+        settings["fabric"] = fabric_of(pool)
     if cloud == "oke":
         settings["cloud.oke.clusterId"] = oke_cluster_id(config, pool)
     elif cloud == "aks":
+        settings["cloud.aks.osSku"] = os_sku(pool)
         settings["cloud.aks.name"] = aks_name(pool)
         settings["driver.enabled"] = clouds_driver(config, pool)
     elif cloud == "gke":
@@ -63,6 +73,18 @@ def machine(config: Config, pool: ResolvedPool) -> Tree:
         # The default user data holds the taints.
         settings["cloud.eks.userData"] = pool["taints"]
     return {key: _unordered(as_written(value)) for key, value in settings.items()}
+
+
+def _not_cleared(name: str, cloud: str, before: Tree, after: Tree) -> Iterator[Risk]:
+    removed = [key for key in NEVER_CLEARED.get(cloud, ()) if before.get(key) is not None and after.get(key) is None]
+    if removed:
+        message = (
+            f"{cloud.upper()}'s provider cannot clear {_listed(removed)}, so pool `{name}` would keep the old value."
+        )
+        if "cloud.spot" in removed:
+            message += " Its nodes would stay preemptible, with a taint that operands no longer tolerate."
+        fix = "Keep the setting, or add a new pool without it and remove this one."
+        yield hazard("setting-not-cleared", "pools", message, [name, [[key, before[key]] for key in removed]], fix)
 
 
 def _edits(name: str, cloud: str, before: Tree, after: Tree) -> Iterator[Risk]:

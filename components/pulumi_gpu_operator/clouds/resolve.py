@@ -12,11 +12,23 @@ from pulumi_gpu_operator.fleet.shapes import find_shape
 _DEFAULT_DISK_GB = 200
 # What each cloud gives GPU nodes unless told otherwise.
 _DEFAULT_IMAGES = {"oke": "ol", "eks": "al2023", "gke": "cos", "aks": "ubuntu"}
+IMAGE_OS = {"al2023": "amzn", "bottlerocket": "bottlerocket", "ubuntu": "ubuntu", "cos": "cos"}
+"""How the `os` of each family of images starts."""
+
+
+def host_cloud(config: Config, pool: ResolvedPool) -> str:
+    """The cloud that a pool with `cloud` runs in. Under Karpenter, the platform says which."""
+    return cloud_of(pool) or ("aks" if config["platform"] == "aks" else "eks")
+
+
+def fabric_of(pool: ResolvedPool) -> str | None:
+    fabric: str | None = known(pool.get("fabric", {}).get("type"))
+    return fabric
 
 
 def node_image(config: Config, pool: ResolvedPool) -> str:
     """The family of the nodes' image: ol, al2023, bottlerocket, cos, azurelinux or ubuntu."""
-    cloud, os = cloud_of(pool) or "", pool.get("os", "")
+    cloud, os = host_cloud(config, pool), pool.get("os", "")
     platform, _, named = (config["platform"] or "").partition("-")
     if named and platform == cloud:
         return str(named)

@@ -15,7 +15,9 @@ NodeGroup = TypeVar("NodeGroup")
 class Part:
     """Objects that belong together, and that one component parents."""
 
-    role: Literal["namespace", "support", "nfd", "operator", "operand", "policy", "driver", "network", "extra"]
+    role: Literal[
+        "namespace", "support", "nfd", "operator", "operand", "policy", "driver", "network", "karpenter", "extra"
+    ]
     name: str
     objects: dict[str, Tree]
     """By purpose, which names the Pulumi resource and so must never change."""

@@ -4,7 +4,6 @@ from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.tree import Tree, get
 
 from . import labels
-from .clouds import cloud_of
 from .resolved import ResolvedPool
 
 
@@ -25,7 +24,7 @@ def labels_of(pool: ResolvedPool) -> Tree:
 
 
 def is_labelled_for_user(pool: ResolvedPool) -> bool:
-    return bool(cloud_of(pool) or pool.get("nodeNames"))
+    return "cloud" in pool or bool(pool.get("nodeNames"))
 
 
 def covers_cluster(config: Config) -> bool:

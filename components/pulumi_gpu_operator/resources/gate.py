@@ -19,11 +19,11 @@ import pulumi.dynamic
 
 from pulumi_gpu_operator.cluster.removal import Subject
 from pulumi_gpu_operator.core.deferred import when_resolved
-from pulumi_gpu_operator.core.tree import Tree, digest
+from pulumi_gpu_operator.core.tree import Tree, digest, pick
 
 from .gate_providers import AnchorProvider, GateProvider
 from .hooks import hooks
-from .provider import ProviderCluster
+from .provider import ProviderCluster, as_seen
 from .pulumi_internals import mocked, registered
 
 _CHOSEN_IN_STACK = ("kubeconfig", "context", "cluster", "renderYamlToDirectory")
@@ -150,3 +150,9 @@ def _dynamic_provider() -> pulumi.ProviderResource:
     if stack not in _providers:
         _providers[stack] = pulumi.ProviderResource(_DYNAMIC_PACKAGE, "gpuop")
     return _providers[stack]
+
+
+def witness_of(resource: pulumi.Resource) -> Tree:
+    """Without the generation, so that the gate changes only when the object is made anew."""
+    seen = as_seen(resource)
+    return seen | {"metadata": seen["metadata"].apply(lambda metadata: pick(metadata, ("name", "namespace", "uid")))}

@@ -19,12 +19,13 @@ from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import when_resolved
 from pulumi_gpu_operator.core.findings import ConfigError
 from pulumi_gpu_operator.core.product import Part
-from pulumi_gpu_operator.core.tree import Tree, digest, get, pick
+from pulumi_gpu_operator.core.tree import Tree, digest, get
 
 from .crds import WITNESS_KINDS, Crds
 from .expectations import expect
-from .gate import Gates, access_of, owner_of
+from .gate import Gates, access_of, owner_of, witness_of
 from .hooks import at_the_end, in_thread, value_of
+from .karpenter import KarpenterNodePool
 from .lone_drivers import LoneDriver
 from .objects import (
     AS_MANAGER,
@@ -40,7 +41,7 @@ from .objects import (
     token,
 )
 from .pause import Pauses
-from .provider import ProviderCluster, as_seen
+from .provider import ProviderCluster
 from .pulumi_internals import mocked, registered
 from .rollout import NodeHolds
 from .tokens import OPERAND_TOKENS
@@ -54,7 +55,7 @@ _STAGES = (
     ("operand",),
     ("driver",),
     ("policy",),
-    ("nodes",),
+    ("nodes", "karpenter"),
 )
 
 
@@ -154,11 +155,15 @@ class Install:
             at_the_end(lambda: [*specs, *(driver.resource for driver in self._lone_drivers)]),
             protects_jobs=self._guarded and bool(specs or "operator" in roles),
             selectors=selectors if only_drivers else None,
-            witness=_witness(self.resources[0][1]) if self.resources else None,
+            witness=witness_of(self.resources[0][1]) if self.resources else None,
             stops_upgrades=bool(self.of_kind(*POLICY_KINDS)),
         )
 
     def _register(self, part: Part, after: list[pulumi.Resource]) -> list[pulumi.Resource]:
+        if part.role == "karpenter":
+            pool = KarpenterNodePool(self._component, self._config, part, self._cluster, after, self._adjustments)
+            self.resources += [(part.objects[purpose], resource) for purpose, resource in pool.made.items()]
+            return [pool.gate]
         prefix = f"{self._name}-{part.name}"
         if part.role == "driver":
             prefix = f"{self._name}-nvidia-driver-{part.name}" if self._grouped else self._name
@@ -233,9 +238,3 @@ class Install:
             if live and made_namespace(live):
                 args.opts.import_ = like["metadata"]["name"]
         return pulumi.ResourceTransformResult(args.props, args.opts)
-
-
-def _witness(resource: pulumi.Resource) -> Tree:
-    """Without the generation, so that the gate changes only when the object is made anew."""
-    seen = as_seen(resource)
-    return seen | {"metadata": seen["metadata"].apply(lambda metadata: pick(metadata, ("name", "namespace", "uid")))}

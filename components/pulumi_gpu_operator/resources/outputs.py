@@ -9,8 +9,8 @@ import pulumi
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import UNKNOWN, NotKnown
 from pulumi_gpu_operator.core.tree import scalars_in
-from pulumi_gpu_operator.gpu.predict.capacity import workload_targets
 from pulumi_gpu_operator.stack.images import images
+from pulumi_gpu_operator.stack.targets import pool_targets
 
 from .configure import Settled
 
@@ -45,4 +45,4 @@ def image_lists(config: Config) -> dict[str, list[str]]:
     }
 
 
-pools = predicted(workload_targets)
+pools = predicted(pool_targets)

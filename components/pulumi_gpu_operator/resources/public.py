@@ -1,6 +1,7 @@
 """The components that `pulumi_gpu_operator` exports. A cloud's SDK is imported only when its component is made."""
 
 from .cloud.aks import AksGpuNodePool
+from .cloud.efa import EfaNetwork
 from .cloud.eks import EksGpuNodePool
 from .cloud.gke import GkeGpuNodePool
 from .cloud.oke import OkeGpuNodePool
@@ -12,6 +13,7 @@ from .standalone import NodeFeatureDiscovery, NvidiaDriver
 
 __all__ = [
     "AksGpuNodePool",
+    "EfaNetwork",
     "EksGpuNodePool",
     "GkeGpuNodePool",
     "GpuOperator",

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from pulumi_gpu_operator.clouds.eks.efa import plugin_risks
+from pulumi_gpu_operator.clouds.karpenter.drift import karpenter_risks
 from pulumi_gpu_operator.clouds.oke.predict import network_addon_risks
 from pulumi_gpu_operator.clouds.predict import machine_risks
 from pulumi_gpu_operator.core.config import Config
@@ -151,6 +153,8 @@ def _predict(old: Config, new: Config) -> Impact:
     risks = [
         *machine_risks(old, new),
         *driver_risks_under_rollout(declared, found),
+        *karpenter_risks(old, new),
+        *plugin_risks(old, new),
         *network_addon_risks(old, new),
         *node_risks_under_rollout(declared, node_risks(declared, found)),
         *install_risks(declared, found),

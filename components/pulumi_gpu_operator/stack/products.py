@@ -1,5 +1,6 @@
 """The products that a description can install."""
 
+from pulumi_gpu_operator.clouds.product import CLOUD_POOLS
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.product import Product
 from pulumi_gpu_operator.core.tree import get
@@ -18,12 +19,12 @@ def has_network(config: Config) -> bool:
 
 
 def products_of(config: Config) -> list[Product[Nodes]]:
-    return [GPU_OPERATOR, NFD, *_network(config)]
+    return [GPU_OPERATOR, NFD, *_network(config), CLOUD_POOLS]
 
 
 def in_install_order(config: Config) -> list[Product[Nodes]]:
     """Both operators find their devices by NFD's labels, and nvidia-peermem needs the NIC driver."""
-    return [NFD, *_network(config), GPU_OPERATOR]
+    return [NFD, *_network(config), GPU_OPERATOR, CLOUD_POOLS]
 
 
 def _network(config: Config) -> list[Product[Nodes]]:

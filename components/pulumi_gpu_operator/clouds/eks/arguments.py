@@ -1,14 +1,19 @@
 """The arguments of an EKS node group and its launch template, as pulumi-aws takes them."""
 
 import shlex
+from typing import Any
 
+from pulumi_gpu_operator.clouds.autoscaler import advertises_plain_gpus, corrected_capacity
 from pulumi_gpu_operator.clouds.pool import CheckedPool, in_base64
 from pulumi_gpu_operator.core.deferred import when_resolved
 from pulumi_gpu_operator.core.tree import Tree, without_empty
 from pulumi_gpu_operator.fleet.clouds import starting_size
 
+from .efa import efa_resources, interfaces
+
 # The disk that holds container images. Bottlerocket keeps them apart from its root volume.
 IMAGE_DISKS = {"al2023": "/dev/xvda", "bottlerocket": "/dev/xvdb", "ubuntu": "/dev/sda1"}
+_RESOURCE_TAG = "k8s.io/cluster-autoscaler/node-template/resources/"
 
 
 def node_group(chosen: CheckedPool) -> Tree:
@@ -20,9 +25,9 @@ def node_group(chosen: CheckedPool) -> Tree:
         "node_role_arn": own["nodeRoleArn"],
         "subnet_ids": own["subnetIds"],
         "scaling_config": {"desired_size": size, "min_size": fewest, "max_size": most},
-        "labels": chosen.labels,
+        "labels": _autoscaler_labels(chosen) | chosen.labels,
         "taints": [without_empty(taint) for taint in chosen.api_taints],
-        "tags": chosen.cloud.get("tags"),
+        "tags": (_autoscaler_tags(chosen) | chosen.cloud.get("tags", {})) or None,
     }
     # With an image in the template, EKS refuses a type.
     if "imageId" not in own:
@@ -34,6 +39,50 @@ def node_group(chosen: CheckedPool) -> Tree:
         arguments["capacity_type"] = "SPOT" if chosen.cloud.get("spot") else "ON_DEMAND"
         arguments["instance_types"] = [chosen.shape]
     return arguments
+
+
+def _autoscaler_labels(chosen: CheckedPool) -> dict[str, str]:
+    """With this label the autoscaler waits for a new node's nvidia.com/gpu, and for ever on one that has none."""
+    if chosen.bounds and advertises_plain_gpus(chosen.config, chosen.pool):
+        return {"k8s.amazonaws.com/accelerator": "nvidia"}
+    return {}
+
+
+def _autoscaler_tags(chosen: CheckedPool) -> dict[str, str]:
+    """They go on the node group alone: a change to the launch template would replace the nodes."""
+    if not chosen.bounds:
+        return {}
+    resources = corrected_capacity(chosen.config, chosen.pool) | efa_resources(chosen.pool)
+    return {_RESOURCE_TAG + name: str(count) for name, count in resources.items()}
+
+
+def efa_security_group(vpc_id: Any) -> Tree:
+    """EFA's traffic is not IP, so only rules that name the group itself let it through, in both directions."""
+    within_group = {"protocol": "-1", "from_port": 0, "to_port": 0, "self": True}
+    return {
+        "description": "EFA traffic among the nodes of one GPU pool",
+        "vpc_id": vpc_id,
+        "ingress": [within_group],
+        "egress": [within_group],
+    }
+
+
+def efa_template(chosen: CheckedPool, security_groups: list[Any], placement_group: Any) -> Tree:
+    """What EFA changes in the launch template. With interfaces, EC2 takes security groups only on each of them."""
+    return {
+        "vpc_security_group_ids": None,
+        "network_interfaces": [
+            {
+                "network_card_index": interface.card,
+                "device_index": interface.device,
+                "interface_type": interface.type,
+                "security_groups": security_groups,
+                "delete_on_termination": "true",
+            }
+            for interface in interfaces(chosen.shape)
+        ],
+        "placement": None if placement_group is None else {"group_name": placement_group},
+    }
 
 
 def launch_template(chosen: CheckedPool) -> Tree:
@@ -53,6 +102,8 @@ def launch_template(chosen: CheckedPool) -> Tree:
         template["user_data"] = when_resolved(in_base64, own["userData"])
     elif chosen.image == "ubuntu":
         template["user_data"] = when_resolved(_ubuntu_user_data, own["clusterName"], chosen.taints)
+    if "placementGroup" in own:
+        template["placement"] = {"group_name": own["placementGroup"]}
     if "reservation" in chosen.cloud:
         target = {"capacity_reservation_id": chosen.cloud["reservation"]}
         template["capacity_reservation_specification"] = {"capacity_reservation_target": target}

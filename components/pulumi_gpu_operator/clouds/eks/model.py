@@ -4,6 +4,7 @@ from typing import Annotated
 
 from annotated_types import MinLen
 
+from pulumi_gpu_operator.core.kubernetes.image import Image
 from pulumi_gpu_operator.core.model.base import Model
 from pulumi_gpu_operator.core.model.field_metadata import SENSITIVE
 from pulumi_gpu_operator.core.model.scalars import Text
@@ -24,5 +25,23 @@ class EksPool(Model):
     """An AMI in place of Amazon's NVIDIA image. Ubuntu needs one."""
     user_data: Annotated[Text | None, SENSITIVE] = None
     """The nodes' user data. With `imageId` it must join the cluster; for Ubuntu the default does."""
+    placement_group: Text | None = None
+    """The name of a placement group. With EFA and no reservation, the default is a new one for the pool."""
     capacity_block: bool | None = None
     """The reservation is a Capacity Block for ML."""
+
+
+class EfaDevicePlugin(Image):
+    """AWS's device plugin, which runs on each pool whose fabric is `efa`."""
+
+    enabled: bool | None = None
+    """False leaves it out, for a cluster that already runs one."""
+
+
+class EfaNetworkArgs(Model):
+    """What the nodes of one EFA pool need in AWS."""
+
+    cluster_name: Text
+    """The EKS cluster, whose VPC gets the security group."""
+    placement: bool | None = None
+    """False leaves out the placement group, which reserved capacity cannot use unless it was reserved in it."""

@@ -19,6 +19,11 @@ def node_pool(chosen: CheckedPool) -> Tree:
         "node_locations": own["zones"],
         "node_config": _node_config(chosen),
     }
+    if chosen.fabric:
+        # GKE then makes the RDMA networks and their subnets itself.
+        arguments["network_config"] = {"accelerator_network_profile": "auto"}
+    if "placementPolicy" in own:
+        arguments["placement_policy"] = {"type": "COMPACT", "policy_name": own["placementPolicy"]}
     in_each_zone = math.ceil(starting_size(chosen.pool) / len(own["zones"]))
     if chosen.bounds:
         fewest, most = chosen.bounds
@@ -41,6 +46,9 @@ def _node_config(chosen: CheckedPool) -> Tree:
         "spot": chosen.cloud.get("spot"),
         "resource_labels": chosen.cloud.get("tags"),
     }
+    if chosen.fabric:
+        node["gvnic"] = {"enabled": True}
+        node["labels"] |= {"cloud.google.com/gke-networking-dra-driver": "true"}
     if "serviceAccount" in own:
         # The account's roles then decide what the nodes may do.
         scopes = ["https://www.googleapis.com/auth/cloud-platform"]

@@ -23,5 +23,7 @@ class GkePool(Model):
     """The email address of the nodes' service account."""
     accelerator: PlainText | None = None
     """Google's name for the GPU, such as nvidia-tesla-t4. The default follows from the pool's GPU."""
+    placement_policy: Text | None = None
+    """The name of a compact placement policy or a workload policy, which A4X machines need."""
     driver_version: Literal["DEFAULT", "LATEST"] | None = None
     """Which driver GKE installs, where that is GKE's job."""

@@ -24,6 +24,8 @@ class AddonFacts:
     """Where the model keeps its version and Oracle's own switches."""
     source: str
     arguments: dict[str, Argument]
+    plain_default: tuple[str, str]
+    """One argument with Oracle's default, to send where there is no other: the provider ignores an empty list."""
     versions: tuple[str, ...] = ()
     """Oldest first. Empty where Oracle chooses unless told."""
     unused: tuple[str, ...] = ()
@@ -50,6 +52,7 @@ CERT_MANAGER = AddonFacts(
     ("okeAddons", "certManager"),
     f"{DOCS}/contengconfiguringclusteraddons-configurationarguments.htm",
     _same("json", _COMMON, "okeAddons.certManager") | _same("count", "numOfReplicas", "okeAddons.certManager"),
+    plain_default=("numOfReplicas", "1"),
 )
 
 NFD = AddonFacts(
@@ -67,6 +70,7 @@ NFD = AddonFacts(
         "master.customConfigData": Argument(("okeAddons", "nfd", "masterCustomConfigData"), "text"),
         "worker.customConfigData": Argument(("okeAddons", "nfd", "workerCustomConfigData"), "text"),
     },
+    plain_default=("master.replicaCount", "1"),
     unused=("rollingUpdate", "topologySpreadConstraints"),
     instead={
         "affinity": "master.affinity",
@@ -97,6 +101,7 @@ GPU_OPERATOR = AddonFacts(
         **_same("text", "hostPaths.rootFS hostPaths.driverInstallDir"),
         "dcgm.containerResources": Argument(("dcgm", "resources"), "json"),
     },
+    plain_default=("operator.logging.level", "info"),
     versions=("v25.3.3", "v25.3.4", "v25.10.0", "v25.10.1"),
     unused=("affinity", "nodeSelectors", "numOfReplicas", "topologySpreadConstraints"),
     instead={"rollingUpdate": "daemonsets.rollingUpdate.maxUnavailable", "tolerations": "daemonsets.tolerations"},
@@ -113,6 +118,7 @@ GPU_PLUGIN = AddonFacts(
         **_same("json", _COMMON, "okeAddons.gpuPlugin"),
         "nvidia-gpu-device-plugin.ContainerResources": Argument(("okeAddons", "gpuPlugin", "resources"), "json"),
     },
+    plain_default=("migStrategy", "none"),
     unused=("numOfReplicas",),
 )
 
@@ -138,6 +144,7 @@ NETWORK_OPERATOR = AddonFacts(
         "customizeVfCreationConfigMap": _network("customizeVfCreationConfigMap", "switch"),
         _SKIP: _network(_SKIP, "switch"),
     },
+    plain_default=("operator.cniBinDirectory", "/opt/cni/bin"),
     versions=("v25.4.0", "v25.7.0", "v25.10.0"),
     unused=("numOfReplicas", "rollingUpdate", "topologySpreadConstraints"),
     instead={

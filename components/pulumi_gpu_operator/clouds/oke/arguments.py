@@ -20,7 +20,7 @@ def node_pool(chosen: CheckedPool, image_id: Any, version: Any) -> Tree:
         flags.insert(0, f"--register-with-taints={','.join(chosen.taints)}")
     kubelet_args = " ".join(flags)
     metadata = {
-        "user_data": when_resolved(cloud_init, kubelet_args, own.get("startupScript", "")),
+        "user_data": when_resolved(cloud_init, chosen.image, version, kubelet_args, own.get("startupScript", "")),
         # The autoscaler learns the taints of an empty pool from this key.
         "kubelet-extra-args": kubelet_args,
     }

@@ -8,6 +8,7 @@ from pulumi_gpu_operator.cluster.report import FIVE_MINUTES, Cause
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.tree import get
 from pulumi_gpu_operator.fleet import labels
+from pulumi_gpu_operator.fleet.clouds import smallest_size
 from pulumi_gpu_operator.fleet.pools import covers_cluster, selector_of
 from pulumi_gpu_operator.fleet.resolved import ResolvedPool
 from pulumi_gpu_operator.gpu.predict import node_setup
@@ -31,8 +32,7 @@ def size_causes(config: Config, groups: list[NodeGroup]) -> Iterator[Cause]:
             name = get(pool_of(config, group), "name")
             found[name] = found.get(name, 0) + len(group.names)
     for index, pool in enumerate(config["pools"] or []):
-        scaling = get(pool, "cloud.autoscaling")
-        least = scaling.get("minNodes", 0) if scaling else pool.get("nodes", 0)
+        least = smallest_size(pool)
         count = found.get(pool["name"], 0)
         if count >= least:
             continue

@@ -5,6 +5,8 @@ import re
 _PUBLIC = re.compile(
     r"(.+\.)?(nvcr\.io|ngc\.nvidia\.com|k8s\.io|k8s\.gcr\.io|docker\.io|quay\.io|ghcr\.io|redhat\.io|redhat\.com)"
     r"|gcr\.io|public\.ecr\.aws|mcr\.microsoft\.com|container-registry\.oracle\.com|registry\.suse\.com"
+    # Amazon's own account, which serves the EFA device plugin.
+    r"|602401143452\.dkr\.ecr\.[a-z0-9-]+\.amazonaws\.com"
 )
 
 

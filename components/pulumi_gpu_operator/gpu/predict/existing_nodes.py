@@ -8,7 +8,7 @@ from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import known
 from pulumi_gpu_operator.core.tree import Tree, get, pick
 from pulumi_gpu_operator.fleet import labels
-from pulumi_gpu_operator.fleet.clouds import cloud_of
+from pulumi_gpu_operator.fleet.clouds import cloud_of, uses_karpenter
 from pulumi_gpu_operator.fleet.hazards import ALL_NODES, NodeSet, pools_text
 from pulumi_gpu_operator.fleet.node_groups import Nodes
 from pulumi_gpu_operator.fleet.pools import covers_cluster, is_labelled_for_user, labels_of, largest_size, selector_of
@@ -122,7 +122,7 @@ def compare_declared_nodes(old: Config, new: Config) -> Comparison:
     """The nodes that the old pools describe. If there were no pools, the new ones describe what was already there."""
     if pools_of(old):
         return Comparison(old, new, list(_old_pools(old, new)))
-    first = [_first_pool(new, pool) for pool in pools_of(new).values() if not cloud_of(pool)]
+    first = [_first_pool(new, pool) for pool in pools_of(new).values() if "cloud" not in pool]
     bare: ResolvedPool = {"name": "", "labels": {}, "taints": []}
     return Comparison(old, new, first or [ExistingNodes("", bare, bare, (ALL_NODES,), wording="the GPU nodes")])
 
@@ -257,14 +257,14 @@ def _not_relabelled(old: Config, new: Config) -> Iterator[ExistingNodes]:
         if is_relabelled_for_user(pool) or largest_size(pool) == 0:
             continue
         # The only pool is among the nodes outside the pools, with its fewest labels. Here it has them all.
-        current = pool if cloud_of(pool) or covers_cluster(old) else _as_labelled_by_hand(old, pool)
+        current = pool if "cloud" in pool or covers_cluster(old) else _as_labelled_by_hand(old, pool)
         if covers_cluster(old) or labels_of(current) != labels_of(new_pools.get(name, pool)):
             yield _unchanged(name, current, nodes_of(old, pool), "nodes that have the old labels of {}")
 
 
 def is_relabelled_for_user(pool: ResolvedPool) -> bool:
     """Whether an update changes the labels of the pool's existing nodes."""
-    return is_labelled_for_user(pool) and cloud_of(pool) != "oke"
+    return is_labelled_for_user(pool) and cloud_of(pool) != "oke" and not uses_karpenter(pool)
 
 
 def _selected_by_drivers(old: Config, new: Config, outside: list[ExistingNodes]) -> Iterator[ExistingNodes]:

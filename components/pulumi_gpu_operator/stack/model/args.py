@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import AfterValidator
 
+from pulumi_gpu_operator.clouds.eks.model import EfaDevicePlugin
 from pulumi_gpu_operator.clouds.oke.addon_model import OkeAddons
 from pulumi_gpu_operator.core.model.field_metadata import Lazy, Since
 from pulumi_gpu_operator.core.model.scalars import Name, Namespace, PlainText, Syntax
@@ -66,6 +67,7 @@ class GpuOperatorArgs(ClusterPolicySpec):
     """The GPU nodes. Tolerations, sharing and drivers follow from them."""
     infrastructure: Infrastructure | None = None
     oke_addons: OkeAddons | None = None
+    efa_device_plugin: EfaDevicePlugin | None = None
     mirror: Mirror | None = None
     proxy: Proxy | None = None
     operator: Operator | None = None

@@ -1,8 +1,9 @@
 """The settings classes that the package exports."""
 
 from pulumi_gpu_operator.clouds.aks.model import AksPool
-from pulumi_gpu_operator.clouds.eks.model import EksPool
+from pulumi_gpu_operator.clouds.eks.model import EfaDevicePlugin, EfaNetworkArgs, EksPool
 from pulumi_gpu_operator.clouds.gke.model import GkePool
+from pulumi_gpu_operator.clouds.karpenter.model import KarpenterPool
 from pulumi_gpu_operator.clouds.model import Autoscaling, CloudPool
 from pulumi_gpu_operator.clouds.oke.addon_model import (
     CertManagerAddon,
@@ -10,10 +11,8 @@ from pulumi_gpu_operator.clouds.oke.addon_model import (
     GpuPluginAddon,
     NetworkOperatorAddon,
     NfdAddon,
-    NicClusterPolicy,
     OkeAddons,
     PluginRollingUpdate,
-    Sriov,
     TopologySpreadConstraint,
 )
 from pulumi_gpu_operator.clouds.oke.model import OkePool
@@ -47,6 +46,7 @@ from pulumi_gpu_operator.core.kubernetes.scheduling import (
 from pulumi_gpu_operator.fleet.model.cluster_facts import ClusterFacts, Installed
 from pulumi_gpu_operator.fleet.model.fabric import Fabric
 from pulumi_gpu_operator.fleet.model.mirror import Mirror, Proxy, RegistryLogin
+from pulumi_gpu_operator.fleet.model.nics import NicClusterPolicy, Sriov
 from pulumi_gpu_operator.fleet.model.pools import Infrastructure
 from pulumi_gpu_operator.fleet.model.sharing import Mig, MigDevices, Mps, Sharing, TimeSlicing
 from pulumi_gpu_operator.fleet.model.thresholds import Thresholds
@@ -159,6 +159,8 @@ __all__ = [
     "Drain",
     "Driver",
     "DriverManager",
+    "EfaDevicePlugin",
+    "EfaNetworkArgs",
     "EksPool",
     "EnvVar",
     "ExporterService",
@@ -180,6 +182,7 @@ __all__ = [
     "Image",
     "Infrastructure",
     "Installed",
+    "KarpenterPool",
     "KataArtifacts",
     "KataConfig",
     "KataManager",

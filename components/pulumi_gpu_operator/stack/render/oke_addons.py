@@ -42,8 +42,7 @@ def addon_request(config: Config, addon: AddonFacts) -> Tree:
         "clusterId": get(config.values, "okeAddons.clusterId"),
         "version": None if version == "auto" else "v" + version.removeprefix("v"),
     }
-    # An empty list is sent too: with none at all, the provider keeps the arguments of the last update.
-    pairs = sorted((own.get("arguments", {}) | texts).items())
+    pairs = sorted((own.get("arguments", {}) | texts).items()) or [addon.plain_default]
     return without_empty(head) | {"configurations": [{"key": key, "value": value} for key, value in pairs]}
 
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from pulumi_gpu_operator.clouds.aks.images import apply_os_skus
+from pulumi_gpu_operator.clouds.eks.efa import apply_efa
 from pulumi_gpu_operator.clouds.oke.resolve import addon_release, apply_addon_defaults, apply_addons
 from pulumi_gpu_operator.core.config import Config, Origin
 from pulumi_gpu_operator.core.findings import ConfigError, Finding, refusal
@@ -49,6 +51,8 @@ def resolve(
         apply_platform,
         apply_pools,
         apply_alerts,
+        apply_os_skus,
+        apply_efa,
         apply_metrics,
         apply_addons,
         apply_proxy,

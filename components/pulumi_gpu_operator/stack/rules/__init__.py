@@ -6,11 +6,12 @@ from dataclasses import replace
 from functools import cache
 from importlib import import_module
 
+from pulumi_gpu_operator.clouds.karpenter.facts import with_extra_node_pools
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.findings import Finding
 from pulumi_gpu_operator.core.kubernetes.image import IMAGE_PARTS
 from pulumi_gpu_operator.core.rules import REGISTRY, Rule
-from pulumi_gpu_operator.core.tree import Tree, dotted, get, scalars_in
+from pulumi_gpu_operator.core.tree import Path, Tree, dotted, get, scalars_in
 from pulumi_gpu_operator.gpu.product import GPU_OPERATOR
 from pulumi_gpu_operator.nfd.product import NFD
 from pulumi_gpu_operator.stack.products import has_network
@@ -20,7 +21,9 @@ _USUAL_RULES = (
     NFD.rules,
     "pulumi_gpu_operator.clouds.rules",
     "pulumi_gpu_operator.clouds.aks.rules",
+    "pulumi_gpu_operator.clouds.eks.rules",
     "pulumi_gpu_operator.clouds.gke.rules",
+    "pulumi_gpu_operator.clouds.karpenter.rules",
     "pulumi_gpu_operator.clouds.oke.rules",
 )
 _NETWORK_RULES = ("pulumi_gpu_operator.network.rules", f"{__name__}.network")
@@ -60,8 +63,14 @@ def check(config: Config, packs: Iterable[str] | None = None) -> list[Finding]:
 
 
 def _findings(rules: list[Rule], config: Config) -> list[Finding]:
-    plain = config.plain()
-    return [finding for rule in rules for finding in rule.findings(plain)]
+    plain, extra_pools = with_extra_node_pools(config.plain())
+    return [_at_its_object(finding, extra_pools) for rule in rules for finding in rule.findings(plain)]
+
+
+def _at_its_object(finding: Finding, extra_pools: dict[Path, Path]) -> Finding:
+    """A finding about a pool that was read from `extraObjects` belongs there."""
+    place = extra_pools.get(finding.at[:2])
+    return replace(finding, at=place) if place else finding
 
 
 def _without_borrowed_images(rules: list[Rule], config: Config, found: list[Finding]) -> list[Finding]:

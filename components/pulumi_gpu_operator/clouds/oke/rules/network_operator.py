@@ -33,7 +33,7 @@ def has_addon(config: Config) -> bool:
 
 def lacks_rdma(pool: ResolvedPool) -> bool:
     shape = find_shape(pool.get("shape", ""))
-    return shape is not None and shape.cloud == "oke" and not shape.rdma
+    return shape is not None and shape.cloud == "oke" and not shape.fabrics
 
 
 @rule("warning", fix="Select system nodes: set `infrastructure.nodeSelector`.", source=_SOURCE, pack="production")

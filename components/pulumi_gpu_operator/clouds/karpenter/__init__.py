@@ -1,0 +1,1 @@
+"""Pools whose nodes Karpenter creates, on EKS and AKS."""
