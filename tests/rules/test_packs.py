@@ -23,7 +23,7 @@ unbounded-pod-labels unpinned-image unpinned-release upgrade-loses-work upgrade-
 vulnerable-toolkit
 """
 AIRGAP = """
-driver-needs-packages image-on-public-registry stock-repositories-remain
+driver-needs-packages image-on-public-registry nic-driver-needs-packages stock-repositories-remain
 """
 
 

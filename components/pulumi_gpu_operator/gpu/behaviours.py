@@ -7,6 +7,8 @@ GPU_CLUSTER = Behaviour(since="26.7")
 """There is a GPUCluster, with the DRA driver and the ComputeDomain kinds."""
 DEFAULT_RUNTIME_REQUIRED = Behaviour(until="25.10")
 """The CRD requires `operator.defaultRuntime`, so the API server writes it into every ClusterPolicy."""
+SUPPORTS_NETWORK_OPERATOR = Behaviour(since="25.3")
+"""NVIDIA supports it beside the Network Operator releases that this library ships."""
 
 # The operator's own objects.
 CLUSTER_ROLE_LENT_TO_NFD = Behaviour(until="24.9")

@@ -11,10 +11,11 @@ from pulumi_gpu_operator.core.deferred import UNKNOWN, is_output
 from pulumi_gpu_operator.core.findings import Finding, refusal
 from pulumi_gpu_operator.core.model.base import Model
 from pulumi_gpu_operator.core.model.fields import fields_set_in
+from pulumi_gpu_operator.core.rules import REGISTRY
 from pulumi_gpu_operator.core.tree import Path, Tree, copied, get, map_scalars, put, scalars_in
 from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
 from pulumi_gpu_operator.stack.resolve import resolve
-from pulumi_gpu_operator.stack.rules import all_rules, check
+from pulumi_gpu_operator.stack.rules import check
 
 from .objects import DATA
 from .pulumi_internals import await_output, is_secret
@@ -128,5 +129,5 @@ def check_settled(settled: Settled) -> list[Finding]:
 
 
 def _without_details(finding: Finding) -> Finding:
-    rule = all_rules()[finding.rule]
+    rule = REGISTRY[finding.rule]
     return replace(finding, message=f"A secret value breaks this rule: {rule.summary}", fix=rule.fix)

@@ -23,6 +23,8 @@ class Installed(Model):
     """The ServiceMonitor CRD exists."""
     cert_manager: bool | None = None
     """cert-manager runs."""
+    maintenance_operator: bool | None = None
+    """NVIDIA's Maintenance Operator runs."""
 
 
 class ClusterFacts(Model):

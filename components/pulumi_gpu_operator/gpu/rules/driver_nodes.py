@@ -1,10 +1,9 @@
-"""A driver against the nodes that it runs on: their OS, kernel, GPUs and network drivers."""
+"""A driver against the nodes that it runs on: their OS, kernel and GPUs."""
 
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import known
 from pulumi_gpu_operator.core.release import numbers
 from pulumi_gpu_operator.core.rules import Problem, Problems, rule
-from pulumi_gpu_operator.core.tree import get
 from pulumi_gpu_operator.fleet.gpus import Gpu, find_gpu
 from pulumi_gpu_operator.gpu.facts import drivers as facts
 from pulumi_gpu_operator.gpu.predict.drivers import DriverInEffect, drivers
@@ -106,29 +105,3 @@ def _needed_modules(gpu: Gpu) -> str | None:
     if gpu.architecture == "Blackwell" or gpu.name.startswith("GH200"):
         return "open"
     return None
-
-
-@rule("error", fix="Match `rdma` to where MOFED comes from. DMA-BUF needs neither.", source=docs("gpu-operator-rdma"))
-def rdma_needs_mofed(config: Config) -> Problems:
-    """nvidia-peermem has MOFED to build against, and `useHostMofed` says truly where that is."""
-    for driver in drivers(config):
-        if not driver["rdma.enabled"] or _follows_fabric(config):
-            continue
-        is_ours = config["networkOperator.ofedDriver"] is not None
-        mofed = "network-operator" if is_ours else config.fact("cluster.installed.mofed")
-        at = driver.at("rdma.useHostMofed")
-        if mofed == "none":
-            fix = "Install MOFED or DOCA-OFED, or switch this off and use DMA-BUF."
-            yield Problem(driver.at("rdma.enabled"), "Without MOFED, nvidia-peermem cannot be built.", fix)
-        elif mofed == "network-operator" and driver["rdma.useHostMofed"]:
-            message = "MOFED comes from the Network Operator, so nvidia-peermem is built against the wrong symbols."
-            yield Problem(at, message, "Set it to false, and install the Network Operator first.")
-        elif mofed == "host" and not driver["rdma.useHostMofed"]:
-            yield Problem(
-                at, "MOFED is on the host, but the driver waits for the Network Operator's.", "Set it to true."
-            )
-
-
-def _follows_fabric(config: Config) -> bool:
-    """Whether a pool's `fabric` settles where MOFED comes from."""
-    return config.derived and any(known(get(known(pool), "fabric.nicDriver")) for pool in config["pools"] or [])

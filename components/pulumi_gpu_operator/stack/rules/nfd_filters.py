@@ -7,6 +7,7 @@ from pulumi_gpu_operator.core.deferred import NotKnown, known
 from pulumi_gpu_operator.core.rules import Problem, Problems, installs, rule
 from pulumi_gpu_operator.fleet.node_groups import KERNEL, NFD, OS_ID, OS_VERSION
 from pulumi_gpu_operator.gpu.predict.drivers import drivers
+from pulumi_gpu_operator.gpu.rules.mofed import has_nic_driver
 
 _REFERENCE = "https://kubernetes-sigs.github.io/node-feature-discovery/stable/reference"
 _WORKER, _MASTER = "nfd.worker.config", "nfd.master.config"
@@ -69,6 +70,6 @@ def _needed_labels(config: Config) -> list[tuple[str, tuple[str, ...]]]:
     by_vendor = isinstance(parts, list) and [known(part) for part in parts] == ["vendor"]
     pci = ("pci-10de.present",) if by_vendor else ("pci-0302_10de.present", "pci-0300_10de.present")
     needed: list[tuple[str, tuple[str, ...]]] = [("GPU", pci), ("OS", (OS_ID,)), ("OS", (OS_VERSION,))]
-    if any(driver["usePrecompiled"] for driver in drivers(config)):
+    if any(driver["usePrecompiled"] for driver in drivers(config)) or has_nic_driver(config):
         needed.append(("kernel", (KERNEL,)))
     return needed

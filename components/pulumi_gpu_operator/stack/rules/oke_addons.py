@@ -12,6 +12,7 @@ from pulumi_gpu_operator.core.rules import Problem, Problems, code, did_you_mean
 from pulumi_gpu_operator.core.tree import Path, dotted
 from pulumi_gpu_operator.fleet.platforms import PLATFORMS
 from pulumi_gpu_operator.fleet.pools import labels_of
+from pulumi_gpu_operator.gpu.rules.mofed import has_nic_driver
 from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
 from pulumi_gpu_operator.stack.resolve.oke_addons import unhonoured
 
@@ -184,13 +185,15 @@ def addon_rdma_driver(config: Config) -> Problems:
     """Under add-on delivery, RDMA settings agree with the host's driver and with the Network Operator."""
     if GPU_OPERATOR not in installed(config) or not config["driver.rdma.enabled"]:
         return
+    if has_nic_driver(config):
+        return
     if not config["driver.rdma.useHostMofed"] and config["cluster.installed.mofed"] != "network-operator":
         yield Problem(
             "driver.rdma.useHostMofed",
             "This expects MOFED from the Network Operator, and Oracle's add-on has no argument that deploys it.",
             "Set `driver.rdma.useHostMofed` to true, as Oracle's GPU images carry MOFED; or turn `driver.rdma` off.",
         )
-    elif NETWORK_OPERATOR not in installed(config):
+    elif NETWORK_OPERATOR not in installed(config) and config["networkOperator"] is None:
         message = "Nothing here gives pods an RDMA interface, so only those on the host's network can use it."
         yield Problem("driver.rdma.enabled", message, "Add the NvidiaNetworkOperator add-on with SR-IOV.", "info")
 
