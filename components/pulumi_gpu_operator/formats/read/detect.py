@@ -50,6 +50,8 @@ def refuse_foreign_values(source: Source) -> None:
     keys = [key for key, _ in source.entries(()) if key != "global"]
     if any(is_chart(GPU_OPERATOR, key) for key in keys):
         return
+    if {"metadata", "spec"} <= set(keys):
+        raise source.unreadable("Looks like a Kubernetes object, and has no `kind`.", "Add it.")
     known = [key for key in keys if key in _CHART_KEYS]
     # A misspelt or misplaced key of ours is a mistake to report, and says nothing either way.
     foreign = [
@@ -81,8 +83,9 @@ def _kind_meant(source: Source, kind: str, is_nvidias: bool) -> str | None:
         kinds = {each.lower(): each for each in (*_VERSIONS, "GpuOperator")}
         if near := difflib.get_close_matches(kind.lower()[:80], kinds, n=1, cutoff=0.9):
             return kinds[near[0]]
-    if is_chart(GPU_OPERATOR, source.text("metadata.name")):
-        return next((each for each in READERS_BY_KIND if each != kind and each.lower() == kind.lower()), None)
+    wrapper = next((each for each in READERS_BY_KIND if each != kind and each.lower() == kind.lower()), None)
+    if wrapper and GPU_OPERATOR in repr(source.tree):
+        return wrapper
     return None
 
 

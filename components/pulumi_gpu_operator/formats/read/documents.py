@@ -100,6 +100,8 @@ def parse(data: bytes, file: str | None, first_line: int = 1) -> list[Source]:
         context = f" {error.context} from line {start + first_line}" if error.context and start != end else ""
         tab = any(re.match(rb" *\t", line) for line in data.splitlines()[end : end + 1])
         fix = "Indent with spaces, not tabs." if tab else ""
+        if not tab and ":\xa0" in text:
+            fix = "A colon is followed by a no-break space, as in text from a web page. Type a plain one."
         raise unreadable(end, f"Is not YAML: {error.problem}{context}.", fix) from None
 
 

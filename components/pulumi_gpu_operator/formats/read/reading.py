@@ -70,8 +70,17 @@ class Reading:
             raise refusal(replace(noted, severity="error", message=RELEASES.unknown(self.release.version).message))
 
     def findings_for(self, config: Config) -> list[Finding]:
-        """The findings, where a mistake that this library corrects in what it makes is no more than a warning."""
-        return [replace(f, severity="warning") if config.derived and f in self.corrected else f for f in self.findings]
+        """The findings, graded for a command that makes something of the input where `config.derived` is set.
+
+        A mistake that the result corrects is then a warning, and a default in the place of an unknown is an error.
+        """
+        if not config.derived:
+            return list(self.findings)
+        regraded = {finding: replace(finding, severity="warning") for finding in self.corrected}
+        for finding in self.unresolved:
+            if finding.rule == "unknown-value" and finding.at not in (("namespace",), ("releaseName",)):
+                regraded[finding] = replace(finding, severity="error")
+        return [regraded.get(finding, finding) for finding in self.findings]
 
     def locate(self, finding: Finding) -> Finding:
         """With the path in the user's spelling, and the file and line of it or of the nearest key that they wrote."""

@@ -23,6 +23,7 @@ _SUFFIXES = (".yaml", ".yml", ".json", ".tf", ".gotmpl")
 _HELMFILE = re.compile(r"(^|/)helmfile[^/]*(\.d/[^/]*)?$|\.gotmpl$")
 _LOCAL_CHART = re.compile(rb"""chart *[:=] *["']?(\.|\$\{path)""")
 _FLEET = re.compile(r"(^|/)fleet\.ya?ml$")
+_OWN_FORMAT = re.compile(r"(^|/)(kustomization|fleet|helmfile|Chart)\.ya?ml(\.gotmpl)?$")
 _FLEET_KEYS = {"helm", "defaultNamespace", "targetCustomizations", "kustomize", "dependsOn"}
 _ADDON_KEYS = {"addonName", "addon-name", "addon_name", "configurations", "lifecycle-state"}
 
@@ -58,6 +59,8 @@ def read_file(context: Context, name: str, data: bytes) -> tuple[Iterable[Instal
         parts = parse(helmfile.masked(data), name)
         if any(not part.at("releases").missing for part in parts):
             return chain.from_iterable(helmfile.read(context, part, data) for part in parts), []
+    if _OWN_FORMAT.search(name) and not parse(data, name):
+        return [], []
     readers, documents = [], []
     for document in unlisted(parse(data, name)):
         if tool := _tool_of(document):

@@ -62,8 +62,8 @@ def _children(node: Node, *types: str) -> Iterator[Node]:
 @dataclass
 class Evaluator:
     file: str
-    local: Callable[[str], Node | None]
-    """Finds the expression of a local value."""
+    local: Callable[[str], tuple[str, Node] | None]
+    """Finds the file and the expression of a local value."""
     steps: int = field(default=0, init=False)
 
     def body(self, body: Node) -> Source:
@@ -79,7 +79,7 @@ class Evaluator:
         if text == "path.module":
             return "."
         if re.fullmatch(r"local\.[\w-]+", text) and (local := self.local(text.removeprefix("local."))):
-            return self.value(local, depth)
+            return self._in_file(*local, depth)
         if node.type in _WRAPPERS and len(parts) == 1:
             return self.value(parts[0], depth)
         match node.type:
@@ -99,14 +99,23 @@ class Evaluator:
                 return self._call(text_of(parts[0]), list(_children(parts[-1], "expression")), depth)
         return UNKNOWN
 
+    def _in_file(self, file: str, node: Node, depth: int) -> Any:
+        outer, self.file = self.file, file
+        value = self.value(node, depth)
+        self.file = outer
+        # A heredoc's lines would be taken for those of the outer file.
+        return str(value) if isinstance(value, Block) and file != outer else value
+
     def _list(self, nodes: list[Node], depth: int) -> Items:
         items = Items(self.value(node, depth) for node in nodes)
         items.lines = list(map(line_of, nodes))
+        items.files = dict.fromkeys(range(len(nodes)), self.file)
         return items
 
     def _map(self, nodes: dict[str, Node], depth: int) -> Map:
         result = Map({key: self.value(node, depth) for key, node in nodes.items()})
         result.lines = {key: line_of(node) for key, node in nodes.items()}
+        result.files = dict.fromkeys(nodes, self.file)
         return result
 
     def _object(self, node: Node, depth: int) -> Any:

@@ -19,6 +19,7 @@ Fact = Literal["version", "namespace", "releaseName"]
 _FACT_FIXES = {"version": "Pass --release.", "namespace": "Pass --namespace.", "releaseName": "Write the name out."}
 # Flux, Argo CD or envsubst would expand these.
 _VARIABLE = re.compile(r"\$\{|\$ARGOCD_")
+_VERSION_OR_RANGE = re.compile(r"[ <>=!~^]*(v?\d|[*xX]$)")
 
 
 @dataclass(frozen=True)
@@ -131,11 +132,15 @@ class Draft:
     def fact(self, key: Fact, *candidates: Source) -> None:
         """Takes the first candidate that is written."""
         source = next((each for each in candidates if each.tree is UNKNOWN or each.text(())), None)
-        text = self.known_text(source) if source else None
-        if source and text and "{{" not in text:
-            self.facts[key] = source
-        elif source:
+        if source is None:
+            return
+        text = self.known_text(source)
+        if text is None or "{{" in text:
             self.unknown_fact(key, source, "This is a template or a variable, so it is not known.")
+        elif key == "version" and not _VERSION_OR_RANGE.match(text):
+            self.unknown_fact(key, source, "This is neither a version nor a range.")
+        else:
+            self.facts[key] = source
 
     def unknown_fact(self, key: Fact, source: Source, message: str) -> None:
         self.facts.pop(key, None)

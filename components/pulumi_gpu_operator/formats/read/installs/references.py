@@ -22,7 +22,7 @@ def find_object(draft: Draft, kind: str | None, name: str | None, namespace: str
         return None
 
     def matching(objects: Iterable[Source]) -> list[Source]:
-        named = (each for each in objects if (each.text("kind"), each.text("metadata.name")) == (kind, name))
+        named = (each for each in objects if _kind_and_name(each) == (kind, name))
         return [each for each in named if not namespace or each.text("metadata.namespace") in (None, namespace)]
 
     found = matching(draft.context.objects)
@@ -34,6 +34,10 @@ def find_object(draft: Draft, kind: str | None, name: str | None, namespace: str
     return found[0]
 
 
+def _kind_and_name(source: Source) -> tuple[str | None, str | None]:
+    return source.text("kind"), source.text("metadata.name")
+
+
 def _objects_beside(draft: Draft, wanted: str) -> Iterator[Source]:
     for name in draft.context.files.names_in(draft.folder):
         data = draft.context.files.read(name) if name.endswith((".yaml", ".yml")) else None
@@ -41,7 +45,11 @@ def _objects_beside(draft: Draft, wanted: str) -> Iterator[Source]:
             continue
         # A broken neighbour leaves the reference unresolved, which is reported.
         with suppress(ConfigError):
-            for document in parse(data, name):
+            documents = parse(data, name)
+            # Another version of the install's own file, as in `gpuop impact old.yaml new.yaml`.
+            if name != draft.file and _kind_and_name(draft.source) in map(_kind_and_name, documents):
+                continue
+            for document in documents:
                 if is_kustomization(name):
                     from .kustomize_tree import generated_config_maps
 

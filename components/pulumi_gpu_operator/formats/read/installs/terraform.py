@@ -1,5 +1,6 @@
 """Terraform's `helm_release`, with the blocks of provider 2 or the lists of provider 3."""
 
+import posixpath
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
@@ -25,14 +26,18 @@ def read(context: Context, name: str, data: bytes) -> Iterator[Install]:
     files_with_locals = set()
 
     @cache
-    def local_values() -> dict[str, Node]:
-        bodies = [body]
+    def local_values() -> dict[str, tuple[str, Node]]:
+        bodies = {name: body}
         for other in module:
-            if b"locals" in (text := context.files.read(other) or b""):
+            text = context.files.read(other) or b""
+            if b"locals" in text and other != posixpath.normpath(name):
                 files_with_locals.add(other)
-                bodies.append(hcl.parse(text, other))
-        found = (hcl.attributes(block) for each in bodies for _, block in hcl.blocks(each, "locals"))
-        return {key: node for attributes in found for key, node in attributes.items()}
+                bodies[other] = hcl.parse(text, other)
+        found: dict[str, tuple[str, Node]] = {}
+        for file, each in bodies.items():
+            for _, block in hcl.blocks(each, "locals"):
+                found |= {key: (file, node) for key, node in hcl.attributes(block).items()}
+        return found
 
     evaluator = hcl.Evaluator(name, lambda key: local_values().get(key))
     for labels, block in hcl.blocks(body, "resource", "helm_release"):
@@ -45,7 +50,7 @@ def read(context: Context, name: str, data: bytes) -> Iterator[Install]:
         _add_values(draft, release.at("values"))
         _add_sets(draft, release, block, evaluator)
         _add_the_rest(draft, release, block)
-        for override in (each for each in module if each.endswith(("/override.tf", "_override.tf"))):
+        for override in (each for each in module if each.endswith("override.tf")):
             draft.depends_on(draft.read(override) or b"")
         draft.files |= files_with_locals
         yield draft.finish()
