@@ -15,6 +15,7 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from commands import commands, each
 from measure import ROOT, Bench
 from packs import all_packs, each_pack
+from review import review
 from scale import scale
 from stacks import interfaces, one_cluster, ten_clusters
 
@@ -27,6 +28,7 @@ GROUPS: dict[str, tuple[Callable[[Bench], None], int]] = {
     "all-packs": (all_packs, 3),
     "commands": (commands, 7),
     "each": (each, 3),
+    "review": (review, 3),
     "scale": (scale, 3),
 }
 FILE = click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path)

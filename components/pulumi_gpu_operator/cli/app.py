@@ -15,6 +15,7 @@ COMMANDS = {
     "render": "Print the Kubernetes objects, Helm values or OKE add-on arguments",
     "images": "List every image that the configuration runs",
     "impact": "Say what a change restarts, and whether it evicts GPU workloads",
+    "review": "Review a pull request: new findings and impact, for every install in a Git repository",
     "import": "Turn Helm values or manifests into a Pulumi program",
     "plan": "Show pools, operands and what each node will advertise",
     "discover": "Read a live cluster's GPU nodes as pools and facts",

@@ -41,7 +41,7 @@ def command(files: tuple[str, ...], form: str, packs: tuple[str, ...], each: boo
     if form == "json":
         echo_json({"findings": list(map(as_json, findings))})
     elif form == "sarif":
-        from .sarif import sarif_log
+        from pulumi_gpu_operator.formats.write.sarif import sarif_log
 
         echo_json(sarif_log(findings, files[0] if files else "--set", all_read))
     else:

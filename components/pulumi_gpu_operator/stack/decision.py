@@ -63,7 +63,7 @@ def decide(old: Config, new: Config, live: Live) -> Verdict:
     if live.usage and live.usage_is_certain:
         weighed = Impact(risks=tuple(_weighed(risk, live.usage) for risk in effect.risks))
     node_sets = _node_sets(weighed)
-    token = _token(effect) if effect.hazards else None
+    token = token_of(effect) if effect.hazards else None
     allowed = token in (new["guard.allow"] or [])
     refused = bool(weighed.hazards) and not allowed and new["guard.enabled"] is not False
     causes = dict.fromkeys(cause.at for change in effect.changes for cause in change.causes)
@@ -80,7 +80,7 @@ def decide(old: Config, new: Config, live: Live) -> Verdict:
     )
 
 
-def _token(effect: Impact) -> str:
+def token_of(effect: Impact) -> str:
     """A slow hash: the token is public, and a value that went into it may be a secret that nothing marks as one."""
     hashed = hashlib.scrypt(effect.token.encode(), salt=b"gpuop", n=2**14, r=8, p=1, dklen=5)
     return f"change-{hashed.hex()}"

@@ -1,12 +1,18 @@
 """Findings as SARIF 2.1.0, which code hosts show beside the lines that they are about."""
 
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from pulumi_gpu_operator.core.findings import Finding
 from pulumi_gpu_operator.core.tree import Tree, without_empty
-from pulumi_gpu_operator.formats.write.reference import RuleEntry, rule_entries
+
+from .reference import RuleEntry, rule_entries
+
+if TYPE_CHECKING:
+    from pulumi_gpu_operator.stack.review import Review
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _LEVELS = {"error": "error", "warning": "warning", "info": "note"}
@@ -31,6 +37,19 @@ def sarif_log(findings: list[Finding], first_file: str, all_read: bool) -> Tree:
     invocation = {"executionSuccessful": all_read, "toolExecutionNotifications": notes}
     run = {"tool": {"driver": driver}, "invocations": [invocation], "results": results}
     return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
+
+
+def sarif_of_review(review: "Review") -> Tree:
+    """The new findings and the effects. A hazard that has been accepted is a warning."""
+    findings = []
+    for install in review.installs:
+        hazards = install.effect.hazards
+        if install.is_allowed or not review.needs_acceptance:
+            hazards = [replace(each, severity="warning") for each in hazards]
+        for finding in (*hazards, *install.effect.warnings, *install.new_findings):
+            findings.append(replace(finding, file=finding.file or install.file))
+    findings += (Finding.not_checked("not-read", f"{name} changed, and is not read") for name in review.passed_over)
+    return sarif_log(list(dict.fromkeys(findings)), "", all_read=True)
 
 
 def _rule(entry: RuleEntry) -> Tree:
