@@ -9,6 +9,7 @@ from harness.reference import ROOT
 @pytest.mark.parametrize(
     ("example", "kinds"),
     [
+        ("air-gapped-infiniband", {"ClusterPolicy", "NicClusterPolicy", "Secret"}),
         ("air-gapped-rke2", {"ClusterPolicy", "Secret"}),
         ("mig-and-time-slicing", {"ClusterPolicy", "ConfigMap"}),
         ("two-operating-systems", {"ClusterPolicy", "NVIDIADriver"}),

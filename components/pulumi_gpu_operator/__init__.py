@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .network.public import *  # noqa: F403
     from .resources.public import *  # noqa: F403
+    from .stack.model.network import *  # noqa: F403
     from .stack.model.public import *  # noqa: F403
 else:
     # Loaded on first use, so that the command starts without Pulumi.
-    _PUBLIC = (".stack.model.public", ".resources.public", ".network.public")
+    _PUBLIC = (".stack.model.public", ".resources.public", ".network.public", ".stack.model.network")
 
     def __getattr__(name: str) -> Any:
         # Submodules are asked for here too, and must not load Pulumi.

@@ -1,7 +1,7 @@
 """gpuop impact"""
 
 from contextlib import closing
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import click
 
@@ -11,6 +11,7 @@ from pulumi_gpu_operator.fleet.hazards import NodeSet
 from pulumi_gpu_operator.formats.read import Reading
 from pulumi_gpu_operator.gpu.predict.changes import Change
 from pulumi_gpu_operator.stack.decision import Live, Verdict, decide
+from pulumi_gpu_operator.stack.products import nic_resources
 from pulumi_gpu_operator.stack.usage import Usage
 
 from .inputs import Loaded, fact_options, load, read_once
@@ -57,7 +58,8 @@ def command(
     before, after = _side(old, facts, "--old-release", old_release), _side(new, facts, "--new-release", new_release)
     verdict = decide(before.config, after.config, Live())
     if live:
-        verdict = decide(before.config, after.config, Live(_read_usage(kubeconfig, context, verdict.node_sets)))
+        usage = _read_usage(kubeconfig, context, verdict.node_sets, nic_resources(before.config, after.config))
+        verdict = decide(before.config, after.config, Live(usage))
     sides = {"old": before.reading, "new": after.reading}
     ranges = [finding for finding in before.reading.findings if finding.rule == "nearest-release"]
     findings = [finding for finding in dict.fromkeys([*ranges, *after.check()]) if finding.rule != ASSUMED_RELEASE]
@@ -80,18 +82,20 @@ def _assumed(side: str, reading: Reading) -> Finding:
     return Finding(ASSUMED_RELEASE, "info", (), message, f"Pass --release or --{side}-release if it is another.")
 
 
-def _read_usage(kubeconfig: str | None, context: str | None, node_sets: list[NodeSet]) -> Usage:
+def _read_usage(kubeconfig: str | None, context: str | None, node_sets: list[NodeSet], nics: list[str]) -> Usage:
     from pulumi_gpu_operator.cluster.connection import Target, connect
     from pulumi_gpu_operator.cluster.existing import find_existing
     from pulumi_gpu_operator.cluster.jobs import read_usage
+    from pulumi_gpu_operator.cluster.kinds import NIC_API, NIC_POLICY_KINDS
 
     with closing(connect(Target(kubeconfig, context))) as connection:
         # Another cluster would lack the nodes, and every hazard would seem harmless.
         existing = find_existing(connection)
-        if not existing.policy and not existing.operator:
+        has_nic_policy = bool(nics) and any(any(connection.list(NIC_API, kind)) for kind in NIC_POLICY_KINDS)
+        if not existing.policy and not existing.operator and not has_nic_policy:
             message = f"The cluster at {connection.server} has no GPU Operator, so OLD does not describe it."
             raise refusal(Finding("other-cluster", "error", (), message, "Choose the cluster with --context."))
-        return read_usage(connection, node_sets) if node_sets else Usage()
+        return read_usage(connection, node_sets, nics) if node_sets else Usage()
 
 
 def _side(file: str, facts: Tree, option: str, release: str | None) -> Loaded:
@@ -126,7 +130,7 @@ def _as_json(verdict: Verdict, live: bool) -> Tree:
         "restarted": list(effect.restarted),
         "evictsGpuWorkloads": effect.evicts_gpu_workloads,
         "nodesAtATime": effect.nodes_at_a_time,
-        "changes": [_change(change) for change in effect.changes],
+        "changes": [*map(_change, effect.changes), *map(asdict, effect.network)],
         "hazards": list(map(as_json, verdict.hazards)),
         "warnings": list(map(as_json, verdict.warnings)),
         "inferred": list(effect.inferred),

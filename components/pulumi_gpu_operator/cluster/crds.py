@@ -1,8 +1,8 @@
 """Applies CRDs beside Pulumi. Their schemas would be most of its state, which it serialises at every step."""
 
 import time
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from pulumi_gpu_operator.core.findings import Finding, refusal
@@ -25,10 +25,12 @@ class CrdSet:
     needed: Collection[str]
     """The kinds of which objects will be made, whose schemas must therefore be this release's."""
     adopt: bool = False
+    other_releases: Mapping[str, str] = field(default_factory=dict)
+    """By name, the release of each CRD that is another product's."""
 
     def stamped(self) -> list[Tree]:
         """The CRDs with their release in an annotation, from which a downgrade is recognised."""
-        return [merge(crd, {"metadata": {"annotations": {RELEASE: self.release}}}) for crd in self.crds]
+        return [merge(crd, {"metadata": {"annotations": {RELEASE: self._release_of(crd)}}}) for crd in self.crds]
 
     def plan(self, connection: Connection) -> tuple[list[Tree], list[Finding]]:
         """The CRDs to apply, and warnings about the rest. Refuses where one that is needed is someone else's."""
@@ -67,6 +69,9 @@ class CrdSet:
                 connection.delete(crd)
         return left
 
+    def _release_of(self, crd: Tree) -> str:
+        return self.other_releases.get(crd["metadata"]["name"], self.release)
+
     def _conflict(self, crd: Tree, live: Tree | None) -> Finding | None:
         """What speaks against applying a CRD over the live one."""
         if live is None:
@@ -78,8 +83,8 @@ class CrdSet:
             fix = "Set it to `adopt` to take the CRDs over, or to `skip` to use them as they are."
             return Finding("crd-managed-elsewhere", "error" if needed else "warning", at, message, fix)
         live_release = get(live, ("metadata", "annotations", RELEASE), "")
-        if numbers(live_release) > numbers(self.release):
-            outcome = f"is downgraded to {self.release}'s" if self.adopt else "was left as it is"
+        if numbers(live_release) > numbers(self._release_of(crd)):
+            outcome = f"is downgraded to {self._release_of(crd)}'s" if self.adopt else "was left as it is"
             fix = "" if self.adopt else "Set it to `adopt` to downgrade it, which drops the newer fields from objects."
             return Finding("crd-newer", "warning", at, f"The CRD {name} is {live_release}'s, and {outcome}.", fix)
         return None

@@ -17,6 +17,7 @@ from pulumi_gpu_operator.fleet.shapes import find_shape
 
 from .connection import Connection
 from .existing import release_of
+from .kinds import NIC_API
 from .nodes import GPU_COUNT, GPU_PRODUCT, NodeGroup, group_nodes, names_of
 from .snapshot import is_nfd, is_operator
 
@@ -37,6 +38,10 @@ def discover(connection: Connection) -> tuple[Tree, list[Finding]]:
     settings, gaps = describe(groups, connection.version(), installed)
     # Without it, the other commands would assume the newest release.
     running = release_of(next(filter(is_operator, deployments), None))
+    if connection.serves(NIC_API, "NicClusterPolicy"):
+        from .network.discover import add_fabrics
+
+        add_fabrics(connection, settings)
     return {**without_empty({"version": running}), **settings}, gaps
 
 

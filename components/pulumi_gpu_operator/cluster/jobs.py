@@ -23,7 +23,7 @@ _OPERANDS_WITH_CLAIMS = {
 _FEW_NODES = 20
 
 
-def read_usage(connection: Connection, node_sets: Sequence[NodeSet]) -> Usage:
+def read_usage(connection: Connection, node_sets: Sequence[NodeSet], nic_resources: Sequence[str] = ()) -> Usage:
     """The nodes that are in any of the sets, and the GPU jobs on them."""
     label_keys = {key for node_set in node_sets for key in node_set.selector}
     nodes = tuple(
@@ -33,22 +33,28 @@ def read_usage(connection: Connection, node_sets: Sequence[NodeSet]) -> Usage:
     )
     # A job shows that its node has a GPU, even where no label does.
     candidates = None if ALL_NODES in node_sets else Usage(nodes).within(node_sets).node_names
-    return Usage(nodes, tuple(running_gpu_jobs(connection, candidates))).within(node_sets)
+    return Usage(nodes, tuple(running_gpu_jobs(connection, candidates, nic_resources))).within(node_sets)
 
 
-def running_gpu_jobs(connection: Connection, nodes: Collection[str] | None = None) -> list[GpuJob]:
+def running_gpu_jobs(
+    connection: Connection, nodes: Collection[str] | None = None, nic_resources: Sequence[str] = ()
+) -> list[GpuJob]:
     """The unfinished pods that have an NVIDIA device on these nodes, or on any. Operands and our tests are left out."""
     return sorted(
         GpuJob(pod["metadata"]["namespace"], pod["metadata"]["name"], owner_of(pod), pod["spec"]["nodeName"])
-        for pod in running_gpu_pods(connection, nodes)
+        for pod in running_gpu_pods(connection, nodes, nic_resources)
     )
 
 
-def running_gpu_pods(connection: Connection, nodes: Collection[str] | None) -> Iterator[Tree]:
+def running_gpu_pods(
+    connection: Connection, nodes: Collection[str] | None, nic_resources: Sequence[str] = ()
+) -> Iterator[Tree]:
     """The same as manifests, a page at a time."""
     nvidia_claims = cache(lambda: _nvidia_claims(connection))
     for pod in _unfinished_pods(connection, nodes):
-        if not (_is_operand(pod) or is_test_pod(pod)) and (_asks_for_gpu(pod) or _holds_claim(pod, nvidia_claims)):
+        if not (_is_operand(pod) or is_test_pod(pod)) and (
+            _asks_for(pod, "nvidia.com/", *nic_resources) or _holds_claim(pod, nvidia_claims)
+        ):
             yield pod
 
 
@@ -80,11 +86,11 @@ def _is_operand(pod: Tree) -> bool:
     return owner.partition("/")[0] in POLICY_KINDS or owner in _OPERANDS_WITH_CLAIMS
 
 
-def _asks_for_gpu(pod: Tree) -> bool:
+def _asks_for(pod: Tree, *prefixes: str) -> bool:
     # Kubernetes requires a limit for an extended resource, and stores any zero as "0".
     containers = [*get(pod, "spec.initContainers", []), *get(pod, "spec.containers", [])]
     return any(
-        resource.startswith("nvidia.com/") and amount != "0"
+        resource.startswith(prefixes) and amount != "0"
         for container in containers
         for resource, amount in get(container, "resources.limits", {}).items()
     )

@@ -57,6 +57,12 @@ def judge(config: Config, snapshot: Snapshot, *, check_drift: bool = True) -> Re
     for resource in live:
         causes += statuses.status_causes(config, resource, snapshot, expects_unready_pods=expects_unready_pods)
         causes += operator.stall_causes(config, resource, snapshot)
+    if snapshot.network:
+        from .network.causes import check_network
+
+        checked = list(check_network(config, snapshot.network))
+        causes += [item for item in checked if isinstance(item, Cause)]
+        operands += [item for item in checked if isinstance(item, OperandStatus)]
 
     return replace(
         report,
@@ -64,7 +70,8 @@ def judge(config: Config, snapshot: Snapshot, *, check_drift: bool = True) -> Re
         operands=[item for item in operands if isinstance(item, OperandStatus)],
         gpu_nodes=len(names_of(snapshot.gpu_nodes)),
         allocatable=_total_allocatable(snapshot.gpu_nodes),
-        confirmed=confirmed or not snapshot.gpu_nodes,
+        # A NIC policy's status does not tell which spec it is about.
+        confirmed=(confirmed or not snapshot.gpu_nodes) and not snapshot.network,
     )
 
 

@@ -36,6 +36,8 @@ class Subject:
     """Whether it has the policy by which the operator cordons nodes."""
     cluster_is_named: bool = True
     """False where nothing but the kubeconfig's current context says which cluster a cloud's nodes are in."""
+    nic_resources: list[str] = field(default_factory=list)
+    """With the Network Operator: a pod that holds one of these counts as a job too."""
 
 
 @dataclass(frozen=True)
@@ -126,7 +128,7 @@ def _has_no_install(connection: Connection) -> bool:
 
 
 def _refuse_while_busy(connection: Connection, subject: Subject) -> None:
-    if jobs := running_gpu_jobs(connection, _nodes(connection, subject)):
+    if jobs := running_gpu_jobs(connection, _nodes(connection, subject), subject.nic_resources):
         raise Refused(
             f"`{subject.name}` was not deleted or replaced, since that would stop these GPU pods:\n"
             f"{describe_jobs(jobs)}\n"

@@ -1,6 +1,7 @@
 """What a cluster holds at one moment, cut down to what readiness depends on."""
 
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.tree import Tree, get
@@ -10,6 +11,9 @@ from .kinds import CRD_KIND, DRIVER_KIND, POLICY_KINDS
 from .live_objects import LiveObject, LiveWorkload
 from .nodes import NodeGroup, group_nodes
 from .pods import REVISION_LABEL, read_pod
+
+if TYPE_CHECKING:
+    from .network.snapshot import NetworkSnapshot
 
 API_VERSIONS = {**POLICY_KINDS, DRIVER_KIND[1]: DRIVER_KIND[0]}
 _LEADER_LEASE = "53822513.nvidia.com"
@@ -26,6 +30,7 @@ class Snapshot:
     nodes: list[NodeGroup] = field(default_factory=list)
     serves_service_monitors: bool = False
     leader_lease: LiveObject | None = None
+    network: "NetworkSnapshot | None" = None
 
     @property
     def gpu_nodes(self) -> list[NodeGroup]:
@@ -58,12 +63,17 @@ def take_snapshot(connection: Connection, config: Config) -> Snapshot:
     selector_keys = {key for item in selecting for key in item.get("nodeSelector", {})}
     nodes = group_nodes(connection.list("v1", "Node"), selector_keys)
     schemas = {kind: _schema(connection, kind) for kind in {item.kind for item in resources}}
-    daemon_sets = [item if _is_on_all_nodes(item, nodes) else _with_pods(connection, item) for item in daemon_sets]
-    deployments = [item if item.is_rolled_out else _with_pods(connection, item) for item in deployments]
+    daemon_sets = [item if _is_on_all_nodes(item, nodes) else with_pods(connection, item) for item in daemon_sets]
+    deployments = [item if item.is_rolled_out else with_pods(connection, item) for item in deployments]
     has_monitors = connection.serves("monitoring.coreos.com/v1", "ServiceMonitor")
     lease = connection.get("coordination.k8s.io/v1", "Lease", _LEADER_LEASE, namespace)
     leader_lease = LiveObject(lease) if lease else None
-    return Snapshot(resources, schemas, daemon_sets, deployments, nodes, has_monitors, leader_lease)
+    snapshot = Snapshot(resources, schemas, daemon_sets, deployments, nodes, has_monitors, leader_lease)
+    if "networkOperator" not in config.values:
+        return snapshot
+    from .network.snapshot import take_network_snapshot
+
+    return replace(snapshot, network=take_network_snapshot(connection, config))
 
 
 def _workloads(connection: Connection, kind: str, namespace: str) -> list[LiveWorkload]:
@@ -87,7 +97,7 @@ def _is_on_all_nodes(daemon_set: LiveWorkload, nodes: list[NodeGroup]) -> bool:
     return daemon_set.is_rolled_out and daemon_set.count("desiredNumberScheduled") >= selected
 
 
-def _with_pods(connection: Connection, workload: LiveWorkload) -> LiveWorkload:
+def with_pods(connection: Connection, workload: LiveWorkload) -> LiveWorkload:
     labels = ",".join(f"{key}={value}" for key, value in get(workload.spec, "selector.matchLabels", {}).items())
 
     def is_own(item: Tree) -> bool:

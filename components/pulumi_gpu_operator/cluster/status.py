@@ -12,6 +12,7 @@ from pulumi_gpu_operator.gpu.releases import RELEASES
 from .connection import Connection
 from .existing import find_operator, release_of
 from .judge import judge
+from .kinds import NIC_API
 from .live_objects import LiveObject
 from .report import Cause, Report
 from .snapshot import custom_resources, take_snapshot
@@ -55,7 +56,13 @@ def own_config(connection: Connection, options: Tree) -> Config | None:
 
 def own_status(connection: Connection, options: Tree) -> Report:
     """Judges a cluster by its own custom resources."""
-    if (config := own_config(connection, options)) is None:
+    config = own_config(connection, options)
+    if connection.serves(NIC_API, "NicClusterPolicy"):
+        from .network.installed import find_network_operator, with_installed
+
+        if (installed := find_network_operator(connection)).exists:
+            config = with_installed(config, installed, {})
+    if config is None:
         message = f"The cluster at {connection.server} has no ClusterPolicy or GPUCluster."
         return Report(causes=[Cause("resource-missing", message, "Install the operator, or choose another --context.")])
     report = judge(config, take_snapshot(connection, config), check_drift=False)

@@ -74,12 +74,20 @@ class Gates:
         Either list of resources may be an Output.
         """
         stack = f"{pulumi.get_project()}/{pulumi.get_stack()}"
-        self._subject = _as_json(asdict(Subject(self._name, stack, protects_jobs)) | facts)
+        subject = asdict(Subject(self._name, stack, protects_jobs)) | facts
+        if subject["nic_resources"] == []:
+            del subject["nic_resources"]
+        self._subject = _as_json(subject)
         return self._gate("gate", after, pulumi.Output.from_input(watched), {"labels": self._labels})
 
     def close_again(self, after: list[pulumi.Resource]) -> pulumi.Resource:
         """A second gate, for resources that come after the first. That one is there even if these have failed."""
         return self._gate("last-gate", after, pulumi.Output.from_input([]), {})
+
+    def await_nic_drivers(self, after: list[pulumi.Resource], namespace: Any) -> pulumi.Resource:
+        """A gate between the Network Operator and its policies, whose deletion waits for their driver pods to end."""
+        props = {**self._shared, "ids": "", "watches": "", "nicNamespace": namespace}
+        return self._register("Gate", "network-drivers-gate", props, pulumi.ResourceOptions(depends_on=after))
 
     def _gate(self, purpose: str, after: Any, watched: pulumi.Output[Any], own: Tree) -> pulumi.Resource:
         props = {

@@ -36,7 +36,7 @@ _cleared: dict[str, Cleared] = {}
 
 def gate_written(olds: Tree, news: Tree) -> Tree:
     """Returns the gate's outputs."""
-    if (access := _access(news)) is None:
+    if (access := _access(news)) is None or "nicNamespace" in news:
         return news
     subject, home = _subject(news), _home(olds)
     if subject.witness or (subject.protects_jobs and not subject.cluster_is_named):
@@ -51,6 +51,9 @@ def gate_written(olds: Tree, news: Tree) -> Tree:
 
 
 def gate_deleted(props: Tree) -> None:
+    if "nicNamespace" in props:
+        _await_nic_drivers(props)
+        return
     if (access := _access(props)) is None or props["owner"] in _cleared:
         return
     subject = _subject(props)
@@ -60,6 +63,15 @@ def gate_deleted(props: Tree) -> None:
     if cordoned:
         _say(f"A driver upgrade has cordoned {', '.join(cordoned)}. They are uncordoned once the operator has gone.")
     _cleared[props["owner"]] = Cleared(connection, cordoned, subject.stops_upgrades)
+
+
+def _await_nic_drivers(props: Tree) -> None:
+    from pulumi_gpu_operator.cluster.network.waits import wait_for_drivers_to_go
+
+    access, cleared = _access(props), _cleared.get(props["owner"])
+    # A gate that was passed without a connection has found the cluster gone, or was forced.
+    if access and (cleared is None or cleared.connection):
+        wait_for_drivers_to_go(connect(access.target), props["nicNamespace"])
 
 
 def anchor_written(news: Tree) -> Tree:

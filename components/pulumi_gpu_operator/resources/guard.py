@@ -15,6 +15,7 @@ from pulumi_gpu_operator.core.tree import Tree
 from pulumi_gpu_operator.fleet.clouds import cloud_of
 from pulumi_gpu_operator.fleet.resolved import ResolvedPool
 from pulumi_gpu_operator.stack.decision import Live, Verdict, decide
+from pulumi_gpu_operator.stack.products import nic_resources
 from pulumi_gpu_operator.stack.rules import check
 
 from .configure import Settled, check_settled, enforce, settle
@@ -85,7 +86,7 @@ class Guard:
             connection = await self._connection()
             if connection is None:
                 return verdict, _NOT_READ
-            usage = await in_thread(read_usage, connection, verdict.node_sets)
+            usage = await in_thread(read_usage, connection, verdict.node_sets, nic_resources(*sides))
         except ConfigError as error:
             if error.findings[0].rule not in NO_ACCESS:
                 raise

@@ -14,12 +14,13 @@ from pulumi_gpu_operator.cluster.existing import (
     node_obstacle,
     owner_obstacle,
 )
-from pulumi_gpu_operator.cluster.kinds import POLICY_KINDS, SPEC_KINDS, WORKLOAD_KINDS
+from pulumi_gpu_operator.cluster.kinds import NIC_POLICY_KINDS, POLICY_KINDS, SPEC_KINDS, WORKLOAD_KINDS
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import when_resolved
 from pulumi_gpu_operator.core.findings import ConfigError
 from pulumi_gpu_operator.core.product import Part
 from pulumi_gpu_operator.core.tree import Tree, digest, get
+from pulumi_gpu_operator.stack.products import nic_resources
 
 from .crds import WITNESS_KINDS, Crds
 from .expectations import expect
@@ -48,15 +49,26 @@ from .tokens import OPERAND_TOKENS
 
 # Each stage waits for the one before. Destroy runs backwards, so a GPUCluster goes while its operator and driver run.
 # An operand's content is written with force, so it follows objects for which the server refuses a second owner.
+# nvidia-peermem needs the NIC driver, whose policy therefore comes first.
 _STAGES = (
     ("namespace",),
     ("support",),
     ("nfd", "operator", "extra"),
+    ("network-namespace",),
+    ("network-support", "network-features", "network-files"),
+    ("network-operator", "network-sriov-operator"),
+    ("network-policy", "network-sriov-config"),
+    ("network-sriov-policy",),
     ("operand",),
     ("driver",),
     ("policy",),
     ("nodes", "karpenter"),
+    ("network-addresses",),
+    ("network-networks",),
 )
+NETWORK_TOKEN = "gpuop:index:NetworkOperator"
+# The Network Operator erases the annotations of these.
+_UNMARKED_KINDS = ("MacvlanNetwork", "IPoIBNetwork")
 
 
 class Group(pulumi.ComponentResource):
@@ -70,10 +82,15 @@ class Group(pulumi.ComponentResource):
 
 def crd_set(config: Config, crds: list[Tree], parts: Iterable[Part]) -> CrdSet:
     needed = {item["kind"] for part in parts for item in part.objects.values()}
-    return CrdSet(crds, config.release.version, needed, config["manage.crds"] == "adopt" or bool(config["takeOver"]))
+    adopt = config["manage.crds"] == "adopt" or bool(config["takeOver"])
+    of_network = [crd for crd in crds if not crd["spec"]["group"].endswith(("nvidia.com", "nfd.k8s-sigs.io"))]
+    releases = {crd["metadata"]["name"]: config["networkOperator.version"] for crd in of_network}
+    return CrdSet(crds, config.release.version, needed, adopt, releases)
 
 
 def _stage(part: Part) -> str:
+    if part.role == "network":
+        return f"network-{part.name}"
     # A node's label names a sharing or MIG configuration, which must be there first. A rule needs NFD's CRDs.
     return {"nodes": "nodes", "features": "nfd"}.get(part.name, part.role) if part.role == "support" else part.role
 
@@ -106,6 +123,13 @@ class Install:
         pauses = Pauses(cluster, self._specs, required=self._guarded)
         holds = NodeHolds(config, cluster, lambda: self.resources[0][1])
         self._adjustments = [*adjustments, self._expect_node, self._mark_owner, pauses.order, holds.precede]
+        self._network = component
+        if "networkOperator" in config.values:
+            from .network_objects import adapt_network_objects
+
+            self._adjustments.append(adapt_network_objects(config, cluster))
+            if grouped:
+                self._network = Group(NETWORK_TOKEN, f"{self._name}-network", None, component)
         self.resources: list[tuple[Tree, pulumi.Resource]] = []
         """Each object that was rendered, with its resource."""
 
@@ -121,6 +145,8 @@ class Install:
         self.last: list[pulumi.Resource] = [self.gates.anchor] if self.gates else []
         """The resources of the last stage."""
         for stage in _STAGES:
+            if "network-policy" in stage and self.gates and config["networkOperator.operator.enabled"]:
+                self.last = [self.gates.await_nic_drivers(self.last, config.values["networkOperator"]["namespace"])]
             made = [(part, self._register(part, self.last)) for part in parts if _stage(part) in stage]
             self.extras += [resource for part, last in made if part.role == "extra" for resource in last]
             self.last = [resource for part, last in made if part.role != "extra" for resource in last] or self.last
@@ -132,6 +158,10 @@ class Install:
     def of_kind(self, *kinds: str) -> list[pulumi.Resource]:
         return [resource for item, resource in self.resources if item["kind"] in kinds]
 
+    def watched(self) -> list[pulumi.Resource]:
+        """The resources whose change calls for a new wait."""
+        return self.of_kind("Deployment", *SPEC_KINDS, *NIC_POLICY_KINDS, "SriovNetworkNodePolicy")
+
     def _specs(self) -> list[Tree]:
         """The policy and the drivers, lone ones too. Call it only once the program has run on."""
         own = [item for part in self._parts for item in part.objects.values() if item["kind"] in SPEC_KINDS]
@@ -139,23 +169,26 @@ class Install:
 
     def _layout(self) -> list[Any]:
         specs = at_the_end(lambda: [[place(item), immutable(item.get("spec", {}))] for item in self._specs()])
-        return [specs, pulumi.Output.from_input(self._cluster.identity())]
+        objects = (item for part in self._parts for item in part.objects.values())
+        nic_policies = [place(item) for item in objects if item["kind"] in NIC_POLICY_KINDS]
+        return [specs, pulumi.Output.from_input(self._cluster.identity()), *nic_policies]
 
     def _node_labels(self) -> dict[str, Tree]:
         patches = (item for part in self._parts for item in part.objects.values() if item["kind"] == "Node")
         return {item["metadata"]["name"]: get(item, "metadata.labels", {}) for item in patches}
 
     def _close(self, gates: Gates) -> pulumi.Resource:
-        last, specs = self.last, self.of_kind(*SPEC_KINDS)
+        last, specs = self.last, self.of_kind(*SPEC_KINDS, *NIC_POLICY_KINDS)
         roles = {part.role for part in self._parts}
         only_drivers = roles == {"driver"}
         selectors = [get(item, "spec.nodeSelector", {}) for item, _ in self.resources if item["kind"] == "NVIDIADriver"]
         return gates.close(
             at_the_end(lambda: [*last, *(driver.resource for driver in self._lone_drivers)]),
             at_the_end(lambda: [*specs, *(driver.resource for driver in self._lone_drivers)]),
-            protects_jobs=self._guarded and bool(specs or "operator" in roles),
+            protects_jobs=self._guarded and bool(specs or roles & {"operator", "network"}),
             selectors=selectors if only_drivers else None,
             witness=witness_of(self.resources[0][1]) if self.resources else None,
+            nic_resources=nic_resources(self._config),
             stops_upgrades=bool(self.of_kind(*POLICY_KINDS)),
         )
 
@@ -167,7 +200,9 @@ class Install:
         prefix = f"{self._name}-{part.name}"
         if part.role == "driver":
             prefix = f"{self._name}-nvidia-driver-{part.name}" if self._grouped else self._name
-        if part.role == "namespace":
+        if part.role == "network":
+            prefix = f"{self._name}-network-{part.name}"
+        if part.name == "namespace" and part.role in ("namespace", "network"):
             made = {"namespace": register(prefix, self._namespace(part.objects["namespace"], after), self._adjustments)}
         else:
             ours = [] if part.role == "extra" else [skip_provider_wait, exempt_content]
@@ -177,7 +212,7 @@ class Install:
                 self._parent(part, prefix),
                 after,
                 adjustments=[*ours, *self._adjustments],
-                content=part.role in ("operand", "driver"),
+                content=part.role in ("operand", "driver") or _stage(part) == "network-files",
             )
         self.resources += [(part.objects[purpose], resource) for purpose, resource in made.items()]
         # A workload or a driver comes after all else in its part.
@@ -186,6 +221,8 @@ class Install:
         return last or list(made.values())
 
     def _parent(self, part: Part, name: str) -> pulumi.Resource:
+        if part.role == "network":
+            return self._network
         by_role = {"nfd": "gpuop:index:NodeFeatureDiscovery", "driver": "gpuop:index:NvidiaDriver"}
         type_token = OPERAND_TOKENS[part.name] if part.role == "operand" else by_role.get(part.role)
         if type_token and self._grouped:
@@ -203,7 +240,7 @@ class Install:
 
     def _mark_owner(self, draft: Draft) -> None:
         """On each object that is deleted with the component."""
-        if draft.patch or draft.kind == "Namespace":
+        if draft.patch or draft.kind in ("Namespace", *_UNMARKED_KINDS):
             return
         draft.annotate({OWNER: self._owner})
         if draft.holds and not self._config["takeOver"]:
@@ -229,7 +266,9 @@ class Install:
         assert self.gates
         await registered(self.gates.anchor)
         like = await value_of(place(manifest))
-        if not self.gates.is_new or like is None:
+        # The Network Operator's may have been left by an earlier update of this very component.
+        is_main = manifest["metadata"]["name"] is self._config.values["namespace"]
+        if (is_main and not self.gates.is_new) or like is None:
             return None
         # Where the cluster cannot be read, the look before the namespace is created says so.
         with suppress(ConfigError):

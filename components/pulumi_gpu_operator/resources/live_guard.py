@@ -1,5 +1,7 @@
 """The guard of a GpuOperator, which also asks the cluster where the state does not tell what runs."""
 
+from dataclasses import replace
+
 import pulumi
 
 from pulumi_gpu_operator.cluster.connection import Connection, identity
@@ -49,6 +51,8 @@ class LiveGuard(Guard):
             # A preview that lacks a value leaves this to the update.
             if new.unknown or (connection := await self._cluster.connection()) is None:
                 return
+            if "networkOperator" in new.config.values:
+                await in_thread(_check_room_for_network, connection, new.config, args.urn)
             existing = await in_thread(_check_room, connection, new.config, crds)
             if takes_over and (running := await _running(connection, new)):
                 live = Live(takes_over=True, other_owner=PULUMI_MADE_IT if existing.by_pulumi else None)
@@ -62,9 +66,19 @@ class LiveGuard(Guard):
                 live = await self._live_facts(args)
                 if not _last_update_finished(args) and not live.provider_move:
                     old = await self._after_failure(old, new)
+                if old and "networkOperator" in new.config.values.keys() - old.config.values.keys():
+                    old = await self._with_existing_network(old, new, args.urn)
         self.step = ComponentStep(old)
         # Where nothing of the settings runs, a lone driver still may.
         await self.judge(old or new, new, live, subject(args))
+
+    async def _with_existing_network(self, old: Settled, new: Settled, urn: str) -> Settled:
+        """For the update that adds the Network Operator, which the cluster may have from someone else."""
+        if new.unknown or (connection := await self._cluster.connection()) is None:
+            return old
+        await in_thread(_check_room_for_network, connection, new.config, urn)
+        running = await in_thread(_with_live_network, connection, old.config, new.config)
+        return replace(old, config=running or old.config)
 
     async def _live_facts(self, args: pulumi.ResourceHookArgs) -> Live:
         old, new = args.old_inputs or {}, args.new_inputs or {}
@@ -106,6 +120,20 @@ def _check_room(connection: Connection, config: Config, crds: CrdSet | None) -> 
     return existing
 
 
+def _check_room_for_network(connection: Connection, config: Config, urn: str) -> None:
+    from pulumi_gpu_operator.cluster.network.installed import find_network_operator, network_obstacles
+
+    if found := list(network_obstacles(find_network_operator(connection), config, urn)):
+        raise refusal(*found)
+
+
+def _with_live_network(connection: Connection, running: Config | None, wanted: Config) -> Config | None:
+    from pulumi_gpu_operator.cluster.network.installed import find_network_operator, with_installed
+
+    installed = find_network_operator(connection)
+    return with_installed(running, installed, wanted["networkOperator"]) if installed.exists else running
+
+
 async def _running(connection: Connection, *sides: Settled) -> Settled | None:
     """What runs of the objects that any of the configurations has."""
     # The readers that it needs are slow to import.
@@ -114,4 +142,6 @@ async def _running(connection: Connection, *sides: Settled) -> Settled | None:
     configs = [side.replaced(dict.fromkeys(side.unknown, NOT_KNOWN)) for side in sides]
     objects = {identity(item): item for config in configs for item in render.objects(config)}
     running = await in_thread(live_config, connection, configs[0], list(objects.values()))
+    if wanted := next((config for config in configs if "networkOperator" in config.values), None):
+        running = await in_thread(_with_live_network, connection, running, wanted)
     return Settled(running) if running else None

@@ -101,11 +101,11 @@ class GpuOperator(pulumi.ComponentResource):
         providers = [provider] if (provider := cluster.provider()) else []
         self.attachment = Attachment(providers, policies, [install.crds.precede] if install.crds else [], drivers)
         status, last = pulumi.Output.from_input(policies[0].status if policies else None), install.last
-        self.verification = _after([], None)
-        if policies and config["wait.enabled"] is not False:
+        self.verification = outputs.after([], None)
+        if (policies or "networkOperator" in config.values) and config["wait.enabled"] is not False:
             record = Readiness(name, guard, install, drivers, cluster).record
             status, last = record.input, [record]
-            if runs_in_updates(config):
+            if policies and runs_in_updates(config):
                 from .verification import Verification
 
                 tests = Verification(name, guard, policies[0], drivers, cluster, record)
@@ -119,18 +119,18 @@ class GpuOperator(pulumi.ComponentResource):
 
         policy = next((item for item, _ in install.resources if item["kind"] in POLICY_KINDS), None)
         # Only what a workload uses waits for the GPUs. A pull Secret in the namespace, or a mirror, must come before.
-        self.namespace = _after(install.of_kind("Namespace")[:1], config.values["namespace"])
-        self.runtime_class = _after(last, runtime_class(config))
-        self.pools = _after(last, guard.derive(outputs.pools))
+        self.namespace = outputs.after(install.of_kind("Namespace")[:1], config.values["namespace"])
+        self.runtime_class = outputs.after(last, runtime_class(config))
+        self.pools = outputs.after(last, guard.derive(outputs.pools))
         images = guard.derive(outputs.image_lists)
         self.images, self.unresolved_images = images["complete"], images["unresolved"]
-        self.version = _after([], config.release.version)
-        self.policy_name = _after(policies, get(policy, "metadata.name"))
-        self.driver_names = _after(install.of_kind("NVIDIADriver"), [d["name"] for d in config["nvidiaDrivers"]])
+        self.version = outputs.after([], config.release.version)
+        self.policy_name = outputs.after(policies, get(policy, "metadata.name"))
+        self.driver_names = outputs.after(install.of_kind("NVIDIADriver"), [d["name"] for d in config["nvidiaDrivers"]])
         self.state = status.apply(lambda found: get(found, "state"))
         self.operand_namespace = status.apply(lambda found: get(found, "namespace"))
         self.conditions = status.apply(lambda found: get(found, "conditions", []))
-        self.left_on_nodes = _after([], left_on_nodes(config))
+        self.left_on_nodes = outputs.after([], left_on_nodes(config))
         # The guard reads this. The other outputs follow from the summary, and would only slow the engine.
         applied = pulumi.Output.all(*(resource.kind for resource in made), None)
         self.register_outputs({"witness": applied.apply(lambda _: witness)})
@@ -139,8 +139,3 @@ class GpuOperator(pulumi.ComponentResource):
     def outputs(self) -> Tree:
         """All the outputs in camelCase, for `pulumi.export`."""
         return {camel_case(name): getattr(self, name) for name in GpuOperator.__annotations__}
-
-
-def _after(resources: list[pulumi.Resource], value: Any) -> pulumi.Output[Any]:
-    """The value, known in a preview, for which its users wait until the resources are there."""
-    return pulumi.Output.all(*(resource.urn for resource in resources), None).apply(lambda _: value)

@@ -36,6 +36,11 @@ def predicted(compute: Callable[[Config], Any]) -> Callable[[Settled], Any]:
     return result
 
 
+def after(resources: list[pulumi.Resource], value: Any) -> pulumi.Output[Any]:
+    """The value, known in a preview, for which its users wait until the resources are there."""
+    return pulumi.Output.all(*(resource.urn for resource in resources), None).apply(lambda _: value)
+
+
 @predicted
 def image_lists(config: Config) -> dict[str, list[str]]:
     every = images(config)

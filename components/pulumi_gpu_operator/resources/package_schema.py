@@ -25,7 +25,8 @@ def components() -> dict[str, type[pulumi.ComponentResource]]:
 def args_of(component: type) -> type[Model]:
     """The class of a component's `args` parameter."""
     hint = inspect.signature(component).parameters["args"].annotation
-    return next(cls for cls in (hint, *get_args(hint)) if isinstance(cls, type) and issubclass(cls, Model))
+    model: type[Model] = shape_of(hint).models[0]  # type: ignore[assignment]
+    return model
 
 
 def outputs_of(component: type) -> dict[str, Any]:

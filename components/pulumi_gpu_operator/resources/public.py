@@ -6,6 +6,7 @@ from .cloud.eks import EksGpuNodePool
 from .cloud.gke import GkeGpuNodePool
 from .cloud.oke import OkeGpuNodePool
 from .cloud.stack import deploy
+from .network_operator import NetworkOperator
 from .oke_addons import OkeGpuAddons, OkeGpuOperatorAddon, OkeGpuPluginAddon, OkeNetworkOperatorAddon, OkeNfdAddon
 from .operator import GpuOperator
 from .stack_config import args_from_config
@@ -17,6 +18,7 @@ __all__ = [
     "EksGpuNodePool",
     "GkeGpuNodePool",
     "GpuOperator",
+    "NetworkOperator",
     "NodeFeatureDiscovery",
     "NvidiaDriver",
     "OkeGpuAddons",

@@ -5,7 +5,7 @@ from typing import Any
 
 import pulumi
 
-from pulumi_gpu_operator.cluster.kinds import SPEC_KINDS
+from pulumi_gpu_operator.cluster.kinds import NIC_POLICY_KINDS, SPEC_KINDS
 from pulumi_gpu_operator.cluster.takeover import CHART_LABEL_PATHS
 from pulumi_gpu_operator.core.deferred import is_output
 from pulumi_gpu_operator.core.tree import Tree, copied, get, int_if_whole, map_scalars, merge, remove
@@ -15,13 +15,13 @@ from pulumi_gpu_operator.stack.decision import Live
 from .configure import Settled
 from .guard import Guard
 from .hooks import hooks, subject, value_of
-from .objects import Adjustment, Draft, immutable
+from .objects import Adjustment, Draft, immutable, place
 from .pulumi_internals import registered
 
 
 def guard_specs(guard: Guard) -> Adjustment:
     def adjust(draft: Draft) -> None:
-        if draft.kind in SPEC_KINDS and guard.enabled:
+        if draft.kind in (*SPEC_KINDS, *NIC_POLICY_KINDS) and guard.enabled:
             bound = hooks("guard", lambda args: _judge(guard, draft, args), in_preview=True)
             draft.add(hooks=pulumi.ResourceHookBinding(before_update=bound))
         if draft.kind == "NVIDIADriver" and pulumi.runtime.is_dry_run():
@@ -93,6 +93,11 @@ def _patch(start: Any, end: Any) -> Any:
 
 def _with(settled: Settled, draft: Draft, patch: Tree) -> Settled:
     values = settled.config.values
+    if draft.kind in NIC_POLICY_KINDS:
+        # Its spec is not in the form of the settings, so it is judged as an object of its own.
+        policy = next(item for item in render.objects(settled.config) if place(item) == place(draft.manifest))
+        values = merge(values, {"networkOperator": None, "overrides": None})
+        patch = {"extraObjects": [merge(policy, {"spec": patch})]}
     if draft.kind == "NVIDIADriver":
         drivers = [merge(each, patch) if each["name"] == draft.name else each for each in values["nvidiaDrivers"]]
         patch = {"nvidiaDrivers": drivers}

@@ -11,7 +11,7 @@ from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import NotKnown
 from pulumi_gpu_operator.core.findings import Finding
 from pulumi_gpu_operator.core.tree import Tree, digest
-from pulumi_gpu_operator.fleet.hazards import Risk, hazard
+from pulumi_gpu_operator.fleet.hazards import Risk, WorkloadChange, hazard
 from pulumi_gpu_operator.gpu.predict.changes import Change, changes
 from pulumi_gpu_operator.gpu.predict.existing_nodes import Comparison, compare_declared_nodes, compare_possible_nodes
 from pulumi_gpu_operator.gpu.predict.install_changes import install_risks
@@ -19,6 +19,7 @@ from pulumi_gpu_operator.gpu.predict.resource_changes import node_risks
 from pulumi_gpu_operator.gpu.predict.rollout import Pace, nodes_at_a_time
 from pulumi_gpu_operator.gpu.predict.written import with_supplied_files
 
+from .products import has_network
 from .rollout.risks import (
     RolloutPace,
     driver_risks_under_rollout,
@@ -38,6 +39,8 @@ class Impact:
     risks: tuple[Risk, ...] = ()
     inferred: tuple[str, ...] = ()
     """What the prediction takes from the operator's source, since it has not been seen on a running operator."""
+    network: tuple[WorkloadChange, ...] = ()
+    """The changes to the Network Operator's workloads."""
 
     @property
     def created(self) -> list[str]:
@@ -54,6 +57,7 @@ class Impact:
         for change in self.changes:
             if change.workload.name in causes:
                 causes[change.workload.name] += change.paths
+        causes |= {change.name: list(change.causes) for change in self.network if change.action == "restart"}
         return {name: list(dict.fromkeys(paths)) for name, paths in causes.items()}
 
     @property
@@ -89,6 +93,7 @@ class Impact:
             self.changes, key=lambda change: (not change.workload.is_driver, change.action, change.workload.name)
         )
         lines = [_line(change) for change in ordered]
+        lines += map(str, self.network)
         if not all(isinstance(pace, RolloutPace) for pace in self._driver_paces):
             lines.append(self._pace_line())
         if self.evicts_gpu_workloads:
@@ -116,7 +121,8 @@ class Impact:
 
     def _names(self, action: str) -> list[str]:
         picked = (change.workload for change in self.changes if change.action == action)
-        return sorted({workload.name for workload in picked if workload.kind == "DaemonSet"})
+        names = {workload.name for workload in picked if workload.kind == "DaemonSet"}
+        return sorted(names | {change.name for change in self.network if change.action == action})
 
     def _findings(self, severity: str) -> list[Finding]:
         return list(dict.fromkeys(each.finding for each in self.risks if each.finding.severity == severity))
@@ -127,6 +133,8 @@ def impact(old: Config, new: Config) -> Impact:
     old, new = old.plain(), new.plain()
     try:
         predicted = _predict(with_supplied_files(old), with_supplied_files(new))
+        if has_network(old) or has_network(new):
+            predicted = _with_network(predicted, old, new)
     except NotKnown as missing:
         predicted = Impact(risks=(_cannot_tell(old, new, f"without {missing.what}"),))
     return replace(predicted, risks=(*predicted.risks, *_unread_risks(old, new)))
@@ -164,6 +172,17 @@ def _predict(old: Config, new: Config) -> Impact:
             risks.append(risk)
     risks = [with_advice(new, risk) for risk in risks]
     return Impact(found, tuple(risks), _inferred(declared, found, tuple(risks)))
+
+
+def _with_network(predicted: Impact, old: Config, new: Config) -> Impact:
+    # Imported here, so that a description without the Network Operator does not pay for it.
+    from pulumi_gpu_operator.network.predict.changes import unrecorded, workload_changes
+    from pulumi_gpu_operator.network.predict.risks import network_risks
+
+    found = tuple(workload_changes(old, new))
+    risks = (*predicted.risks, *network_risks(old, new))
+    inferred = (*predicted.inferred, *unrecorded(old, new)) if found else predicted.inferred
+    return replace(predicted, risks=risks, inferred=inferred, network=found)
 
 
 def _possible_risks(old: Config, new: Config) -> Iterator[Risk]:

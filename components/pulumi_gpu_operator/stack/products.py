@@ -27,6 +27,16 @@ def in_install_order(config: Config) -> list[Product[Nodes]]:
     return [NFD, *_network(config), GPU_OPERATOR, CLOUD_POOLS]
 
 
+def nic_resources(*configs: Config) -> list[str]:
+    """What the names of the Network Operator's resources start with. Empty where none of them has it."""
+    with_network = [config for config in configs if has_network(config)]
+    if not with_network:
+        return []
+    from pulumi_gpu_operator.network.predict.risks import offered_resources
+
+    return sorted({"rdma/", *(name for config in with_network for name in offered_resources(config))})
+
+
 def _network(config: Config) -> list[Product[Nodes]]:
     if not has_network(config):
         return []

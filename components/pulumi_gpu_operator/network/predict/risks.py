@@ -186,7 +186,7 @@ def _sriov_risks(old: Config, new: Config) -> Iterator[Risk]:
             risk = hazard("sriov-drains", (*ROOT, "sriov", "nodePolicies"), message, [name, sides], evicts=None)
             yield risk.on(NodeSet.labelled(side["nodeSelector"]) for side in sides)
     settings = [_node_settings(side) for side in (before, after)]
-    has_modes = any(side["rdmaModes"] for side in settings)
+    has_modes = any(side["poolConfigs"] for side in settings)
     if (has_modes or olds.keys() & news.keys()) and differs(*settings) is not False:
         message = "The SR-IOV operator may drain and reboot nodes, since the way that it configures them changes."
         yield hazard("sriov-drains", (*ROOT, "sriov"), message, settings, evicts=None).on([NodeSet()])
@@ -195,7 +195,7 @@ def _sriov_risks(old: Config, new: Config) -> Iterator[Risk]:
 def _node_settings(sriov: Tree) -> Tree:
     modes = [pick(pool, ("nodeSelector", "rdmaMode")) for pool in sriov.get("poolConfigs", []) if "rdmaMode" in pool]
     keys = ("configurationMode", "configDaemonNodeSelectors", "disablePlugins", "featureGates")
-    return {"rdmaModes": modes, **pick(sriov, keys)}
+    return {"poolConfigs": modes, **pick(sriov, keys)}
 
 
 def _removal_risks(old: Config, new: Config) -> Iterator[Risk]:

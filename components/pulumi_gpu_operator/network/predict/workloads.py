@@ -133,7 +133,7 @@ class Workload:
 
 def workloads(config: Config, nodes: Sequence[Nodes] | None = None) -> list[Workload]:
     """`nodes` are live ones, in place of the pools."""
-    found = []
+    found: list[Workload] = []
     for policy in policies_in_effect(config):
         if get(policy.spec, "ofedDriver") is not None:
             groups = nodes_of(config, policy) if nodes is None else _with_nic(policy, nodes)
@@ -158,7 +158,9 @@ def _with_nic(policy: Policy, nodes: Sequence[Nodes]) -> list[Nodes]:
 def _section(policy: Policy, operand: Operand) -> Tree:
     """With what it takes from `global`."""
     own = get(policy.spec, operand.section)
-    return get(policy.spec, "global", {}) | {key: value for key, value in own.items() if as_written(value) is not None}
+    return dict(get(policy.spec, "global", {})) | {
+        key: value for key, value in own.items() if as_written(value) is not None
+    }
 
 
 def _workload(config: Config, policy: Policy, operand: Operand) -> Workload:
