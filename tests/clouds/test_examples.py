@@ -66,7 +66,7 @@ def test_each_cluster_gets_its_own_operator_after_staging():
         "training": ("v26.3.3", True),
         "serving": ("v26.3.3", False),
     }
-    assert {spec["dcgmExporter"]["serviceMonitor"]["interval"] for spec in policies.values()} == {"30s"}
+    assert {spec["dcgmExporter"]["serviceMonitor"]["interval"] for spec in policies.values()} == {"30s", "15s"}
     assert run.one("pulumi:index:Stash", "staging-status").urn in run.one("GpuOperator", "serving").dependencies
 
 
