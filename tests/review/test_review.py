@@ -85,6 +85,17 @@ def test_a_values_file_reaches_the_applications_that_name_it(repo):
     assert hazards(repo.review({"common.yaml": None})) == {"a.yaml": UNKNOWN, "b.yaml": UNKNOWN}
 
 
+def test_an_application_is_found_through_an_umbrella_that_it_does_not_name(repo):
+    def app(values):
+        source = {"path": "charts/gpus", "helm": {"valueFiles": ["values.yaml"], "valuesObject": {"nv": values}}}
+        return {**application(), "spec": {"source": source}}
+
+    dependency = {"name": "gpu-operator", "alias": "nv", "version": "v26.3.3"}
+    chart = {"apiVersion": "v2", "name": "gpus", "dependencies": [dependency]}
+    repo.commit({"app.yaml": app({}), "charts/gpus/Chart.yaml": chart, "charts/gpus/values.yaml": ""})
+    assert hazards(repo.review({"app.yaml": app(LABEL)})) == {"app.yaml": EVICTS}
+
+
 def test_a_shared_base_reaches_every_overlay(repo, monkeypatch):
     repo.commit(shared_base())
     one = repo.review({"b/kustomization.yaml": {"resources": ["../base"], "namespace": "gpus"}})
@@ -160,6 +171,15 @@ VARIABLES = "kind: ConfigMap\ndata:\n  GPU_CHART: {}\n  OTHER: {}\n"
 DRIVER = {"apiVersion": "nvidia.com/v1alpha1", "kind": "NVIDIADriver", "metadata": {"name": "more"}, "spec": {}}
 SUBSCRIPTION = "kind: Subscription\nspec: {{name: gpu-operator-certified, channel: {}}}"
 SCRIPT = "helm upgrade --install gpu nvidia/gpu-operator --version {}"
+OLM = {
+    "policy.yaml": {"apiVersion": "nvidia.com/v1", "kind": "ClusterPolicy", "metadata": {"name": "gpu"}, "spec": {}},
+    "olm.yaml": SUBSCRIPTION.format("v25.10") + "\napiVersion: operators.coreos.com/v1alpha1\nmetadata: {name: gpu}",
+    "channel.yaml": [{"op": "replace", "path": "/spec/channel", "value": "v25.10"}],
+    "kustomization.yaml": {
+        "resources": ["policy.yaml", "olm.yaml"],
+        "patches": [{"path": "channel.yaml", "target": {"kind": "Subscription"}}],
+    },
+}
 TEMPLATE = "kind: Application\nspec:\n  source:\n    chart: gpu-operator\n    targetRevision: {{ .Values.gpuChart }}\n"
 
 
@@ -177,6 +197,7 @@ TEMPLATE = "kind: Application\nspec:\n  source:\n    chart: gpu-operator\n    ta
         ({"a.yaml": release()}, {"a.yaml": yaml.safe_dump(release()) + "\t{"}),
         ({"a.yaml": release()}, {"pools/driver.yaml": DRIVER}),
         ({"olm.yaml": SUBSCRIPTION.format("v25.10")}, {"olm.yaml": SUBSCRIPTION.format("v26.3")}),
+        (OLM, {"channel.yaml": [{"op": "replace", "path": "/spec/channel", "value": "v26.3"}]}),
         ({"up.sh": SCRIPT.format("v26.3.2")}, {"up.sh": SCRIPT.format("v26.3.3")}),
         ({"templates/gpu.yaml": TEMPLATE, "values.yaml": "gpuChart: v26.3.2"}, {"values.yaml": "gpuChart: v26.3.3"}),
         (SYNCED, {"cluster/gpu.yaml": sync("./app", targetNamespace="gpus")}),

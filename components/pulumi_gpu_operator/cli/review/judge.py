@@ -123,7 +123,10 @@ class Judge:
         catalog = next(chart.releases for chart in CHARTS if chart.name == pair.latest.chart)
         last_patches = {numbers(version)[:2]: version for version in catalog.shipped_versions()}
         for version in reversed(last_patches.values()):
-            old, new = (self._load(install, {**facts, "version": version}).config for install in pair.sides)
+            try:
+                old, new = (self._load(install, {**facts, "version": version}).config for install in pair.sides)
+            except ConfigError:
+                continue  # It cannot be running that release.
             effect = impact(old, new)
             if effect.hazards or (effect.evicts_gpu_workloads and not assumed.evicts_gpu_workloads):
                 why = f"no release is named, and on {version} it is not harmless"

@@ -57,7 +57,8 @@ class Search:
         with ThreadPoolExecutor(_BUILDS_AT_ONCE) as pool:
             built = [install for installs in pool.map(self._of_overlay, sorted(overlays)) for install in installs]
         covered = self._used_by(built)
-        others = [name for name in self.leads - covered if not is_kustomization(name)]
+        referring = {name for name, notes in self.survey.notes.items() if notes.may_refer_to_chart}
+        others = [name for name in (self.leads | referring) - covered if not is_kustomization(name)]
         found = [*built, *(install for name in sorted(others) for install in self.installs_of(name))]
         used = {self.survey.files.resolve(name) for each in found for name in each.files - {each.file}}
         outermost = [each for each in found if each.file not in used or self._is_synced_itself(each)]
@@ -118,6 +119,8 @@ class Search:
             if is_kustomization(name):
                 return [unreadable_install(chart, name, data, error.findings)]
             return unread_installs(chart, name, data, error.findings)
+        if installs and installs[0].reader == "template":
+            return unread_installs(chart, name, data, installs[0].unresolved)
         if installs or self._is_readers_own(name):
             return installs
         return unread_installs(chart, name, data)

@@ -9,7 +9,8 @@ from functools import cached_property
 from pulumi_gpu_operator.core.tree import digest
 from pulumi_gpu_operator.fleet.hazards import Risk, hazard
 from pulumi_gpu_operator.formats.read.installs import Install
-from pulumi_gpu_operator.formats.read.installs.files import folder_of
+from pulumi_gpu_operator.formats.read.installs.files import folder_of, joined
+from pulumi_gpu_operator.formats.read.installs.kustomize_tree import PATCH_FIELDS
 from pulumi_gpu_operator.formats.read.installs.objects import may_hold_install
 from pulumi_gpu_operator.formats.read.source import Source, bare
 
@@ -52,6 +53,10 @@ class Surroundings:
             yield hazard("install-removed", (), message, lost, evicts=None)
         elif self._syncs_differ(were, are):
             yield cannot_tell("it edits how Flux or Argo CD applies this install", self._content_of(are))
+        if old.reader == "kustomize" and any(name in self.changed for name in old.files | new.files):
+            subscription = list(self._subscription(self.after, new))
+            if subscription != list(self._subscription(self.before, old)):
+                yield cannot_tell("it edits the Subscription by which OLM picks the release", subscription)
         if edited := self._edited_inputs(old, new):
             why = f"it edits `{edited[0]}`, which may give a value that this install leaves unresolved"
             yield cannot_tell(why, self._content_of(edited))
@@ -63,6 +68,18 @@ class Surroundings:
             for spec in self._sync_specs(self.after.survey, name, leading):
                 if any(self._names_chart(patch) for patch in spec.items("patches")):
                     yield cannot_tell(f"`{name}` patches this install after Kustomize", self._content_of([name]))
+
+    def _subscription(self, search: Search, install: Install) -> Iterator[object]:
+        """The operator's Subscription among a kustomization's files, and the patches for it."""
+        survey = search.survey
+        for document in (each for name in sorted(install.files & search.leads) for each in survey.documents(name)):
+            if document.text("kind") == "Subscription" and self._names_chart(document):
+                yield bare(document.at("spec").tree)
+            for patch in (each for field in PATCH_FIELDS for each in document.items(field)):
+                is_for_all = patch.text("target.kind") == "Subscription" and not patch.text("target.name")
+                if is_for_all or ("Subscription" in repr(patch.tree) and self._names_chart(patch)):
+                    file = joined(folder_of(document.file), patch.text("path") or "")
+                    yield [bare(each.tree) for each in (patch, *survey.documents(file))]
 
     def _syncs_differ(self, were: Collection[str], are: Collection[str]) -> bool:
         """One more is another cluster, which changes nothing for the others."""

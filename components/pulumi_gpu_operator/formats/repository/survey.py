@@ -11,6 +11,7 @@ from pulumi_gpu_operator.core.catalog import ADDED_FOLDER
 from pulumi_gpu_operator.core.findings import ConfigError
 from pulumi_gpu_operator.core.tree import scalars_in
 from pulumi_gpu_operator.formats.read.documents import parse, unlisted
+from pulumi_gpu_operator.formats.read.installs import may_define
 from pulumi_gpu_operator.formats.read.installs.files import folder_of, joined
 from pulumi_gpu_operator.formats.read.installs.objects import may_hold_install
 from pulumi_gpu_operator.formats.read.installs.references import KUSTOMIZATIONS, is_kustomization
@@ -36,6 +37,8 @@ class FileNotes:
     """Whatever in a kustomization could be a path."""
     syncs: tuple[str, ...] = ()
     """The folders that Flux or Argo CD is told to apply."""
+    may_refer_to_chart: bool = False
+    """Whether it may install a chart that only another file names."""
 
 
 class Survey:
@@ -142,7 +145,7 @@ def _notes(name: str, data: bytes) -> FileNotes:
     if not name.endswith(YAML):
         return FileNotes(named)
     values_of = tuple(chart.name for chart in CHARTS if chart.may_be_values(name, data))
-    return FileNotes(named, values_of, syncs=_synced_folders(data))
+    return FileNotes(named, values_of, syncs=_synced_folders(data), may_refer_to_chart=may_define(name, data))
 
 
 def _synced_folders(data: bytes) -> tuple[str, ...]:
