@@ -19,6 +19,7 @@ _CHANGES = {
     "efa-plugin-changes": "A pool's EFA device plugin restarts or is removed.",
     "gpu-mode-changes": "Nodes get another kind of workload, other vGPU devices or another confidential mode.",
     "impact-unknown": "The change cannot be judged, because a value that decides it is invalid or not known.",
+    "install-removed": "A repository no longer has an install, or no longer applies it.",
     "mig-layout-changes": "Nodes get another MIG layout, which ends the workloads on their GPUs.",
     "mig-rollout": "Nodes get another MIG layout under `rollout`, each once its GPU pods have ended.",
     "mig-strategy-changes": "The MIG strategy changes, which renames the resources of MIG nodes.",
@@ -56,6 +57,7 @@ _COMMANDS = {
     "image-missing": "Your registry lacks an image that the configuration runs.",
     "node-facts-needed": "An image's tag depends on the nodes' OS or kernel, which is not declared.",
     "registry-unavailable": "Your registry cannot be reached, or refuses the login.",
+    "unreadable-repository": "There is no Git repository, or it lacks the revision to compare with.",
 }
 _UPDATES = {
     "addon-unhealthy": "OKE reports that an add-on failed or needs attention.",
@@ -127,7 +129,7 @@ _CAUSES = {
 
 NOTICES = {
     "An effect of a change, from `gpuop impact` and previews.": _CHANGES,
-    "From `gpuop images` or `gpuop discover`.": _COMMANDS,
+    "From `gpuop images`, `gpuop discover` or `gpuop review`.": _COMMANDS,
     "From a Pulumi preview or update.": _UPDATES,
     "From `gpuop status` and the wait for readiness.": _CAUSES,
 }
