@@ -19,6 +19,7 @@ from pulumi_gpu_operator.clouds.oke.resolve import installed
 from pulumi_gpu_operator.core.deferred import when_resolved
 from pulumi_gpu_operator.core.findings import Finding, refusal
 from pulumi_gpu_operator.core.tree import Tree, digest, get
+from pulumi_gpu_operator.fleet.targets import PoolTarget
 from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
 from pulumi_gpu_operator.stack.render.oke_addons import addon_request, objects_after, objects_before
 
@@ -45,7 +46,7 @@ class OkeGpuAddons(pulumi.ComponentResource):
     """The `oci.containerengine.Addon` resources, by Oracle's names."""
     versions: pulumi.Output[dict[str, str]]
     """The version that each add-on runs, by Oracle's names. Known only once all are healthy."""
-    pools: pulumi.Output[dict[str, Any]]
+    pools: pulumi.Output[dict[str, PoolTarget]]
     """By pool name, the `nodeSelector`, `tolerations` and `resourceName` that put a pod on its GPUs."""
 
     def __init__(

@@ -10,6 +10,7 @@ from pulumi_gpu_operator.cluster.kinds import POLICY_KINDS
 from pulumi_gpu_operator.core.findings import Finding, refusal
 from pulumi_gpu_operator.core.model.base import camel_case
 from pulumi_gpu_operator.core.tree import Tree, get
+from pulumi_gpu_operator.fleet.targets import PoolTarget
 from pulumi_gpu_operator.gpu.predict.runtime_class import runtime_class
 from pulumi_gpu_operator.stack import render
 from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
@@ -60,7 +61,7 @@ class GpuOperator(pulumi.ComponentResource):
     """The images that the cluster will pull."""
     unresolved_images: pulumi.Output[list[str]]
     """Those whose tag needs the nodes' OS or kernel, which no pool declares."""
-    pools: pulumi.Output[dict[str, Any]]
+    pools: pulumi.Output[dict[str, PoolTarget]]
     """By pool name, the `nodeSelector`, `tolerations` and `resourceName` that put a pod on its GPUs."""
     state: pulumi.Output[str | None]
     """The policy's state when the last wait ended. Without a wait, as the provider last read it."""

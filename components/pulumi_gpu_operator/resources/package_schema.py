@@ -1,19 +1,28 @@
 """The Pulumi package schema, generated from the components and the model."""
 
 import inspect
-from typing import Any, get_args, get_origin
 
 import pulumi
 from pydantic import BaseModel
 
-from pulumi_gpu_operator.core.model.base import Model, camel_case
-from pulumi_gpu_operator.core.model.fields import Field, Shape, describe, fields, models_in, shape_of
+from pulumi_gpu_operator.core.model.fields import Field, Shape, describe, fields, models_in
 from pulumi_gpu_operator.core.tree import Tree, without_empty
 from pulumi_gpu_operator.formats.write.reference import field_facts
 
 from . import public
+from .declarations import args_of, outputs_of
+from .output_schema import ANY, output_properties
 
-_ANY = {"$ref": "pulumi.json#/Any"}
+# Users generate the SDKs themselves, so the names are this project's own, under no owner's scope or host.
+# Go never looks on the network for a module whose path has no dot.
+_LANGUAGES = {
+    "nodejs": {"packageName": "pulumi-gpu-operator", "typescriptVersion": "^5.9.3", "respectSchemaVersion": True},
+    "go": {
+        "modulePath": "pulumi-gpu-operator/sdk",
+        "importBasePath": "pulumi-gpu-operator/sdk/gpuop",
+        "respectSchemaVersion": True,
+    },
+}
 
 
 def components() -> dict[str, type[pulumi.ComponentResource]]:
@@ -22,37 +31,22 @@ def components() -> dict[str, type[pulumi.ComponentResource]]:
     return {cls.type_token: cls for cls in exported if hasattr(cls, "type_token")}
 
 
-def args_of(component: type) -> type[Model]:
-    """The class of a component's `args` parameter."""
-    hint = inspect.signature(component).parameters["args"].annotation
-    model: type[Model] = shape_of(hint).models[0]  # type: ignore[assignment]
-    return model
-
-
-def outputs_of(component: type) -> dict[str, Any]:
-    """The type in each Output that a component declares, by attribute."""
-    outputs = {}
-    for cls in component.__mro__:
-        for name, hint in inspect.get_annotations(cls).items():
-            origin: Any = get_origin(hint)
-            if origin is pulumi.Output:
-                outputs[name] = get_args(hint)[0]
-    return outputs
-
-
 def package_schema(version: str) -> Tree:
+    types = _settings_types()
+    resources = {token: _resource(component, types) for token, component in components().items()}
     return {
         "name": "gpuop",
         "version": version,
         "displayName": "NVIDIA GPU Operator",
-        "description": "Typed components for NVIDIA's GPU Operator, OKE's add-ons and GPU node pools.",
+        "description": "Typed components for NVIDIA's GPU and Network Operators, OKE's add-ons and GPU node pools.",
         "license": "Apache-2.0",
-        "resources": {token: _resource(component) for token, component in components().items()},
-        "types": _types(),
+        "language": _LANGUAGES,
+        "resources": resources,
+        "types": types,
     }
 
 
-def _types() -> Tree:
+def _settings_types() -> Tree:
     """An object type for each class nested in a component's arguments, and an enum for each field with choices."""
     roots = [args_of(component) for component in components().values()]
     nested = models_in(*(model for root in roots for field in fields(root).values() for model in field.shape.models))
@@ -66,16 +60,16 @@ def _types() -> Tree:
     return types
 
 
-def _resource(component: type) -> Tree:
+def _resource(component: type, types: Tree) -> Tree:
+    """Adds the types of the component's outputs to `types`."""
     inputs = _properties(args_of(component))
-    outputs = {camel_case(name): _type(shape_of(hint), plain=False) for name, hint in outputs_of(component).items()}
     return without_empty(
         {
             "isComponent": True,
             "description": inspect.getdoc(component),
             "inputProperties": inputs["properties"],
             "requiredInputs": inputs.get("required"),
-            "properties": outputs,
+            **output_properties(component, outputs_of(component), types),
         }
     )
 
@@ -91,20 +85,20 @@ def _property(field: Field) -> Tree:
     return {"description": " ".join((field.description, *field_facts(field))), **kind}
 
 
-def _type(shape: Shape, plain: bool = True) -> Tree:
+def _type(shape: Shape) -> Tree:
     """Structure is plain, since it decides which resources exist. Only leaves may be outputs."""
-    mark = {"plain": True} if plain and not shape.accepts_output else {}
+    mark = {} if shape.accepts_output else {"plain": True}
     match shape.kind:
         case "object":
             return {"$ref": f"#/types/{_type_token(shape.model.__name__)}", **mark}
         case "list":
-            return {"type": "array", "items": _type(shape.inner[0], plain), **mark}
+            return {"type": "array", "items": _type(shape.inner[0]), **mark}
         case "map":
-            return {"type": "object", "additionalProperties": _type(shape.inner[0], plain), **mark}
+            return {"type": "object", "additionalProperties": _type(shape.inner[0]), **mark}
         case "int-or-string":
             return {"oneOf": [{"type": "string"}, {"type": "number"}], **mark}
         case "any" | "union":
-            return _ANY
+            return ANY
         case _:
             return {"type": shape.kind, **mark}
 

@@ -14,8 +14,9 @@ from pulumi_gpu_operator.core.findings import ConfigError
 from pulumi_gpu_operator.core.model.base import camel_case
 from pulumi_gpu_operator.core.tree import int_if_whole, map_scalars
 
+from .declarations import args_of, outputs_of
 from .gate import Gates
-from .package_schema import args_of, components, outputs_of, package_schema
+from .package_schema import components, package_schema
 from .plugin_server import serve
 
 

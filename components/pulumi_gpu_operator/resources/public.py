@@ -5,7 +5,7 @@ from .cloud.efa import EfaNetwork
 from .cloud.eks import EksGpuNodePool
 from .cloud.gke import GkeGpuNodePool
 from .cloud.oke import OkeGpuNodePool
-from .cloud.stack import deploy
+from .cloud.stack import GpuStack, deploy
 from .network_operator import NetworkOperator
 from .oke_addons import OkeGpuAddons, OkeGpuOperatorAddon, OkeGpuPluginAddon, OkeNetworkOperatorAddon, OkeNfdAddon
 from .operator import GpuOperator
@@ -18,6 +18,7 @@ __all__ = [
     "EksGpuNodePool",
     "GkeGpuNodePool",
     "GpuOperator",
+    "GpuStack",
     "NetworkOperator",
     "NodeFeatureDiscovery",
     "NvidiaDriver",

@@ -2,12 +2,12 @@
 
 from pulumi_gpu_operator.clouds.eks.efa import efa_resources
 from pulumi_gpu_operator.core.config import Config
-from pulumi_gpu_operator.core.tree import Tree
 from pulumi_gpu_operator.fleet.resolved import ResolvedPool
+from pulumi_gpu_operator.fleet.targets import PoolTarget
 from pulumi_gpu_operator.gpu.predict.capacity import workload_targets
 
 
-def pool_targets(config: Config) -> dict[str, Tree]:
+def pool_targets(config: Config) -> dict[str, PoolTarget]:
     """By pool name: what `workload_targets` gives, and for a pool with a fabric also `fabricResources`."""
     targets = workload_targets(config)
     for pool in config["pools"] or []:

@@ -86,15 +86,20 @@ class Field:
     @property
     def description(self) -> str:
         """The docstring under the field, or else that of its class."""
-        for cls in self.owner.__mro__:
-            if text := _docstrings(cls.__module__).get((cls.__name__, self.name)):
-                return text
-            if cls is BaseModel:
-                break
+        if text := docstring_under(self.owner, self.name):
+            return text
         return describe(self.shape.model) if self.shape.model else ""
 
 
-def describe(model: type[BaseModel]) -> str:
+def docstring_under(owner: type, attribute: str) -> str:
+    """The docstring under an attribute of a class or of its bases. Empty if there is none."""
+    for cls in owner.__mro__:
+        if text := _docstrings(cls.__module__).get((cls.__name__, attribute)):
+            return text
+    return ""
+
+
+def describe(model: type) -> str:
     return " ".join((model.__doc__ or "").split())
 
 

@@ -2,15 +2,17 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from typing import cast
 
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import NotKnown, known
 from pulumi_gpu_operator.core.kubernetes.tolerations import tolerating
-from pulumi_gpu_operator.core.tree import Tree, get
+from pulumi_gpu_operator.core.tree import get
 from pulumi_gpu_operator.fleet import labels
 from pulumi_gpu_operator.fleet.platforms import PLATFORMS
 from pulumi_gpu_operator.fleet.pools import GPU_TOLERATION, covers_cluster, selector_of
 from pulumi_gpu_operator.fleet.resolved import ResolvedPool
+from pulumi_gpu_operator.fleet.targets import PoolTarget, PoolToleration
 from pulumi_gpu_operator.gpu.resolve.sharing import GPU_RESOURCE, mig_resource
 
 from . import node_setup
@@ -50,9 +52,9 @@ def advertised(config: Config) -> set[str]:
     return names
 
 
-def workload_targets(config: Config) -> dict[str, Tree]:
-    """By pool name: `nodeSelector`, `tolerations`, `resourceNames`, and the first of those as `resourceName`."""
-    targets = {}
+def workload_targets(config: Config) -> dict[str, PoolTarget]:
+    """By pool name, what puts a pod on the pool's GPUs."""
+    targets: dict[str, PoolTarget] = {}
     # Kubernetes adds this toleration only to pods that ask for exactly nvidia.com/gpu, and not for MIG or a share.
     platform = PLATFORMS.get(config["platform"] or "")
     for_platform = [GPU_TOLERATION] if platform and platform.taints_gpu_nodes else []
@@ -62,7 +64,7 @@ def workload_targets(config: Config) -> dict[str, Tree]:
             names = [GPU_RESOURCE]
         targets[pool["name"]] = {
             "nodeSelector": {labels.GPU_PRESENT: "true"} if covers_cluster(config) else dict(selector_of(pool)),
-            "tolerations": tolerating(map(dict, for_platform), pool["taints"]),
+            "tolerations": cast(list[PoolToleration], tolerating(map(dict, for_platform), pool["taints"])),
             "resourceName": names[0] if names else None,
             "resourceNames": names,
         }

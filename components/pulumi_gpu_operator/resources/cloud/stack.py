@@ -9,6 +9,7 @@ from pulumi_gpu_operator.clouds.pool import CheckedPool
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.fleet.clouds import cloud_of
 from pulumi_gpu_operator.resources.configure import configure, tree_of
+from pulumi_gpu_operator.resources.declarations import outputs_of
 from pulumi_gpu_operator.resources.guard import PoolGuard
 from pulumi_gpu_operator.resources.oke_addons import OkeGpuAddons
 from pulumi_gpu_operator.resources.operator import GpuOperator
@@ -65,3 +66,29 @@ def deploy(
     after = pulumi.ResourceOptions.merge(opts, pulumi.ResourceOptions(depends_on=first))
     component = OkeGpuAddons if "okeAddons" in given else GpuOperator
     return Deployed(component(name, args, after), pools)
+
+
+class GpuStack(pulumi.ComponentResource):
+    """Creates the nodes of each pool that has `cloud`, and then the operator, or OKE's add-ons with `okeAddons`."""
+
+    type_token = "gpuop:index:GpuStack"
+    passes_on_outputs_of = (GpuOperator, OkeGpuAddons)
+
+    node_pool_ids: pulumi.Output[dict[str, str]]
+    """The id of each pool that was made in a cloud, by the pool's name."""
+
+    def __init__(
+        self,
+        name: str,
+        args: GpuOperatorArgs | Mapping[str, Any] | None = None,
+        opts: pulumi.ResourceOptions | None = None,
+    ) -> None:
+        super().__init__(self.type_token, name, None, opts)
+        # The children keep what `deploy`, or a GpuOperator of this name, has made in this component's place.
+        without_this_parent = pulumi.Alias(parent=opts.parent if opts else None)
+        deployed = deploy(name, args, pulumi.ResourceOptions(parent=self, aliases=[without_this_parent]))
+        absent = pulumi.Output.from_input(None)
+        for output in outputs_of(GpuStack):
+            setattr(self, output, getattr(deployed.operator, output, absent))
+        self.node_pool_ids = pulumi.Output.from_input({key: pool.node_pool_id for key, pool in deployed.pools.items()})
+        self.register_outputs({})
