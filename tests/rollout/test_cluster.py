@@ -78,7 +78,9 @@ def test_the_commands_serve_an_install_that_pulumi_did_not_make(cluster, monkeyp
         install.passes()
         refused = run("rollout", "run")
         assert refused.exit_code == 2 and "--set driver.upgradePolicy.maxUnavailable=0%" in refused.output
-        assert run("rollout", "hold", "typo").exit_code == 2
+        assert run("rollout", "pause").exit_code == 2
+        upgrade(OLD)
+        assert "no GPU node named typo" in run("rollout", "hold", "typo").output
         bare, job = add_job(api, "bare", "a", bare=True), add_job(api, "job", "c")
 
         # During a pause, someone's cordon starts nothing.

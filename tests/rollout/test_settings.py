@@ -40,7 +40,7 @@ def test_setting_it_shuts_the_gate_and_disturbs_no_node(version, base):
     old, new = config(base, {"version": version}), config(base, {"version": version}, WAITS)
     effect = impact(old, new)
     assert not effect.changes and not effect.hazards and not effect.evicts_gpu_workloads
-    assert not [finding for finding in set(check(new)) - set(check(old)) if finding.severity == "error"]
+    assert set(check(new)) <= set(check(old))
     before, after = render.objects(old), render.objects(new)
     changed = [item for item in after if item not in before]
     assert [item["metadata"]["name"] for item in changed if item["kind"] not in ("ClusterPolicy", "NVIDIADriver")] == [

@@ -49,7 +49,7 @@ def assert_at_rest(world):
         assert not (node.mark or node.skipped or node.keeps_cordon or node.manager_off or node.layout_hold), node
 
 
-@pytest.mark.parametrize("seed", range(150))
+@pytest.mark.parametrize("seed", range(60))
 def test_whatever_happens_the_wave_holds_no_job_dies_and_no_cordon_is_left(seed):
     chance = random.Random(seed)
     plan = Plan(

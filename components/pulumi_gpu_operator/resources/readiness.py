@@ -1,8 +1,10 @@
 """Holds an update, and all that depends on the operator, until the GPUs work."""
 
 import asyncio
+import time
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import pulumi
@@ -132,7 +134,8 @@ def _wait(connection: Connection, config: Config, seconds: float, say: Callable[
             show(progress.summary())
 
     rollout = RolloutLoop(connection, report=report)
-    ready = wait_until_ready(connection, config, seconds, show, roll_out=rollout.run)
+    ready = wait_until_ready(connection, config, seconds, show, roll_out=partial(rollout.run, settle=False))
+    rollout.run(time.monotonic() + seconds)
     rollout.finish()
     return ready
 

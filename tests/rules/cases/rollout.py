@@ -12,5 +12,7 @@ CASES = [
     ("rollout-never-starts", {"rollout": {"wave": "0%"}}, {"rollout": {"wave": "10%"}}),
     ("rollout-setting-ignored", {"rollout": {"canary": 2, "canaryNodes": ["a"]}}, {"rollout": {"canaryNodes": ["a"]}}),
     ("rollout-setting-ignored", {**ON, "driver": {"upgradePolicy": {"maxParallelUpgrades": 4}}}, ON),
+    ("driver-upgrade-too-wide", {"rollout": {"wave": "50%"}}, {"rollout": {"wave": "25%"}}),
+    ("upgrade-never-starts", {"driver": {"upgradePolicy": {"maxUnavailable": "0%"}}}, ON),
     ("rollout-not-run", {**ON, "wait": {"enabled": False}}, ON),
 ]

@@ -7,6 +7,8 @@ from pulumi_gpu_operator.cluster.nodes import ROLLOUT_HOLD, ROLLOUT_LAYOUT, ROLL
 from pulumi_gpu_operator.cluster.report import ONE_MINUTE, Cause
 from pulumi_gpu_operator.cluster.snapshot import Snapshot
 
+from .upgrades import nodes_with_old_driver
+
 _FIX = "`gpuop rollout status` says why, and `gpuop rollout run` carries the rollout on."
 
 
@@ -33,8 +35,7 @@ def _is_given_up(group: NodeGroup) -> bool:
 
 
 def _rollout_causes(snapshot: Snapshot) -> Iterator[Cause]:
-    drivers = (item for item in snapshot.daemon_sets if item.is_driver)
-    outdated = {pod.node for item in drivers for pod in item.pods or [] if not item.is_current(pod)}
+    outdated = nodes_with_old_driver(snapshot)
     for group in snapshot.gpu_nodes:
         phase, is_held = group.labels.get(ROLLOUT_PHASE), group.labels.get(ROLLOUT_HOLD) == "true"
         if phase is None:

@@ -7,6 +7,7 @@ from pulumi_gpu_operator.cluster.nodes import NodeGroup
 from pulumi_gpu_operator.cluster.report import ONE_MINUTE, Cause
 from pulumi_gpu_operator.cluster.snapshot import Snapshot
 from pulumi_gpu_operator.core.kubernetes.taints import untolerated
+from pulumi_gpu_operator.stack.rollout.facts import LEAVING_TAINTS
 
 UPGRADING = "driver-upgrading"
 _RECOVER = "docs/readiness.md says how to recover the node."
@@ -21,14 +22,17 @@ DAEMON_SET_TOLERATIONS = [
     {"key": f"node.kubernetes.io/{name}", "operator": "Exists"}
     for name in ("unschedulable", "disk-pressure", "memory-pressure", "pid-pressure")
 ]
-_LEAVING_TAINTS = ("ToBeDeletedByClusterAutoscaler", "karpenter.sh/disrupted")
 
 
 def upgrade_causes(snapshot: Snapshot) -> Iterator[Cause]:
-    drivers = (item for item in snapshot.daemon_sets if item.is_driver)
-    outdated = {pod.node for item in drivers for pod in item.pods or [] if not item.is_current(pod)}
+    outdated = nodes_with_old_driver(snapshot)
     for group in snapshot.gpu_nodes:
         yield from _upgrade_of(group, outdated)
+
+
+def nodes_with_old_driver(snapshot: Snapshot) -> set[str]:
+    drivers = (item for item in snapshot.daemon_sets if item.is_driver)
+    return {pod.node for item in drivers for pod in item.pods or [] if not item.is_current(pod)}
 
 
 def with_blocking_taints(causes: list[Cause], snapshot: Snapshot) -> list[Cause]:
@@ -78,7 +82,7 @@ def _blocking_taints(snapshot: Snapshot) -> Iterator[Cause]:
             message = f"The operator upgrades no driver while {driver.name} has a pod on a node with the taint {taint}."
             fix = "Bring the node back, take the taint off or tolerate it, or delete the node."
             # A node that reboots for its own upgrade comes back, and one that is being scaled away goes.
-            passes = group.is_mid_upgrade or any(taint.key in _LEAVING_TAINTS for taint in taints)
+            passes = group.is_mid_upgrade or any(taint.key in LEAVING_TAINTS for taint in taints)
             give_up_after = None if passes else ONE_MINUTE
             yield Cause(
                 "driver-upgrade-blocked", message, fix, names, give_up_after=give_up_after, explains_others=True

@@ -16,7 +16,16 @@ from pulumi_gpu_operator.stack.rollout import moves
 from pulumi_gpu_operator.stack.rollout.facts import RolloutNode
 from pulumi_gpu_operator.stack.rollout.step import Write
 
-from .install import PAUSED, find_install, layout_digest, read_layouts, require_install
+from .install import (
+    PAUSED,
+    LiveInstall,
+    find_install,
+    layout_digest,
+    read_layouts,
+    require_install,
+    setup_fault,
+    upgrade_policies,
+)
 from .marks import MANAGER_LABEL, marked_node, write_nodes
 from .read import MANAGER_SELECTOR, is_gpu_node, nodes_with_pod
 
@@ -26,7 +35,7 @@ _MANAGER_STOP_SECONDS = 180
 
 def pause(connection: Connection) -> None:
     """Also keeps every node waiting, so that a change which is made during the pause starts nowhere."""
-    connection.patch(require_install(connection).root.manifest, {"metadata": {"annotations": {PAUSED: "true"}}})
+    connection.patch(_require_setup(connection).root.manifest, {"metadata": {"annotations": {PAUSED: "true"}}})
     _rewrite(connection, lambda node, _: moves.keep_waiting(moves.withdraw(node)))
 
 
@@ -37,6 +46,7 @@ def resume(connection: Connection) -> None:
 def hold(connection: Connection, names: Collection[str]) -> list[str]:
     """Returns the nodes whose change has begun, and so runs to its end first."""
     nodes = _require_nodes(connection, names)
+    _require_setup(connection)
     _rewrite(connection, lambda node, _: moves.hold(node) if node.name in names else node)
     return [node.name for node in nodes if node.phase == "changing"]
 
@@ -49,8 +59,8 @@ def unhold(connection: Connection, names: Collection[str]) -> None:
 def prepare_update(connection: Connection, layouts: Mapping[str, Any] | None, labels: Mapping[str, str | None]) -> None:
     """Before a change is written, keeps the operator and the MIG managers from acting on it by themselves.
 
-    `layouts` are the new MIG layouts, or None where they are not ours to read. `labels` has each node that a pool names,
-    with the layout label that the pool gives it.
+    `layouts` are the new MIG layouts, or None where they are not ours to read. `labels` has each node that a pool
+    names, with the layout label that the pool gives it.
     """
     install = find_install(connection)
     if install is None:
@@ -97,6 +107,14 @@ def abandon(connection: Connection, *, layouts: bool = False) -> None:
         return replace(moves.unmark(node), layout_hold=None, manager_off=False) if layouts else moves.withdraw(node)
 
     _rewrite(connection, release, selector=ROLLOUT_PHASE)
+
+
+def _require_setup(connection: Connection) -> LiveInstall:
+    """Elsewhere no rollout would ever take our skip labels off again."""
+    install = require_install(connection)
+    if fault := setup_fault(upgrade_policies(connection, install)):
+        raise refusal(fault)
+    return install
 
 
 def _require_nodes(connection: Connection, names: Collection[str]) -> list[RolloutNode]:

@@ -26,7 +26,7 @@ FAILED, UNFINISHED = "rollout-failed", "rollout-unfinished"
 _SETTLE_SECONDS = 10.0
 # A failed pull is often tried again with success, and a rollback takes a moment to show.
 _PATIENCE_SECONDS = 30.0
-_PAUSE, _PAUSE_WHILE_IDLE = 0.5, 2.0
+_PAUSE_AFTER_WRITE, _PAUSE, _PAUSE_WHILE_IDLE = 0.2, 0.5, 2.0
 _TRIES = 5
 
 
@@ -59,16 +59,17 @@ class RolloutLoop:
         facts = replace(facts, settled=True)
         return progress_of(facts, next_step(facts)), fault
 
-    def run(self, deadline: float | None = None) -> Progress:
+    def run(self, deadline: float | None = None, *, settle: bool = True) -> Progress:
         """Returns once the rollout has finished, and raises when it needs the user or `deadline` has passed.
 
-        The deadline is on the monotonic clock.
+        The deadline is on the monotonic clock. Without `settle`, it does not wait for a change that the operator has
+        yet to show, which suits a caller that can tell why the operator is late.
         """
         stuck_since = None
         while True:
             began = self._clock.monotonic()
             try:
-                progress = self._step()
+                progress, has_written = self._step(settle)
             except ConfigError as error:
                 if error.findings[0].rule != UNREACHABLE or (deadline is not None and began >= deadline):
                     raise
@@ -88,9 +89,7 @@ class RolloutLoop:
                 stuck_since = None
             if is_late:
                 raise refusal(_unfinished(progress))
-            is_moving = not any(node.jobs for node in progress.nodes if node.is_active) and not progress.paused
-            # Never shorter than the pass took, to spare a large cluster's server.
-            self._clock.sleep(max(_PAUSE if is_moving else _PAUSE_WHILE_IDLE, now - began))
+            self._clock.sleep(_PAUSE_AFTER_WRITE if has_written else _pause(progress, now - began))
 
     def finish(self) -> None:
         """Takes the marks off. Call it only once the operator is known to have acted on the latest change."""
@@ -98,7 +97,8 @@ class RolloutLoop:
             if write_nodes(self._connection, final_writes(self._facts()[0])):
                 return
 
-    def _step(self) -> Progress:
+    def _step(self, settle: bool) -> tuple[Progress, bool]:
+        """Also returns whether it wrote to a node."""
         facts, fault = self._facts()
         if fault:
             raise refusal(fault)
@@ -114,7 +114,8 @@ class RolloutLoop:
         write_nodes(self._connection, step.writes)
         for job in step.evictions:
             self._connection.evict(job.namespace, job.name)
-        return replace(progress, finished=step.finished and not step.writes)
+        finished = step.finished and not step.writes and (facts.settled or not settle)
+        return replace(progress, finished=finished), bool(step.writes)
 
     def _facts(self) -> tuple[Facts, Finding | None]:
         install = require_install(self._connection)
@@ -130,6 +131,12 @@ class RolloutLoop:
             self._generations, self._generations_since = install.generations, now
         is_quiet = now - self._generations_since >= _SETTLE_SECONDS
         return install.daemon_sets_are_current and (is_quiet or install.shows_latest_specs)
+
+
+def _pause(progress: Progress, pass_seconds: float) -> float:
+    """Never shorter than the pass took, to spare a large cluster's server."""
+    is_idle = progress.paused or any(node.jobs for node in progress.nodes if node.is_active)
+    return max(_PAUSE_WHILE_IDLE if is_idle else _PAUSE, pass_seconds)
 
 
 def left_out_warning(progress: Progress) -> Finding | None:

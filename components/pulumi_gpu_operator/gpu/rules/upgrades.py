@@ -54,7 +54,7 @@ def upgrade_never_starts(config: Config) -> Problems:
         number, is_percent = count_or_percent(value)
         if isinstance(value, str) and not is_percent:
             yield Problem(owner.at(_UNAVAILABLE), "Text here must be a percentage, so every upgrade pass fails.")
-        elif number == 0:
+        elif number == 0 and config["rollout"] is None:
             yield Problem(
                 owner.at(_UNAVAILABLE), "No node may be unavailable, so none is upgraded.", severity="warning"
             )
@@ -123,6 +123,11 @@ def manual_driver_upgrades(config: Config) -> Problems:
 def driver_upgrade_too_wide(config: Config) -> Problems:
     """A driver upgrade takes no more than `maxUnavailablePercent` of the GPU nodes at once."""
     limit = threshold(config, "maxUnavailablePercent")
+    if (wave := config["rollout.wave"]) is not None:
+        number, is_percent = count_or_percent(wave)
+        nodes = 100 if is_percent or number <= 1 else gpu_nodes(config)
+        if share_of(wave, nodes) > share_of(f"{limit}%", nodes):
+            yield Problem("rollout.wave", f"A wave takes over {limit}% of nodes out of service at once.", "Lower it.")
     for owner in _automatic(config):
         unavailable, parallel = owner.max_unavailable, owner.max_parallel_upgrades
         number, is_percent = count_or_percent(unavailable)

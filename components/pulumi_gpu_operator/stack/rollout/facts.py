@@ -15,6 +15,8 @@ UNCORDON_REQUIRED = "uncordon-required"
 UPGRADE_DONE = "upgrade-done"
 UPGRADE_FAILED = "upgrade-failed"
 
+LEAVING_TAINTS = ("ToBeDeletedByClusterAutoscaler", "karpenter.sh/disrupted")
+
 Phase: TypeAlias = Literal["waiting", "emptying", "changing", "passed", "failed"]
 
 

@@ -8,7 +8,7 @@ from pulumi_gpu_operator.core.kubernetes.units import share_of
 from pulumi_gpu_operator.core.wording import first_few
 
 from . import moves
-from .facts import PASSED, UPGRADE_REQUIRED, Facts, Job, RolloutNode
+from .facts import LEAVING_TAINTS, PASSED, UPGRADE_REQUIRED, Facts, Job, RolloutNode
 from .judgement import health, judge
 
 # The scheduler may still bind a pod to a node that was cordoned a moment ago.
@@ -64,7 +64,7 @@ def next_step(facts: Facts) -> Step:
         if node != before:
             writes.append(Write(before, node))
     has_work = any(node.is_out or _is_due(node) or is_unhealthy(node) for node in facts.nodes)
-    return Step(writes, evictions, halt, finished=facts.settled and not has_work)
+    return Step(writes, evictions, halt, finished=not has_work)
 
 
 def final_writes(facts: Facts) -> list[Write]:
@@ -132,11 +132,15 @@ def _stall(nodes: list[RolloutNode]) -> Halt | None:
     tainted = [node for node in nodes if node.stalling_taint]
     if not tainted:
         return None
-    # A node that reboots for its own change comes back.
-    node = min(tainted, key=lambda node: node.phase == "changing")
+    node = min(tainted, key=_stalls_briefly)
     message = f"The operator upgrades no driver while node {node.name} has the taint {node.stalling_taint}."
     fix = "Bring the node back, take the taint off or tolerate it, or delete the node."
-    return Halt("unhealthy" if node.phase == "changing" else "stalled", message, fix)
+    return Halt("unhealthy" if _stalls_briefly(node) else "stalled", message, fix)
+
+
+def _stalls_briefly(node: RolloutNode) -> bool:
+    """A node that reboots for its own change comes back, and one that is being scaled away goes."""
+    return node.phase == "changing" or node.stalling_taint.startswith(LEAVING_TAINTS)
 
 
 def _canary_fault(nodes: list[RolloutNode], facts: Facts) -> Halt | None:
