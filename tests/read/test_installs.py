@@ -88,6 +88,14 @@ FORMATS = {
         },
         "charts/stack/prod.yaml:2",
     ),
+    "app of apps": (
+        {
+            "root/templates/gpu.yaml": APPLICATION.replace('"https://git.example/gpu-operator"', "{{ .Values.url }}"),
+            "weak.yaml": WEAK,
+            "prod/strong.yaml": STRONG,
+        },
+        "prod/strong.yaml:3",
+    ),
     "application set": (
         {
             "set.yaml": """

@@ -12,8 +12,9 @@ from pulumi_gpu_operator.formats.read.documents import parse, unlisted
 from pulumi_gpu_operator.formats.read.source import Source
 
 from .files import Files
-from .install import Context, Draft, Install, mentions
-from .objects import READERS_BY_KIND, installs_among, may_hold_install
+from .go_templates import masked
+from .install import Context, Install
+from .objects import installs_among, may_hold_install
 from .references import is_kustomization
 
 __all__ = ["GPU_OPERATOR", "Files", "Install", "installs_in", "may_define"]
@@ -53,10 +54,10 @@ def read_file(context: Context, name: str, data: bytes) -> tuple[Iterable[Instal
     if name.endswith(".tf"):
         return _reader("terraform").read(context, name, data), []
     if "templates" in name.split("/")[-4:-1] and b"{{" in data:
-        return _in_chart_template(context, name, data), []
+        return _reader("chart_template").read(context, name, data), []
     if _HELMFILE.search(name):
         helmfile = _reader("helmfile")
-        parts = parse(helmfile.masked(data), name)
+        parts = parse(masked(data), name)
         if any(not part.at("releases").missing for part in parts):
             return chain.from_iterable(helmfile.read(context, part, data) for part in parts), []
     if _OWN_FORMAT.search(name) and not parse(data, name):
@@ -68,18 +69,6 @@ def read_file(context: Context, name: str, data: bytes) -> tuple[Iterable[Instal
         else:
             documents.append(document)
     return (chain.from_iterable(readers) if readers else None), documents
-
-
-def _in_chart_template(context: Context, name: str, data: bytes) -> list[Install]:
-    """A chart's template, as in an app of apps, may hold an install. Only Helm could read it."""
-    kind = re.search(rf"(?m)^kind: *({'|'.join(READERS_BY_KIND)})\b".encode(), data)
-    if not (kind and mentions(context.chart, data)):
-        return []
-    source = Source(None, name, data.count(b"\n", 0, kind.start()) + 1)
-    draft = Draft(context, "template", source, context.chart)
-    draft.unknown_value(source)
-    draft.depends_on(data)
-    return [draft.finish()]
 
 
 def _reader(tool: str) -> ModuleType:

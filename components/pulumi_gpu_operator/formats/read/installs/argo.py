@@ -67,7 +67,7 @@ def _add_revision(draft: Draft, source: Source) -> None:
     """The files here are taken for those of a branch. They say nothing of a fixed commit or tag."""
     revision = source.text("targetRevision") or "HEAD"
     draft.depends_on(f"{source.text('repoURL')} {revision}".encode())
-    if _COMMIT_OR_TAG.fullmatch(revision):
+    if _COMMIT_OR_TAG.fullmatch(revision) or draft.is_unknown(revision):
         draft.elsewhere(
             source.at("targetRevision"), "Argo CD reads this revision, which may differ from the files here."
         )

@@ -1,31 +1,23 @@
 """Helmfile's releases. Its Go templates are not run."""
 
-import re
 from collections.abc import Iterator
 
 from pulumi_gpu_operator.core.deferred import UNKNOWN
 from pulumi_gpu_operator.formats.read.source import Source
 
 from .files import joined
+from .go_templates import MASK, first_control_line
 from .install import Context, Draft, Install
 from .set_flags import typed
 from .umbrella import add_local_chart
 
-_MASK = "__template__"
-_TEMPLATE = rf"\{{\{{|{_MASK}|\Aref\+"
-_ACTION = re.compile(rb"\{\{[^\n]{0,1000}?\}\}")
-_ACTION_LINE = re.compile(rb"(?m)^[ \t]*\{\{[^\n]*\}\}[ \t]*\r?$")
+_TEMPLATE = rf"\{{\{{|{MASK}|\Aref\+"
 _PATCHES = ("jsonPatches", "strategicMergePatches", "transformers", "postRenderer", "inherit", "setTemplate")
-
-
-def masked(data: bytes) -> bytes:
-    """The file as YAML with the same lines, and a mark in the place of each template."""
-    return _ACTION.sub(_MASK.encode(), _ACTION_LINE.sub(b"", data))
 
 
 def read(context: Context, helmfile: Source, data: bytes = b"") -> Iterator[Install]:
     """`data` is the file before `masked`."""
-    control_lines = [number for number, line in enumerate(data.splitlines(), 1) if _ACTION_LINE.fullmatch(line)]
+    control_line = first_control_line(data)
     for release in helmfile.items("releases"):
         draft = Draft(context, "helmfile", release, release.text("name") or "", _TEMPLATE)
         if release.text("installed") == "false" or not _add_chart(draft, release):
@@ -37,8 +29,8 @@ def read(context: Context, helmfile: Source, data: bytes = b"") -> Iterator[Inst
         for switch in (release.at("installed"), release.at("condition")):
             if switch.text(()) and switch.text(()) != "true":
                 draft.unknown_value(switch)
-        for line in control_lines[:1]:
-            draft.unknown_value(Source(None, helmfile.file, line))
+        if control_line:
+            draft.unknown_value(Source(None, helmfile.file, control_line))
         yield draft.finish()
 
 

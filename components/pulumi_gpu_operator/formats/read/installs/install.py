@@ -65,6 +65,8 @@ class Context:
     """Values files on the command line, which stand in for references to files of the same name."""
     looks_beside: bool = True
     """Whether objects are also looked for in the document's folder."""
+    template: str = ""
+    """Matches the text that stands for a template, where the whole file is one."""
     budget: Budget = field(default_factory=Budget)
 
     def is_chart(self, *names: str | None) -> bool:
@@ -86,7 +88,8 @@ class Draft:
     """An install while it is being read. `template` matches the text that the tool would expand first."""
 
     def __init__(self, context: Context, reader: str, source: Source, name: str, template: str = "") -> None:
-        self.context, self.reader, self.source, self.name, self.template = context, reader, source, name, template
+        self.context, self.reader, self.source, self.name = context, reader, source, name
+        self.template = "|".join(filter(None, (template, context.template)))
         self.file = source.file or ""
         self.folder = folder_of(self.file)
         self.alias: str | None = None
