@@ -71,7 +71,7 @@ def test_an_api_server_with_the_real_crds_accepts_the_objects(cluster):
     crds = REFERENCE / "upstream/neighbours/prometheus-operator"
     cluster.kubectl("apply", "--server-side", f"--filename={crds}")
     cluster.kubectl("wait", "--for=condition=Established", f"--filename={crds}")
-    for version, monitors in (("v26.7.0", []), ("v25.10.1", ["ServiceMonitor"])):
+    for version, monitors in (("v26.7.0", []), ("v26.3.3", ["ServiceMonitor"])):
         config = configure(version=version, alerts={"labels": {"release": "kps"}}, **FACTS)
         objects = render.objects(config)
         cluster.apply([*render.crds(config), *objects])

@@ -8,9 +8,10 @@ import yaml
 from click.testing import CliRunner
 
 from harness.process import wait_until
-from live.support import NAMESPACE, Install
+from live.support import NAMESPACE, Install, run
 from pulumi_gpu_operator.cli.app import gpuop
 from pulumi_gpu_operator.cluster.jobs import running_gpu_jobs
+from pulumi_gpu_operator.cluster.rollout import loop
 from standin import add_job
 from standin.acceptance import TEST_PODS, AcceptanceStandIn
 
@@ -69,10 +70,10 @@ def test_each_node_gets_its_own_verdict_and_nothing_is_left(cluster):
             add_node(cluster, standin, name, "rest", {"nvidia.com/gpu": "1"})
         job = add_job(standin.api, "train", "busy", bare=True)
 
-        run = verify("--format=json", settings=settings)
-        results = {("+".join(each["nodes"]), each["test"]): each for each in json.loads(run.stdout)["results"]}
+        everything = verify("--format=json", settings=settings)
+        results = {("+".join(each["nodes"]), each["test"]): each for each in json.loads(everything.stdout)["results"]}
         outcomes = {key: each["outcome"] for key, each in results.items()}
-        assert run.exit_code == 1
+        assert everything.exit_code == 1
         assert {key for key in outcomes if outcomes[key] == "failed"} == {
             *((node, "cuda") for node in ("fail", "hang", "short")),
             ("slow", "nccl"),
@@ -109,9 +110,10 @@ def test_a_killed_run_holds_up_nothing_and_its_jobs_go(cluster):
 
         def kill_a_run():
             standin.plays, placed = {"a": "hang"}, len(standin.ran)
-            with subprocess.Popen(["gpuop", "verify"], stderr=subprocess.DEVNULL) as process:
+            with subprocess.Popen(["gpuop", "verify"]) as process:
                 try:
-                    wait_until(lambda: len(standin.ran) > placed, "a test's pod")
+                    wait_until(lambda: len(standin.ran) > placed or process.poll() is not None, "a test's pod")
+                    assert process.returncode is None
                 finally:
                     process.kill()
             return next(standin.api.list("batch/v1", "Job", NAMESPACE))
@@ -126,7 +128,7 @@ def test_a_killed_run_holds_up_nothing_and_its_jobs_go(cluster):
         # The next run does not wait for that.
         kill_a_run()
         standin.plays = {}
-        assert (run := verify()).exit_code == 0, run.output
+        assert (again := verify()).exit_code == 0, again.output
         wait_until(lambda: not leftovers(standin), "the objects to go")
 
 
@@ -153,3 +155,25 @@ def test_up_fails_with_a_test_and_tests_again_only_when_it_matters(cluster, stac
         project.configure({"gfd": "v0.19.3", "toolkit": "v1.19.1"})
         assert (busy := project.up()).ok and "cuda on b: not tested" in busy.text, busy
         assert project.outputs()["verification"]["outcome"] == "not tested" and len(standin.ran) == 5
+
+
+def test_a_failed_test_stops_a_rollout_at_its_canary(cluster, monkeypatch):
+    monkeypatch.setattr(loop, "_PATIENCE_SECONDS", 2)
+    for name in "abc":
+        cluster.add_gpu_node(name)
+    settings = {"nfd": {"enabled": False}, "pools": [{"name": "all", "gpusPerNode": 8}], "rollout": {}, "verify": {}}
+    install = Install(cluster, driver={"version": "580.126.20"}, **settings)
+    with AcceptanceStandIn(cluster) as standin:
+        install.passes()
+        standin.plays = {"a": "fail"}
+        install.update(driver={"version": "595.91.07"})
+        wait_until(lambda: "595.91.07" in str(list(install.api.list("apps/v1", "DaemonSet"))), "the change")
+        failed = run("rollout", "run", "--timeout", 120)
+        assert failed.exit_code == 1 and "Node a failed: cuda on a" in failed.output, failed.output
+        assert [node for node, _ in standin.ran] == ["a"] and cluster.get("node", "a")["spec"]["unschedulable"]
+        status = run("rollout", "status", "--format", "json")
+        assert [node["state"] for node in json.loads(status.stdout)["nodes"]] == ["failed", "waiting", "waiting"]
+
+        standin.plays = {}
+        assert (finished := run("rollout", "run", "--wave", 2, "--timeout", 120)).exit_code == 0, finished.output
+        assert sorted(node for node, _ in standin.ran) == ["a", "a", "b", "c"]

@@ -11,6 +11,7 @@ import click
 from pulumi_gpu_operator.cluster.connection import Connection, connect
 from pulumi_gpu_operator.cluster.kubeconfig import Target
 from pulumi_gpu_operator.cluster.rollout import controls
+from pulumi_gpu_operator.cluster.rollout.acceptance import observed_acceptance, stored_acceptance
 from pulumi_gpu_operator.cluster.rollout.loop import FAILED, UNFINISHED, ProgressLines, RolloutLoop, left_out_warning
 from pulumi_gpu_operator.core.findings import ConfigError, Finding
 from pulumi_gpu_operator.core.kubernetes.units import count_or_percent
@@ -45,7 +46,7 @@ def command() -> None:
 def status(form: str, kubeconfig: str | None, context: str | None) -> None:
     """Show each node's state, driver version and blocking pods. Exits with 1 while there is work left."""
     with _cluster(kubeconfig, context) as connection:
-        progress, fault = RolloutLoop(connection).look()
+        progress, fault = RolloutLoop(connection, acceptance=observed_acceptance(connection)).look()
     findings = [finding for finding in (fault, left_out_warning(progress)) if finding]
     if form == "json":
         echo_json(_as_json(progress, findings))
@@ -76,7 +77,7 @@ def run(timeout: int | None, kubeconfig: str | None, context: str | None, **opti
     deadline = None if timeout is None else time.monotonic() + timeout
     try:
         with _cluster(kubeconfig, context) as connection, _display() as show:
-            loop = RolloutLoop(connection, overrides, show)
+            loop = RolloutLoop(connection, overrides, show, stored_acceptance(connection))
             progress = loop.run(deadline)
             loop.finish()
     except ConfigError as error:

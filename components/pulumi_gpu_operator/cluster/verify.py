@@ -3,7 +3,7 @@
 import secrets
 import time
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 
 from pulumi_gpu_operator.core.config import Config
@@ -12,7 +12,7 @@ from pulumi_gpu_operator.core.tree import Tree, get, pick
 from pulumi_gpu_operator.stack.verify.jobs import JOB_LABEL, job_name, priority_class, time_limits, trial_objects
 from pulumi_gpu_operator.stack.verify.marks import NODES_ANNOTATION, RUN_LABEL
 from pulumi_gpu_operator.stack.verify.nodes import BUSY, Candidate
-from pulumi_gpu_operator.stack.verify.plan import KINDS, Trial, in_rounds, plan_tests
+from pulumi_gpu_operator.stack.verify.plan import KINDS, Plan, Trial, in_rounds, plan_for_rollout, plan_tests
 from pulumi_gpu_operator.stack.verify.progress import Progress
 from pulumi_gpu_operator.stack.verify.results import Acceptance, Outcome, Result, not_tested
 
@@ -22,16 +22,35 @@ from .jobs import running_gpu_jobs
 _SHORTEST_PAUSE, _LONGEST_PAUSE = 0.25, 5.0
 
 
+def _ignore(line: str) -> None:
+    pass
+
+
 def run_tests(
     connection: Connection,
     config: Config,
     only: Collection[str] | None = None,
-    report: Callable[[str], object] = lambda _: None,
+    report: Callable[[str], object] = _ignore,
 ) -> Acceptance:
     """Tests a sample of each pool, or else the nodes in `only`. `report` is told how far it has come."""
-    busy = _busy_nodes(connection, only)
-    nodes = (Candidate.of(node, is_busy=node["metadata"]["name"] in busy) for node in connection.list("v1", "Node"))
-    plan = plan_tests(config, nodes, only)
+    return _carry_out(connection, config, plan_tests(config, _candidates(connection, only), only), report)
+
+
+def run_on_changed_nodes(connection: Connection, config: Config, names: Collection[str]) -> Acceptance:
+    """For a rollout, which keeps a node cordoned until it has passed."""
+    return _carry_out(connection, config, plan_for_rollout(config, _candidates(connection, names), names), _ignore)
+
+
+def _candidates(connection: Connection, among: Collection[str] | None) -> Iterator[Candidate]:
+    busy = _busy_nodes(connection, among)
+    if among is None:
+        nodes: Iterable[Tree] = connection.list("v1", "Node")
+    else:
+        nodes = filter(None, (connection.get("v1", "Node", name) for name in set(among) if name))
+    return (Candidate.of(node, is_busy=node["metadata"]["name"] in busy) for node in nodes)
+
+
+def _carry_out(connection: Connection, config: Config, plan: Plan, report: Callable[[str], object]) -> Acceptance:
     results = list(plan.decided)
     if plan.trials:
         results += _Run(connection, config, report).results(plan.trials)

@@ -112,6 +112,7 @@ async def wait_for_gpus(
 
 def _wait(connection: Connection, config: Config, seconds: float, say: Callable[[str, bool], None]) -> Report:
     from pulumi_gpu_operator.cluster.readiness import wait_until_ready
+    from pulumi_gpu_operator.cluster.rollout.acceptance import acceptance_for
     from pulumi_gpu_operator.cluster.rollout.controls import abandon
     from pulumi_gpu_operator.cluster.rollout.loop import ProgressLines, RolloutLoop
 
@@ -133,7 +134,7 @@ def _wait(connection: Connection, config: Config, seconds: float, say: Callable[
         if new:
             show(progress.summary())
 
-    rollout = RolloutLoop(connection, report=report)
+    rollout = RolloutLoop(connection, report=report, acceptance=acceptance_for(connection, config))
     ready = wait_until_ready(connection, config, seconds, show, roll_out=partial(rollout.run, settle=False))
     rollout.run(time.monotonic() + seconds)
     rollout.finish()

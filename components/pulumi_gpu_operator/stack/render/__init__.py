@@ -9,6 +9,8 @@ from pulumi_gpu_operator.core.product import Part
 from pulumi_gpu_operator.core.tree import Tree, get
 from pulumi_gpu_operator.stack.products import in_install_order, products_of
 from pulumi_gpu_operator.stack.rollout.plan import plan_object
+from pulumi_gpu_operator.stack.verify.stored import settings_object
+from pulumi_gpu_operator.stack.verify.triggers import runs_in_updates
 
 from .nodes import never_pruned, node_patches
 from .support import namespace, network_support, support_objects
@@ -43,7 +45,8 @@ def _parts(config: Config) -> Iterator[Part]:
     if support := support_objects(config):
         yield Part("support", "support", support)
     if "rollout" in config.values:
-        yield Part("support", "rollout", {"plan": plan_object(config)})
+        tests = {"tests": settings_object(config)} if runs_in_updates(config) else {}
+        yield Part("support", "rollout", {"plan": plan_object(config), **tests})
     if patches := node_patches(config):
         yield Part("support", "nodes", patches)
     if home := network_support(config):

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
 
 from pulumi_gpu_operator.core.config import Config
@@ -19,6 +19,8 @@ Kind: TypeAlias = Literal["cuda", "dcgm", "nccl", "nccl-fabric"]
 KINDS: tuple[Kind, ...] = ("cuda", "dcgm", "nccl", "nccl-fabric")
 """In the order in which they run. Each needs the GPUs that the one before has given back."""
 
+_CORDON_TOLERATION = {"key": "node.kubernetes.io/unschedulable", "operator": "Exists", "effect": "NoSchedule"}
+_NO_NIC_RESOURCE = "no resource is known that gives a pod the fabric: set `fabric.resource`"
 _USUAL_SAMPLE = 2
 _USUAL_DCGM_LEVEL = 2
 
@@ -60,10 +62,28 @@ def plan_tests(config: Config, nodes: Iterable[Candidate], only: Collection[str]
     wanted = set(only)
     members = _members(pools, (node for node in nodes if node.name in wanted))
     plan = _plan(config, [(pool, members[pool.name]) for pool in pools if members[pool.name]], "100%", whole=False)
-    found = {node.name for group in members.values() for node in group}
-    for name in sorted(wanted - found):
-        plan.decided.append(Result("", (name,), "cuda", not_tested("no pool under test has a node of this name")))
+    plan.decided += _absent(wanted, (node for group in members.values() for node in group))
     return plan
+
+
+def plan_for_rollout(config: Config, nodes: Iterable[Candidate], names: Collection[str]) -> Plan:
+    """Each node is tested alone and despite its cordon. One in a pool that the tests leave out gets no result."""
+    present = [replace(node, is_cordoned=False) for node in nodes]
+    pools = pools_under_test(config)
+    members = _members(pools, present)
+    groups = [
+        (replace(pool, tolerations=[*pool.tolerations, _CORDON_TOLERATION], tests_fabric=False), members[pool.name])
+        for pool in pools
+        if members[pool.name] and not pool.obstacle
+    ]
+    plan = _plan(config, groups, "100%", whole=False)
+    plan.decided += _absent(set(names), present)
+    return plan
+
+
+def _absent(wanted: set[str], found: Iterable[Candidate]) -> list[Result]:
+    verdict = not_tested("no pool under test has a node of this name")
+    return [Result("", (name,), "cuda", verdict) for name in sorted(wanted - {node.name for node in found})]
 
 
 def plan_from_description(config: Config) -> Plan:
@@ -73,9 +93,7 @@ def plan_from_description(config: Config) -> Plan:
     for pool in pools_under_test(config):
         size = _sample_size(sample, pool.size or _USUAL_SAMPLE)
         names = pool.node_names or [f"{pool.name}-node-{number + 1}" for number in range(size)]
-        resources = pool.resources_on(Candidate(""))
-        if nic := pool.fabric.get("resource"):
-            resources = resources | {nic: 1}
+        resources = pool.resources_on(Candidate("")) | pool.nics
         nodes = [Candidate(name, resources=resources) for name in names]
         groups.append((pool, nodes[: _sample_size(sample, len(nodes))] if pool.node_names else nodes))
     return _plan(config, groups, "100%", whole=False)
@@ -134,16 +152,20 @@ def _plan_pool(config: Config, pool: PoolUnderTest, nodes: list[Candidate], plan
         return
     if any(pool.resources_on(node)[GPU_RESOURCE] == 1 for node in whole):
         plan.notes.append(f"Pool {pool.name}: a node with one GPU gets no NCCL test within the node.")
-    if pool.fabric:
+    if pool.fabric and pool.tests_fabric:
         _plan_fabric(config, pool, whole, plan)
-    else:
+    elif not pool.fabric:
         plan.notes.append(f"Pool {pool.name}: it has no `fabric`, so NCCL is not tested across nodes.")
 
 
 def _verdict_without_test(pool: PoolUnderTest, node: Candidate) -> Verdict | None:
     if why := node.obstacle(pool.tolerations):
         return not_tested(why)
-    for resource, expected in pool.resources_on(node).items():
+    return _shortfall(node, pool.resources_on(node))
+
+
+def _shortfall(node: Candidate, resources: dict[str, int]) -> Verdict | None:
+    for resource, expected in resources.items():
         if (offered := node.resources.get(resource, 0)) < expected:
             return Verdict(Outcome.FAILED, f"the node advertises {offered} of {expected} {resource}")
     return None
@@ -165,16 +187,13 @@ def _on_one_node(config: Config, pool: PoolUnderTest, node: Candidate) -> Iterat
 
 
 def _plan_fabric(config: Config, pool: PoolUnderTest, nodes: list[Candidate], plan: Plan) -> None:
-    nic, connected = pool.fabric.get("resource"), []
+    connected = []
     for node in nodes:
-        if not nic:
-            verdict = not_tested("the resource that gives a pod the fabric is not known: set `fabric.resource`")
-        elif not node.resources.get(nic):
-            verdict = Verdict(Outcome.FAILED, f"the node advertises no {nic}")
+        verdict = _shortfall(node, pool.nics) if pool.nics else not_tested(_NO_NIC_RESOURCE)
+        if verdict:
+            plan.decided.append(Result(pool.name, (node.name,), "nccl-fabric", verdict))
         else:
             connected.append(node)
-            continue
-        plan.decided.append(Result(pool.name, (node.name,), "nccl-fabric", verdict))
     if len(connected) == 1:
         verdict = not_tested("there is no second node to test it with")
         plan.decided.append(Result(pool.name, (connected[0].name,), "nccl-fabric", verdict))
@@ -186,12 +205,13 @@ def _plan_fabric(config: Config, pool: PoolUnderTest, nodes: list[Candidate], pl
 
 
 def _across(config: Config, pool: PoolUnderTest, pair: tuple[Candidate, Candidate]) -> Trial:
-    nic, fabric = pool.fabric["resource"], pool.fabric["type"]
+    fabric, nics = pool.fabric["type"], pool.nics
     gpus = min(node.resources[GPU_RESOURCE] for node in pair)
-    # One unit of a shared RDMA resource gives all its NICs. Other plugins count them one by one.
-    nics = 1 if nic.startswith("rdma/") else min(node.resources[nic] for node in pair)
+    if fabric == "efa":
+        # Each adapter is a device of its own, and the pool's shape may not tell how many there are.
+        nics = {name: min(node.resources[name] for node in pair) for name in nics}
     floor = _own_floors(config, pool).get("acrossNodes", floor_across_nodes(pair[0].product or pool.gpu, gpus, fabric))
-    return Trial("nccl-fabric", pool, (pair[0].name, pair[1].name), GPU_RESOURCE, gpus, floor=floor, nics={nic: nics})
+    return Trial("nccl-fabric", pool, (pair[0].name, pair[1].name), GPU_RESOURCE, gpus, floor=floor, nics=nics)
 
 
 def _own_floors(config: Config, pool: PoolUnderTest) -> dict[str, int]:

@@ -10,8 +10,9 @@ from pulumi_gpu_operator.fleet import labels
 from pulumi_gpu_operator.fleet.pools import GPU_TOLERATION
 from pulumi_gpu_operator.fleet.resolved import ResolvedPool
 from pulumi_gpu_operator.gpu.predict import node_setup
-from pulumi_gpu_operator.gpu.predict.capacity import Capacity, capacity, workload_targets
+from pulumi_gpu_operator.gpu.predict.capacity import Capacity, capacity
 from pulumi_gpu_operator.gpu.resolve.sharing import GPU_RESOURCE
+from pulumi_gpu_operator.stack.targets import pool_targets
 
 from .nodes import Candidate
 
@@ -27,10 +28,13 @@ class PoolUnderTest:
     gpu: str = ""
     is_shared: bool = False
     fabric: Tree = field(default_factory=dict)
+    nics: dict[str, int] = field(default_factory=dict)
+    """What a pod must request in order to use the fabric."""
     node_names: tuple[str, ...] = ()
     size: int | None = None
     obstacle: str = ""
     """Why none of its nodes can be tested."""
+    tests_fabric: bool = True
 
     def resources_on(self, node: Candidate) -> dict[str, int]:
         """The GPU resources that the node should have. What the pool does not tell is taken from the node."""
@@ -52,7 +56,7 @@ def pools_under_test(config: Config) -> list[PoolUnderTest]:
         tolerations = [GPU_TOLERATION, *(config["daemonsets.tolerations"] or [])]
         selector = {labels.GPU_PRESENT: "true"}
         return [PoolUnderTest("gpu", selector, _distinct(tolerations), Capacity(), obstacle=obstacle)]
-    targets, wanted = workload_targets(config), set(config["verify.pools"] or [])
+    targets, wanted = pool_targets(config), set(config["verify.pools"] or [])
     return [
         _describe(config, pool, targets[pool["name"]], obstacle)
         for pool in config["pools"]
@@ -71,6 +75,7 @@ def _describe(config: Config, pool: ResolvedPool, target: Tree, obstacle: str) -
         pool.get("gpu", ""),
         _is_shared(config, pool),
         pool.get("fabric", {}),
+        target.get("fabricResources", {}),
         tuple(pool.get("nodeNames", [])),
         get(pool, "cloud.autoscaling.minNodes", pool.get("nodes")),
         obstacle,
