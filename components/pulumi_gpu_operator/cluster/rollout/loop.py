@@ -56,7 +56,7 @@ class RolloutLoop:
     def look(self) -> tuple[Progress, Finding | None]:
         """Changes nothing. The finding says why the install cannot be rolled out."""
         facts, fault = self._facts()
-        facts = replace(facts, settled=True)
+        facts = self._with_acceptance(replace(facts, settled=True))
         return progress_of(facts, next_step(facts)), fault
 
     def run(self, deadline: float | None = None, *, settle: bool = True) -> Progress:
@@ -102,11 +102,7 @@ class RolloutLoop:
         facts, fault = self._facts()
         if fault:
             raise refusal(fault)
-        nodes = [
-            replace(node, acceptance=self._acceptance(node)) if awaits_acceptance(node) else node
-            for node in facts.nodes
-        ]
-        facts = replace(facts, nodes=nodes)
+        facts = self._with_acceptance(facts)
         step = next_step(facts)
         progress = progress_of(facts, step)
         self._report(progress)
@@ -116,6 +112,13 @@ class RolloutLoop:
             self._connection.evict(job.namespace, job.name)
         finished = step.finished and not step.writes and (facts.settled or not settle)
         return replace(progress, finished=finished), bool(step.writes)
+
+    def _with_acceptance(self, facts: Facts) -> Facts:
+        nodes = [
+            replace(node, acceptance=self._acceptance(node)) if awaits_acceptance(node) else node
+            for node in facts.nodes
+        ]
+        return replace(facts, nodes=nodes)
 
     def _facts(self) -> tuple[Facts, Finding | None]:
         install = require_install(self._connection)
