@@ -5,9 +5,23 @@ from typing import Any
 
 import click
 
+from pulumi_gpu_operator.core.tree import Tree
+from pulumi_gpu_operator.formats.read.source import bare
+
+from .inputs import _HOW_TO_READ
+
 
 def cluster_options(command: Callable[..., Any]) -> Callable[..., Any]:
     path = click.Path(exists=True, dir_okay=False)
     kubeconfig = click.option("--kubeconfig", type=path, help="In place of KUBECONFIG or ~/.kube/config.")
     context = click.option("--context", help="A context of the kubeconfig, in place of its current one.")
     return kubeconfig(context(command))
+
+
+def facts_without_files(facts: Tree) -> Tree:
+    """The options as settings, for a command that reads the install from a cluster and not from files."""
+    options = dict(facts)
+    how = options.pop(_HOW_TO_READ)
+    if how.flags.set or how.flags.set_string or how.flags.install:
+        raise click.UsageError("--set, --set-string and --install need a FILE here.")
+    return dict(bare(how.declared.tree) | options)

@@ -13,7 +13,7 @@ from pulumi_gpu_operator.cluster.status import own_status, status
 from pulumi_gpu_operator.core.tree import Tree
 
 from .inputs import fact_options, load
-from .live import cluster_options
+from .live import cluster_options, facts_without_files
 from .output import as_json, echo_json, print_findings, table
 
 
@@ -35,7 +35,7 @@ def command(files: tuple[str, ...], form: str, kubeconfig: str | None, context: 
     """
     config = load(files, facts, derive=False).config.plain() if files else None
     with closing(connect(Target(kubeconfig, context))) as connection:
-        report = status(connection, config) if config else own_status(connection, facts)
+        report = status(connection, config) if config else own_status(connection, facts_without_files(facts))
     if form == "json":
         echo_json(_as_json(report))
     else:

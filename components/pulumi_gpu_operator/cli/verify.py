@@ -14,12 +14,14 @@ from pulumi_gpu_operator.core.deferred import NotKnown
 from pulumi_gpu_operator.core.findings import Finding, refusal
 from pulumi_gpu_operator.core.tree import Tree
 from pulumi_gpu_operator.formats.write.junit import junit_xml
+from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
+from pulumi_gpu_operator.stack.resolve import resolve
 from pulumi_gpu_operator.stack.verify.jobs import priority_class, trial_objects
 from pulumi_gpu_operator.stack.verify.plan import plan_from_description
 from pulumi_gpu_operator.stack.verify.results import Acceptance, Outcome
 
 from .inputs import fact_options, load
-from .live import cluster_options
+from .live import cluster_options, facts_without_files
 from .output import echo_json, echo_yaml, table
 
 _EXIT_STATUS = {Outcome.PASSED: 0, Outcome.FAILED: 1, Outcome.NOT_TESTED: 3}
@@ -59,7 +61,8 @@ def command(
         raise click.UsageError("--dry-run prints objects for made-up nodes, so it takes neither --node nor JUnit.")
     try:
         if dry_run:
-            return _print_objects(_read(files, facts), form)
+            config = _read(files, facts) if files else resolve(GpuOperatorArgs.from_tree(facts_without_files(facts)))
+            return _print_objects(config, form)
         acceptance = _run(files, facts, Target(kubeconfig, context), nodes)
     except NotKnown as missing:
         message = f"The tests cannot be planned, since {missing.what} is encrypted or invalid."
@@ -86,7 +89,7 @@ def _read(files: tuple[str, ...], facts: Tree) -> Config:
 def _run(files: tuple[str, ...], facts: Tree, target: Target, nodes: tuple[str, ...]) -> Acceptance:
     given = _read(files, facts) if files else None
     with closing(connect(target)) as connection:
-        config = with_live_namespace(connection, given) if given else own_config(connection, facts)
+        config = with_live_namespace(connection, given) if given else own_config(connection, facts_without_files(facts))
         if config is None:
             message = f"The cluster at {connection.server} has no ClusterPolicy."
             raise refusal(Finding("resource-missing", "error", (), message, "Name a FILE, or another --context."))
