@@ -1,7 +1,9 @@
 """On the real engine and API server. The test plays the controller's part where it needs one."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 
+import yaml
 from click.testing import CliRunner
 
 import pulumi_gpu_operator as gpu
@@ -9,6 +11,7 @@ from e2e.programs import FROM_CONFIG, kept, object_steps, refused, settings, suc
 from harness.jobs import gpu_pod, start_pods
 from harness.process import wait_until
 from pulumi_gpu_operator.cli.app import gpuop
+from pulumi_gpu_operator.core.kubernetes.crds import crd
 from pulumi_gpu_operator.stack import render
 from pulumi_gpu_operator.stack.model.network import as_whole
 from pulumi_gpu_operator.stack.resolve import resolve
@@ -26,14 +29,24 @@ ALONE = """
 
 def training(*taints):
     pool = {"name": "train", "gpu": "H100-80GB", "nodeNames": ["n1"], "fabric": {"type": "infiniband"}}
-    network = {"secondaryNetwork": {"multus": {}, "ipoib": {}}, "ipoibNetworks": [{"name": "ib", "master": "ib0"}]}
+    network = {
+        "secondaryNetwork": {"multus": {}, "ipoib": {}},
+        "nvIpam": {},
+        "ipPools": [{"name": "ib", "subnet": "10.9.0.0/16", "perNodeBlockSize": 8}],
+        "ipoibNetworks": [{"name": "ib", "master": "ib0", "ipam": {"poolName": "ib"}}],
+    }
     return settings(pools=[pool | {"taints": list(taints)}], networkOperator=network)
 
 
 def test_a_fabric_is_installed_guarded_and_removed_in_order(cluster, stack):
     cluster.add_gpu_node("n1", labels=NIC)
     program = stack(FROM_CONFIG, config=training())
-    created = [kind for _, kind in object_steps(program.up("--skip-preview=false"))]
+    succeeded(program.preview())
+    with ThreadPoolExecutor() as background:
+        adding = background.submit(add_address_kinds, cluster)
+        created = [kind for _, kind in object_steps(program.up())]
+    adding.result()
+    assert cluster.get("ippool", "ib", NAMESPACE)["spec"]["subnet"] == "10.9.0.0/16"
     assert created.index("NicClusterPolicy") < created.index("ClusterPolicy") < created.index("IPoIBNetwork")
     assert cluster.get("node", "n1")["metadata"]["labels"]["gpuop/fabric"] == "true"
     assert any(each["type"] == "gpuop:index:NetworkOperator" for each in program.state()["resources"])
@@ -46,16 +59,29 @@ def test_a_fabric_is_installed_guarded_and_removed_in_order(cluster, stack):
     kept(program.destroy(), "storage")
 
     cluster.kubectl("delete", "pod", "storage", "--namespace=ml", "--force")
-    deleted = [step.name for step in program.destroy().steps]
+    # Without the fabric the Network Operator goes, and leaves a namespace that its return must take back.
+    before = uids(cluster, "clusterpolicies")
+    program.configure(
+        settings(pools=[{"name": "train", "gpu": "H100-80GB", "nodeNames": ["n1"]}], guard={"enabled": False})
+    )
+    removal = program.up()
+    succeeded(removal)
+    deleted = [step.name for step in removal.steps]
     order = ["networks-ipoibnetwork-ib", "policy-cluster", "drivers-gate", "operator-deployment"]
     assert [name for name in deleted if name.removeprefix("gpu-network-") in order] == [
         f"gpu-network-{n}" for n in order
     ]
     assert cluster.get("nicclusterpolicies") == []
+    program.configure(training())
+    succeeded(program.up())
+    assert uids(cluster, "clusterpolicies") == before
+    succeeded(program.destroy())
 
 
 def test_alone_it_takes_over_and_waits_for_workloads_and_resources(cluster, stack):
-    plugin = {"config": {"configList": [{"resourceName": "ib", "rdmaHcaMax": 8, "selectors": {"vendors": ["15b3"]}}]}}
+    plugin = {
+        "config": {"configList": [{"resourceName": "ib", "rdmaHcaMax": 8, "selectors": {"linkTypes": ["infiniband"]}}]}
+    }
     tree = {"rdmaSharedDevicePlugin": plugin, "nfd": {"enabled": False}, "nodeFeatureRules": False}
     existing = resolve(gpu.GpuOperatorArgs.from_tree(as_whole(tree)))
     cluster.apply([*render.crds(existing), *render.objects(existing)], field_manager="helm")
@@ -78,9 +104,19 @@ def test_alone_it_takes_over_and_waits_for_workloads_and_resources(cluster, stac
     assert causes(cluster) == ["nic-resource-missing"]
     set_status(cluster, "node/n1", allocatable={"rdma/ib": "8"})
     assert causes(cluster) == []
+    found = yaml.safe_load(CliRunner().invoke(gpuop, ["discover", "--kubeconfig", str(cluster.kubeconfig)]).stdout)
+    assert found["pools"][0]["fabric"] == {"type": "infiniband", "nicDriver": "host", "resource": "rdma/ib"}
     program.configure({"network": adopting | {"wait": {"timeoutSeconds": 60}}})
     succeeded(program.up())
     assert program.outputs()["resources"] == ["rdma/ib"]
+
+
+def add_address_kinds(cluster):
+    """As the controller does, some time after the policy is there."""
+    wait_until(lambda: cluster.get("node", "n1")["metadata"]["labels"].get("gpuop/fabric"), timeout=600)
+    anything = {"spec": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
+    kinds = ("IPPool", "CIDRPool")
+    cluster.apply(crd(f"{k.lower()}s.nv-ipam.nvidia.com/v1alpha1", k, anything, scope="Namespaced") for k in kinds)
 
 
 def set_status(cluster, name, **status):

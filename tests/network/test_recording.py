@@ -4,6 +4,7 @@ import json
 from functools import cache
 
 import pytest
+import yaml
 
 import pulumi_gpu_operator as gpu
 from harness.reference import REFERENCE, needs_reference
@@ -107,3 +108,14 @@ def test_a_change_restarts_and_drains_what_it_did(change):
     assert (effect.created, effect.deleted, list(effect.restarted)) == (change["created"], change["deleted"], restarted)
     assert effect.evicts_gpu_workloads == bool(change["evicted"])
     assert ("nic-driver-drains" in [each.rule for each in effect.hazards]) == change["cordoned"]
+
+
+@pytest.mark.parametrize("case", recording().get("cases", []), ids=lambda case: case["name"])
+def test_real_policies_are_rendered_as_written_and_give_the_recorded_workloads(case):
+    text = (REFERENCE / "cases" / "network" / "manifests" / f"{case['name']}.yaml").read_text()
+    objects = [item for item in yaml.safe_load_all(text) if item]
+    config = configured(settings_of({"objects": objects}))
+    rendered = {(item["kind"], item["metadata"]["name"]): item.get("spec") for item in render.objects(config)}
+    assert [rendered[item["kind"], item["metadata"]["name"]] for item in objects] == [item["spec"] for item in objects]
+    nodes = [Nodes.from_labels(node["labels"]) for node in case["input"]["nodes"].values()]
+    assert {workload.name for workload in workloads(config, nodes)} == set(case["workloads"])

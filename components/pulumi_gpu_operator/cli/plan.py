@@ -13,6 +13,7 @@ from pulumi_gpu_operator.fleet.resolved import ResolvedPool
 from pulumi_gpu_operator.gpu.predict import node_setup
 from pulumi_gpu_operator.gpu.predict.capacity import capacity
 from pulumi_gpu_operator.gpu.predict.operands import Workload, workloads
+from pulumi_gpu_operator.stack.products import has_network
 from pulumi_gpu_operator.stack.targets import pool_targets
 
 from .inputs import fact_options, load
@@ -51,10 +52,25 @@ def _plan(config: Config) -> Tree:
         "release": config.release.version,
         "pools": [{**_pool(config, pool), "target": targets[pool["name"]]} for pool in config["pools"] or []],
         "operands": [
-            {"name": workload.name, "owner": workload.owner, "pools": _pools_running(config, workload)}
-            for workload in workloads(config)
+            *(
+                {"name": each.name, "owner": each.owner, "pools": _pools_running(config, each)}
+                for each in workloads(config)
+            ),
+            *_network_operands(config),
         ],
     }
+
+
+def _network_operands(config: Config) -> Iterator[Tree]:
+    if not has_network(config):
+        return
+    from pulumi_gpu_operator.network.predict.nodes import nodes_of
+    from pulumi_gpu_operator.network.predict.workloads import workloads as network_workloads
+
+    for workload in network_workloads(config):
+        if workload.operand.kind == "DaemonSet":
+            groups = workload.nodes or nodes_of(config, workload.policy)
+            yield {"name": workload.name, "owner": workload.policy.owner, "pools": [group.name for group in groups]}
 
 
 def _pools_running(config: Config, workload: Workload) -> list[str]:

@@ -5,6 +5,7 @@ import pulumi
 from pulumi_gpu_operator.cluster.kinds import NIC_POLICY_KINDS
 from pulumi_gpu_operator.cluster.network.waits import wait_for_address_kinds
 from pulumi_gpu_operator.core.config import Config
+from pulumi_gpu_operator.network.render.names import full_name
 
 from .hooks import hooks, in_thread
 from .objects import Adjustment, Draft
@@ -14,6 +15,8 @@ _ADDRESS_SECONDS = 600
 
 
 def adapt_network_objects(config: Config, cluster: ProviderCluster) -> Adjustment:
+    has_webhook = config["networkOperator.operator.admissionController.enabled"]
+
     async def await_address_kinds(_: pulumi.ResourceHookArgs) -> None:
         if connection := await cluster.connection():
             await in_thread(wait_for_address_kinds, connection, config["wait.timeoutSeconds"] or _ADDRESS_SECONDS)
@@ -27,7 +30,7 @@ def adapt_network_objects(config: Config, cluster: ProviderCluster) -> Adjustmen
         elif draft.kind == "HostDeviceNetwork":
             # The operator would leave the old NetworkAttachmentDefinition behind.
             draft.add(replace_on_changes=["spec.networkNamespace"], delete_before_replace=True)
-        elif draft.kind == "Deployment" and config["networkOperator.operator.admissionController.enabled"]:
+        elif has_webhook and (draft.kind, draft.name) == ("Deployment", full_name(config["networkOperator"])):
             # Its webhook refuses every policy until its pod runs.
             draft.annotate({"pulumi.com/skipAwait": "false"})
 

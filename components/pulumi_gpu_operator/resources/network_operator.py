@@ -66,7 +66,7 @@ class NetworkOperator(pulumi.ComponentResource):
         if install.watched() and config["wait.enabled"] is not False:
             last = [Readiness(name, guard, install, no_drivers, cluster).record]
         assert install.gates
-        last = [*last, install.gates.close_again(last)]
+        last = [*last, install.gates.close_again([*last, *install.extras])]
 
         self.namespace = outputs.after(
             install.of_kind("Namespace")[:1], get(config.values, "networkOperator.namespace")

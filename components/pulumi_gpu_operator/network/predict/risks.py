@@ -178,7 +178,7 @@ def _loads_peermem(config: Config) -> bool:
 def _sriov_risks(old: Config, new: Config) -> Iterator[Risk]:
     """Source: doc/ in github.com/k8snetworkplumbingwg/sriov-network-operator."""
     before, after = (config["networkOperator.sriov"] or {} for config in (old, new))
-    olds, news = ({each["name"]: each for each in side.get("nodePolicies", [])} for side in (before, after))
+    olds, news = _node_policies(before), _node_policies(after)
     for name in olds | news:
         sides = [side[name] for side in (olds, news) if name in side]
         if differs(olds.get(name), news.get(name)) is not False:
@@ -190,6 +190,11 @@ def _sriov_risks(old: Config, new: Config) -> Iterator[Risk]:
     if (has_modes or olds.keys() & news.keys()) and differs(*settings) is not False:
         message = "The SR-IOV operator may drain and reboot nodes, since the way that it configures them changes."
         yield hazard("sriov-drains", (*ROOT, "sriov"), message, settings, evicts=None).on([NodeSet()])
+
+
+def _node_policies(sriov: Tree) -> dict[str, Tree]:
+    """By name, with the default that the API server fills in."""
+    return {each["name"]: {"deviceType": "netdevice", **each} for each in sriov.get("nodePolicies", [])}
 
 
 def _node_settings(sriov: Tree) -> Tree:

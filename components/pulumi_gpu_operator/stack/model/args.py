@@ -1,6 +1,6 @@
 """The whole description of a cluster's GPU stack."""
 
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
 
 from pydantic import AfterValidator
 
@@ -42,6 +42,9 @@ def _identified(item: dict[str, Any]) -> dict[str, Any]:
     if lacking := [path for path in ("apiVersion", "kind", "metadata.name") if not isinstance(get(item, path), str)]:
         raise ValueError(f"Needs {' and '.join(f'`{path}`' for path in lacking)}, as plain text")
     return item
+
+
+ExtraObject: TypeAlias = Annotated[dict[str, Any], AfterValidator(_identified)]
 
 
 class GpuOperatorArgs(ClusterPolicySpec):
@@ -91,5 +94,5 @@ class GpuOperatorArgs(ClusterPolicySpec):
     """Paths whose default is removed, as null does in Helm: `operator.resources.limits.cpu`."""
     overrides: dict[str, dict[str, Any]] | None = None
     """For what the model lacks: a patch merged into each object that its key names, as `Kind` or `Kind/name`."""
-    extra_objects: list[Annotated[dict[str, Any], AfterValidator(_identified)]] | None = None
+    extra_objects: list[ExtraObject] | None = None
     """More Kubernetes objects to create, as they are."""

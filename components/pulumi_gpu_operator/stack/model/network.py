@@ -3,6 +3,7 @@
 from typing import Any
 
 from pulumi_gpu_operator.core.model.fields import fields
+from pulumi_gpu_operator.core.model.scalars import PlainText
 from pulumi_gpu_operator.core.tree import Tree, get, merge, pick
 from pulumi_gpu_operator.fleet.model.cluster_facts import ClusterFacts
 from pulumi_gpu_operator.fleet.model.mirror import Mirror, Proxy
@@ -11,7 +12,7 @@ from pulumi_gpu_operator.network.model.args import NetworkOperatorArgs
 from pulumi_gpu_operator.network.sections import DEFAULT_NAMESPACE, DEFAULT_RELEASE_NAME
 from pulumi_gpu_operator.nfd.model.args import NodeFeatureDiscoveryArgs
 
-from .args import Platform
+from .args import ExtraObject, Platform
 from .checks import Checks
 from .lifecycle import Guard, Manage, Wait
 
@@ -39,6 +40,10 @@ class StandaloneNetworkOperatorArgs(NetworkOperatorArgs):
     wait: Wait | None = None
     overrides: dict[str, dict[str, Any]] | None = None
     """For what the model lacks: a patch merged into each object that its key names, as `Kind` or `Kind/name`."""
+    unset: list[PlainText] | None = None
+    """Paths whose default is removed, as null does in Helm: `operator.resources.limits.cpu`."""
+    extra_objects: list[ExtraObject] | None = None
+    """More Kubernetes objects to create, as they are."""
 
 
 def as_whole(tree: Tree) -> Tree:
@@ -55,4 +60,12 @@ def as_whole(tree: Tree) -> Tree:
         "nfd": {"enabled": is_installed},
         "manage": {"namespace": managed, "crds": managed},
     }
-    return merge(alone, {key: value for key, value in tree.items() if key not in own}, {"networkOperator": own})
+    around = {key: value for key, value in tree.items() if key not in own}
+    if "unset" in around:
+        around["unset"] = [_path_in_whole(path) for path in around["unset"]]
+    # A null among the overrides removes a key from an object, and `merge` would drop it.
+    return merge(alone, around, {"networkOperator": own}) | pick(tree, ("overrides", "extraObjects"))
+
+
+def _path_in_whole(path: str) -> str:
+    return f"networkOperator.{path}" if path.partition(".")[0] in fields(NetworkOperatorArgs) else path
