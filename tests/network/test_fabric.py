@@ -10,6 +10,7 @@ import pulumi_gpu_operator as gpu
 from harness import mocks
 from pulumi_gpu_operator.core.tree import get, merge
 from pulumi_gpu_operator.formats.write.copy_lists import copies
+from pulumi_gpu_operator.formats.write.helm_values import helm_values
 from pulumi_gpu_operator.stack import render
 from pulumi_gpu_operator.stack.images import images
 from pulumi_gpu_operator.stack.impact import impact
@@ -180,3 +181,15 @@ def test_outputs_may_stand_for_the_mirror_and_the_namespace():
     assert "rdma" in [
         each.inputs["metadata"]["name"] for each in run.resources if each.inputs.get("kind") == "Namespace"
     ]
+
+
+def test_it_is_not_exported_as_values_of_the_gpu_operators_chart():
+    with pytest.raises(gpu.ConfigError, match="cannot install the Network Operator"):
+        helm_values(configured(pool(nodeNames=None)))
+
+
+def test_it_keeps_its_crds_and_namespace_beside_a_gpu_operator_from_elsewhere():
+    config = configured(pool(), operator={"enabled": False})
+    assert {crd["spec"]["group"] for crd in render.crds(config)} == {"mellanox.com", "k8s.cni.cncf.io"}
+    namespaces = [item["metadata"]["name"] for item in render.objects(config) if item["kind"] == "Namespace"]
+    assert namespaces == ["nvidia-network-operator"]

@@ -93,7 +93,13 @@ def _explain_field(trail: list[Field], release: Release) -> None:
     field, path = trail[-1], tuple(step.alias for step in trail)
     click.echo(f"{click.style(dotted(path), bold=True)}  {type_name(field.shape)}")
     click.echo(f"Python: {'.'.join(step.name for step in trail)}\n")
-    default = None if field.shape.model else get(defaults(release, {}), path)
+    values = defaults(release, {})
+    if path[0] == "networkOperator":
+        from pulumi_gpu_operator.network.releases import DEFAULT_NETWORK_RELEASE, NETWORK_RELEASES
+
+        release = NETWORK_RELEASES.release(DEFAULT_NETWORK_RELEASE)
+        values = {"networkOperator": release.defaults}
+    default = None if field.shape.model else get(values, path)
     _paragraphs(field.description, *field_facts(field, default, f" in {release.version}"))
     _list_fields(field.shape)
 

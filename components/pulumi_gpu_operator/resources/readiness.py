@@ -48,7 +48,7 @@ class Readiness:
         drivers: LoneDrivers,
         cluster: ProviderCluster,
     ) -> None:
-        watched = install.of_kind("Deployment", *SPEC_KINDS)
+        watched = install.watched()
         self._guard, self._drivers, self._cluster = guard, drivers, cluster
         self._witness = as_seen(watched[-1])
         self._specs = [(item, resource) for item, resource in install.resources if item["kind"] in SPEC_KINDS]

@@ -19,12 +19,12 @@ def has_network(config: Config) -> bool:
 
 
 def products_of(config: Config) -> list[Product[Nodes]]:
-    return [GPU_OPERATOR, NFD, *_network(config), CLOUD_POOLS]
+    return [GPU_OPERATOR, NFD, *network_product(config), CLOUD_POOLS]
 
 
 def in_install_order(config: Config) -> list[Product[Nodes]]:
     """Both operators find their devices by NFD's labels, and nvidia-peermem needs the NIC driver."""
-    return [NFD, *_network(config), GPU_OPERATOR, CLOUD_POOLS]
+    return [NFD, *network_product(config), GPU_OPERATOR, CLOUD_POOLS]
 
 
 def nic_resources(*configs: Config) -> list[str]:
@@ -37,7 +37,7 @@ def nic_resources(*configs: Config) -> list[str]:
     return sorted({"rdma/", *(name for config in with_network for name in offered_resources(config))})
 
 
-def _network(config: Config) -> list[Product[Nodes]]:
+def network_product(config: Config) -> list[Product[Nodes]]:
     if not has_network(config):
         return []
     # Imported here, so that a description without it does not pay for defining its classes.

@@ -54,6 +54,9 @@ _JOINED = ("operator", "validator", "nodeStatusExporter", "driver.manager", "nfd
 
 def helm_values(config: Config, keep: Tree | None = None) -> Tree:
     """Only what differs from the chart's defaults. `keep` holds values that the model does not, as for hook Jobs."""
+    if "networkOperator" in config.values:
+        at = ("networkOperator",) if config.gave("networkOperator") else ("pools",)
+        raise refusal(_refusal(at, "The GPU Operator's chart cannot install the Network Operator."))
     wanted = _chart_settings(config)
     changes = list(_changes(config, wanted, pick(config.release.defaults, CHART_SECTIONS), ()))
     if refused := [*_refused_root(config), *(change for change in changes if isinstance(change, Finding))]:

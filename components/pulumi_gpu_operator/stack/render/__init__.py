@@ -7,7 +7,7 @@ from pulumi_gpu_operator.core.findings import Finding, nearest, refusal
 from pulumi_gpu_operator.core.overrides import overridden
 from pulumi_gpu_operator.core.product import Part
 from pulumi_gpu_operator.core.tree import Tree, get
-from pulumi_gpu_operator.stack.products import in_install_order, products_of
+from pulumi_gpu_operator.stack.products import in_install_order, network_product, products_of
 from pulumi_gpu_operator.stack.rollout.plan import plan_object
 from pulumi_gpu_operator.stack.verify.stored import settings_object
 from pulumi_gpu_operator.stack.verify.triggers import runs_in_updates
@@ -29,9 +29,13 @@ def parts(config: Config) -> list[Part]:
 
 def crds(config: Config) -> list[Tree]:
     """They are shared by all the clusters of a program, so a caller copies one before it edits it."""
-    if config["manage.crds"] == "skip":
+    if get(config.given, "manage.crds") == "skip":
         return []
-    return [crd for product in products_of(config) for crd in product.crds(config)]
+    products = products_of(config)
+    if config["manage.crds"] == "skip":
+        # It is only the default beside a GPU Operator that something else installs.
+        products = network_product(config)
+    return [crd for product in products for crd in product.crds(config)]
 
 
 def objects(config: Config) -> list[Tree]:
@@ -49,8 +53,7 @@ def _parts(config: Config) -> Iterator[Part]:
         yield Part("support", "rollout", {"plan": plan_object(config), **tests})
     if patches := node_patches(config):
         yield Part("support", "nodes", patches)
-    if home := network_support(config):
-        yield Part("network", "support", home)
+    yield from network_support(config)
     for product in in_install_order(config):
         yield from product.parts(config)
     if extras := config.values.get("extraObjects"):

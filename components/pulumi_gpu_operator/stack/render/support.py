@@ -2,11 +2,13 @@
 
 import base64
 import json
+from collections.abc import Iterator
 
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import when_resolved
 from pulumi_gpu_operator.core.kubernetes.objects import manifest
 from pulumi_gpu_operator.core.kubernetes.registries import split_host
+from pulumi_gpu_operator.core.product import Part
 from pulumi_gpu_operator.core.tree import Tree, get, merge, pick
 from pulumi_gpu_operator.fleet.pools import largest_size
 from pulumi_gpu_operator.gpu.render.labels import common_labels
@@ -31,15 +33,16 @@ def support_objects(config: Config) -> dict[str, Tree]:
     return objects
 
 
-def network_support(config: Config) -> dict[str, Tree]:
+def network_support(config: Config) -> Iterator[Part]:
     """The same again for the Network Operator, where it has a namespace of its own."""
     name, gpu_namespace = get(config.values, "networkOperator.namespace"), config.values["namespace"]
     if name is None or name is gpu_namespace or (isinstance(name, str) and name == gpu_namespace):
-        return {}
-    objects = {key: merge(item, {"metadata": {"namespace": name}}) for key, item in support_objects(config).items()}
-    if config["manage.namespace"] == "skip" or not config["networkOperator.operator.enabled"]:
-        return objects
-    return {"namespace": merge(namespace(config), {"metadata": {"name": name}}), **objects}
+        return
+    if get(config.given, "manage.namespace") != "skip" and config["networkOperator.operator.enabled"]:
+        yield Part("network", "namespace", {"namespace": merge(namespace(config), {"metadata": {"name": name}})})
+    if objects := support_objects(config):
+        moved = {key: merge(item, {"metadata": {"namespace": name}}) for key, item in objects.items()}
+        yield Part("network", "support", moved)
 
 
 def _quota(config: Config) -> Tree:
