@@ -9,6 +9,7 @@ from harness.process import wait_until
 from harness.reference import ROOT
 from live.support import Install, run
 from pulumi_gpu_operator.cluster.rollout import loop
+from pulumi_gpu_operator.core.findings import ConfigError
 from pulumi_gpu_operator.core.tree import get
 from standin import MIG_STATE, StandIn, add_job
 
@@ -60,12 +61,12 @@ def is_running(api, job):
     return found is not None and "deletionTimestamp" not in found["metadata"]
 
 
-@pytest.mark.parametrize("release", ["v26.3.3", "v26.7.0"])
-def test_the_commands_serve_an_install_that_pulumi_did_not_make(cluster, monkeypatch, release):
+def test_the_commands_serve_an_install_that_pulumi_did_not_make(cluster, monkeypatch):
+    """On v26.3.3, whose controller is the hardest to wake."""
     monkeypatch.setattr(loop, "_PATIENCE_SECONDS", 2)
     for name in "abcd":
         cluster.add_gpu_node(name)
-    install = Install(cluster, version=release, nfd={"enabled": False}, driver={"version": OLD})
+    install = Install(cluster, version="v26.3.3", nfd={"enabled": False}, driver={"version": OLD})
     api = install.api
 
     def upgrade(version):
@@ -109,7 +110,7 @@ def test_the_commands_serve_an_install_that_pulumi_did_not_make(cluster, monkeyp
         evicting = loop.RolloutLoop(api, {"evictAfterSeconds": 0}, shown.append)
 
         def is_c_done():
-            with pytest.raises(Exception, match="default/bare has no controller"):
+            with pytest.raises(ConfigError, match="default/bare has no controller"):
                 evicting.run(time.monotonic() + 1)
             return shown[-1].counts.get("passed") == 2
 

@@ -1,5 +1,7 @@
 """What `rollout` renders, and what it does to the impact of a change."""
 
+from dataclasses import replace
+
 import pytest
 
 from pulumi_gpu_operator.core.findings import ConfigError
@@ -66,6 +68,11 @@ def test_with_eviction_only_a_chosen_version_needs_no_token():
     assert chosen.effect.evicts_gpu_workloads
     assert impact(config(WAITS), config(EVICTS)).evicts_gpu_workloads
     assert impact(config(WAITS), config({})).evicts_gpu_workloads
+
+
+def test_a_change_that_is_not_known_yet_is_no_all_clear_with_eviction():
+    new = replace(config(EVICTS, VARIABLE), unknown=frozenset({("rollout", "evictAfterSeconds")}))
+    assert impact(config(EVICTS), new).hazards
 
 
 def test_it_excuses_nothing_that_happens_outside_the_rollout():

@@ -17,7 +17,6 @@ from pulumi_gpu_operator.cluster.removal import (
     home_of,
     shows_subject,
 )
-from pulumi_gpu_operator.cluster.rollout.controls import abandon
 from pulumi_gpu_operator.core.findings import ConfigError
 from pulumi_gpu_operator.core.tree import Tree, without_empty
 
@@ -90,6 +89,8 @@ def anchor_deleted(props: Tree) -> None:
         node_upkeep.remove_labels(connection, labels)
         node_upkeep.uncordon(connection, cordoned)
     if connection and ends_rollout:
+        from pulumi_gpu_operator.cluster.rollout.controls import abandon
+
         abandon(connection, layouts=True)
 
 

@@ -9,6 +9,7 @@ CASES = [
         {**ON, "nvidiaDrivers": [{"name": "a", "upgradePolicy": {"maxUnavailable": 1}}]},
         {**ON, "nvidiaDrivers": [{"name": "a", "inherit": False, "version": "580.95.05"}]},
     ),
+    ("rollout-overruled", {**ON, "okeAddons": {}}, {"okeAddons": {}}),
     ("rollout-never-starts", {"rollout": {"wave": "0%"}}, {"rollout": {"wave": "10%"}}),
     ("rollout-setting-ignored", {"rollout": {"canary": 2, "canaryNodes": ["a"]}}, {"rollout": {"canaryNodes": ["a"]}}),
     ("rollout-setting-ignored", {**ON, "driver": {"upgradePolicy": {"maxParallelUpgrades": 4}}}, ON),

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from pulumi_gpu_operator.core.config import Config
-from pulumi_gpu_operator.core.deferred import NotKnown
+from pulumi_gpu_operator.core.deferred import NotKnown, known
 from pulumi_gpu_operator.core.kubernetes.units import count_or_percent
+from pulumi_gpu_operator.core.tree import map_scalars
 from pulumi_gpu_operator.fleet import labels
 from pulumi_gpu_operator.fleet.hazards import NodeSet, Risk, hazard, warning
 from pulumi_gpu_operator.gpu.predict import node_setup
@@ -68,7 +69,7 @@ def with_advice(config: Config, risk: Risk) -> Risk:
 
 
 def _plan(config: Config) -> Plan:
-    return plan_of(config["rollout"], [])
+    return plan_of(map_scalars(config["rollout"], known), [])
 
 
 def _pace(plan: Plan) -> Pace:

@@ -12,7 +12,12 @@ _GUIDE = docs("gpu-driver-upgrades")
 @rule("error", fix="Remove it. `rollout.wave` says how many nodes change at once.", source=_GUIDE)
 def rollout_overruled(config: Config) -> Problems:
     """Under `rollout`, automatic upgrades are on and `maxUnavailable` is zero, so that only it starts a node."""
-    if config["rollout"] is None or config["okeAddons"] is not None or not config.derived:
+    if config["rollout"] is None or not config.derived:
+        return
+    if config["okeAddons"] is not None:
+        yield Problem(
+            "rollout", "OKE writes its add-on's upgrade policy, so no rollout can choose the nodes.", "Remove it."
+        )
         return
     holders = {driver.policy_holder.index: driver.policy_holder for driver in drivers(config) if not driver.hosts_vgpus}
     for holder in holders.values():
