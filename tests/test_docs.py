@@ -1,9 +1,14 @@
-"""The manual is run, so that it cannot go stale."""
+"""The manual is run, so that it cannot go stale. A page's examples run in order, in one folder."""
 
+import json
 import re
 import runpy
 import shlex
+import sys
+from pathlib import Path
+from typing import NamedTuple
 
+import click
 import jsonschema
 import pulumi
 import pytest
@@ -16,51 +21,131 @@ from harness.reference import ROOT
 from pulumi_gpu_operator.cli.app import gpuop
 from pulumi_gpu_operator.formats.write.json_schema import json_schema
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+GENERATED = {ROOT / "docs/reference/fields.md", ROOT / "docs/reference/rules.md"}
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(set((ROOT / "docs").rglob("*.md")) - GENERATED)]
+FENCE = re.compile(r"^( *)```(\w*)\n(.*?)^\1```", re.DOTALL | re.MULTILINE)
+
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
 
-def blocks(language):
-    for page in PAGES:
-        text = page.read_text()
-        for match in re.finditer(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE):
-            yield pytest.param(match[1], id=f"{page.name}:{text.count(chr(10), 0, match.start()) + 1}")
+class Block(NamedTuple):
+    language: str
+    text: str
+
+    def save_in(self, folder):
+        """Writes a block whose first line is a comment with a file's name."""
+        if named := re.match(r"# (\w+\.(?:py|yaml))\n", self.text):
+            (folder / named[1]).write_text(self.text)
 
 
-@pytest.mark.parametrize("code", list(blocks("python")))
-def test_python_blocks_run(code):
+def blocks_of(page):
+    return [Block(match[2], match[3]) for match in FENCE.finditer(page.read_text())]
+
+
+def run_python(code):
     keys = re.findall(r"require(?:_secret)?\(\"(\w+)\"\)", code)
     config = {f"project:{key}": "value" for key in keys}
-    run = mocks.run(lambda: exec(code, {"pulumi": pulumi, "gpu": gpu}), config=config)
+    try:
+        run = mocks.run(lambda: exec(code, {"pulumi": pulumi, "gpu": gpu}), config=config)
+    finally:
+        for module in Path().glob("*.py"):
+            sys.modules.pop(module.stem, None)
     assert run.errors == []
 
 
-@pytest.mark.parametrize("text", [b for b in blocks("yaml") if re.match("kind: GpuOperator|config:", b.values[0])])
-def test_yaml_blocks_pass_the_check_and_the_schema(text):
-    result = CliRunner().invoke(gpuop, ["check", "-"], input=text)
-    assert result.exit_code == 0, result.output
-    jsonschema.validate(yaml.safe_load(text), json_schema())
+def run_yaml(text):
+    documents = list(yaml.safe_load_all(text))
+    if re.search("^(kind: GpuOperator|config:)", text, re.MULTILINE) and "runtime: yaml" not in text:
+        result = CliRunner().invoke(gpuop, ["check", "-"], input=text)
+        assert result.exit_code == 0, result.output
+        jsonschema.validate(documents[0], json_schema())
 
 
-@pytest.mark.parametrize("session", list(blocks("console")))
-def test_console_blocks_show_real_output(session, tmp_path, monkeypatch):
+def run_console(session):
     """`$ cat FILE` writes the file, and `$ gpuop ...` must print what follows it. `...` stands for any lines."""
-    monkeypatch.chdir(tmp_path)
     for step in re.split(r"^\$ ", session, flags=re.MULTILINE)[1:]:
         command, _, shown = step.partition("\n")
         program, *arguments = shlex.split(command)
         if program == "cat":
-            (tmp_path / arguments[0]).write_text(shown)
-        else:
-            assert program == "gpuop"
-            output = CliRunner().invoke(gpuop, arguments).output
-            pattern = ".*".join(map(re.escape, re.split(r"^ *\.\.\.\n", shown, flags=re.MULTILINE)))
-            assert re.fullmatch(pattern, output, re.DOTALL), output
+            Path(arguments[0]).write_text(shown)
+            continue
+        assert program == "gpuop"
+        result = CliRunner().invoke(gpuop, arguments, catch_exceptions=False)
+        pattern = ".*".join(map(re.escape, re.split(r"^ *\.\.\.\n", shown, flags=re.MULTILINE)))
+        assert re.fullmatch(pattern, result.output, re.DOTALL), f"$ {command}\n{result.output}"
+        assert result.exit_code == 0 or "error" in shown or "--fail-on" in command, f"$ {command}\n{result.output}"
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+def check_shell(script):
+    """These commands need a cluster or a network, so only the subcommands and options of `gpuop` are checked."""
+    for call in re.findall(r"(?:^ *|\| )gpuop ([^|>#\n]*)", script.replace("\\\n", " "), re.MULTILINE):
+        command, words = gpuop, shlex.split(call)
+        while isinstance(command, click.Group):
+            command = command.get_command(click.Context(command), words.pop(0))
+            assert command, call
+        options = {name for parameter in command.params for name in parameter.opts + parameter.secondary_opts}
+        assert {word for word in words if word.startswith("--")} <= options, call
+
+
+RUNNERS = {"python": run_python, "yaml": run_yaml, "json": json.loads, "console": run_console, "sh": check_shell}
+
+
+@each_page
+def test_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    for block in blocks_of(page):
+        block.save_in(tmp_path)
+        if block.language in RUNNERS:
+            RUNNERS[block.language](block.text)
+
+
+def test_the_tutorial_works_without_a_cluster(stack):
+    project = stack()
+    verbs = []
+    for block in blocks_of(ROOT / "docs/tutorial.md"):
+        block.save_in(project.folder)
+        if block.text.startswith("# Pulumi.yaml"):
+            assert project.pulumi("stack", "init", "dev").ok
+        if block.text.startswith("# pod.yaml"):
+            assert yaml.safe_load(block.text)["spec"]["runtimeClassName"] == project.outputs()["runtimeClass"]
+            assert list(project.folder.glob("manifests/*/*clusterpolicy-cluster-policy*"))
+        if block.language == "sh" and block.text.startswith("pulumi "):
+            _, verb, *arguments = shlex.split(block.text, comments=True)
+            if verb in ("up", "destroy"):
+                arguments += ["--yes", "--skip-preview"]
+            result = project.pulumi(verb, *arguments)
+            assert result.ok == (verb != "preview"), result
+            assert ("driver-evicts" in result.text) == (verb == "preview"), result
+            verbs.append(verb)
+    assert verbs == ["config", "up", "up", "preview", "destroy"]
+
+
+def headings_of(page):
+    """The anchors that GitHub gives to a page's headings."""
+    titles = re.findall(r"^#+ (.*)", FENCE.sub("", page.read_text()), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
+
+
+def resolves(link, origin):
+    path, _, anchor = link.partition("#")
+    target = origin.parent / path if path else origin
+    return target.exists() and (not anchor or anchor in headings_of(target))
+
+
+@each_page
+def test_links_and_anchors_resolve(page):
+    links = re.findall(r"\]\((?!https?:)([^)]+)\)", page.read_text())
+    assert [link for link in links if not resolves(link, page)] == []
+
+
+def test_pages_that_the_code_names_exist():
+    sources = [*(ROOT / "components").rglob("*.py"), *(ROOT / "policies").rglob("*.py"), *(ROOT / "scripts").iterdir()]
+    links = {
+        link for source in sources for link in re.findall(r"(?<!/)docs/[\w/-]+\.md(?:#[\w-]+)?", source.read_text())
+    }
+    assert [link for link in links if not resolves(link, ROOT / "README.md")] == []
 
 
 def test_generated_pages_are_current():
