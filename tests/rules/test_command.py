@@ -11,6 +11,7 @@ import pytest
 from click.testing import CliRunner
 
 from pulumi_gpu_operator.cli.app import gpuop
+from pulumi_gpu_operator.gpu.releases import DEFAULT_RELEASE
 
 FILES = {
     "good.yaml": "toolkit: {enabled: true}\n",
@@ -43,8 +44,25 @@ def test_text_gives_the_place_the_fault_and_the_fix_on_standard_output():
     assert result.stdout.endswith("1 error, 0 warnings.\n")
 
 
-def test_text_has_one_line_for_each_missing_fact():
-    lines = [line for line in check("good.yaml").stdout.splitlines() if "--taint" in line]
+def unchecked_rules(*arguments):
+    findings = json.loads(check(*arguments, "--format", "json").stdout)["findings"]
+    return {finding["rule"] for finding in findings if finding["message"].startswith("Not checked")}
+
+
+def test_a_clean_file_gets_one_line_for_all_rules_that_could_not_run():
+    arguments = ("good.yaml", "--release", DEFAULT_RELEASE)
+    count = len(unchecked_rules(*arguments))
+    assert count > 1
+    assert check(*arguments).stdout.splitlines() == [
+        f"Not checked: {count} rules, for lack of a fact or a value. Pass --show-unchecked to see what is missing.",
+        "0 errors, 0 warnings.",
+    ]
+
+
+def test_show_unchecked_names_every_such_rule_with_one_line_for_each_missing_fact():
+    text = check("good.yaml", "--show-unchecked").stdout
+    assert [rule for rule in unchecked_rules("good.yaml") if rule not in text] == []
+    lines = [line for line in text.splitlines() if "--taint" in line]
     assert len(lines) == 1 and "nfd-misses-taint, operands-miss-taint" in lines[0]
 
 

@@ -11,6 +11,7 @@ import click
 from pulumi_gpu_operator.core.findings import ConfigError, Finding
 from pulumi_gpu_operator.core.rules import Pack
 from pulumi_gpu_operator.core.tree import Tree
+from pulumi_gpu_operator.core.wording import counted
 from pulumi_gpu_operator.formats.read.command_line import SeveralInstalls
 from pulumi_gpu_operator.formats.read.source import NotOurs
 from pulumi_gpu_operator.stack import rules
@@ -18,16 +19,17 @@ from pulumi_gpu_operator.stack import rules
 from .inputs import choosing, fact_options, load
 from .output import as_json, echo_json, print_findings
 
-_MOST_NAMED = 3
-
 
 @click.command()
 @click.argument("files", nargs=-1, metavar="FILE...")
 @click.option("--format", "form", type=click.Choice(["text", "json", "sarif"]), default="text", show_default=True)
 @click.option("--pack", "packs", type=click.Choice(get_args(Pack)), multiple=True, help="Apply this pack too. Repeats.")
 @click.option("--each", is_flag=True, help="Check each file alone, instead of laying them over each other.")
+@click.option("--show-unchecked", is_flag=True, help="List the rules that could not run, and what each one needs.")
 @fact_options
-def command(files: tuple[str, ...], form: str, packs: tuple[str, ...], each: bool, facts: Tree) -> None:
+def command(
+    files: tuple[str, ...], form: str, packs: tuple[str, ...], each: bool, show_unchecked: bool, facts: Tree
+) -> None:
     """Find mistakes before they reach a cluster. An error means that the configuration cannot work.
 
     \b
@@ -45,7 +47,7 @@ def command(files: tuple[str, ...], form: str, packs: tuple[str, ...], each: boo
 
         echo_json(sarif_log(findings, files[0] if files else "--set", all_read))
     else:
-        _print_text(findings)
+        _print_text(findings, show_unchecked)
     sys.exit(int(any(finding.severity == "error" for finding in findings)) if all_read else 2)
 
 
@@ -78,15 +80,25 @@ def _check_each(files: Sequence[str], facts: Tree, packs: Sequence[str]) -> tupl
     return list(dict.fromkeys(findings)), all_read
 
 
-def _print_text(findings: list[Finding]) -> None:
+def _print_text(findings: list[Finding], show_unchecked: bool) -> None:
     checked = [finding for finding in findings if finding.was_checked]
+    unchecked = [finding for finding in findings if not finding.was_checked]
     print_findings(checked, err=False)
-    waiting: dict[str, dict[str, None]] = defaultdict(dict)
-    for finding in findings:
-        if not finding.was_checked:
-            waiting[f"{finding.message} {finding.fix}".strip()][finding.rule] = None
-    for reason, ids in waiting.items():
-        more = f" and {len(ids) - _MOST_NAMED} more" if len(ids) > _MOST_NAMED else ""
-        click.secho(f"{reason} [{', '.join(list(ids)[:_MOST_NAMED])}{more}]", dim=True)
+    if show_unchecked:
+        _print_unchecked(unchecked)
+    elif unchecked:
+        how_many = counted(len({finding.rule for finding in unchecked}), "rule")
+        click.echo(
+            f"Not checked: {how_many}, for lack of a fact or a value. Pass --show-unchecked to see what is missing."
+        )
     counts = Counter(finding.severity for finding in checked)
-    click.echo(", ".join(f"{counts[kind]} {kind}{'s' * (counts[kind] != 1)}" for kind in ("error", "warning")) + ".")
+    click.echo(f"{counted(counts['error'], 'error')}, {counted(counts['warning'], 'warning')}.")
+
+
+def _print_unchecked(findings: list[Finding]) -> None:
+    rules_by_reason: dict[str, list[str]] = defaultdict(list)
+    for finding in findings:
+        rules_by_reason[f"{finding.message} {finding.fix}".strip()].append(finding.rule)
+    for reason, rule_ids in rules_by_reason.items():
+        listed = ", ".join(dict.fromkeys(rule_ids))
+        click.echo(f"{reason} {click.style(f'[{listed}]', dim=True)}")
