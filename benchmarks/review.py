@@ -7,6 +7,7 @@ from random import Random
 from typing import Any
 
 import yaml
+from commands import FINDINGS
 from inputs import helm_values
 from measure import Bench, judged, table
 
@@ -22,7 +23,9 @@ def review(bench: Bench) -> None:
     repositories = {scale: _repository(bench.scratch(), Random(bench.seed), scale) for scale in SCALES}
     for scale, change in bench.interleaved([(scale, change) for scale in SCALES for change in (ONE, ALL)]):
         _git(repositories[scale], "switch", "--quiet", "--detach", "one" if change == ONE else "all")
-        output = bench.run((change, str(scale)), "gpuop", "review", "--base=base", cwd=repositories[scale], exits=[1])
+        output = bench.run(
+            (change, str(scale)), "gpuop", "review", "--base=base", cwd=repositories[scale], exits=FINDINGS
+        )
         touched = 1 if change == ONE else INSTALLS * scale
         assert f"touches {touched} of {INSTALLS * scale} installs" in output and "cannot tell" not in output, output
 

@@ -6,6 +6,9 @@ import shutil
 
 import pytest
 import yaml
+from click.testing import CliRunner
+
+from pulumi_gpu_operator.cli.app import gpuop
 
 LABEL = {"daemonsets": {"labels": {"team": "ml"}}}
 HARMLESS = {"dcgmExporter": {"env": [{"name": "DCGM_EXPORTER_INTERVAL", "value": "5000"}]}}
@@ -94,6 +97,57 @@ def test_an_application_is_found_through_an_umbrella_that_it_does_not_name(repo)
     chart = {"apiVersion": "v2", "name": "gpus", "dependencies": [dependency]}
     repo.commit({"app.yaml": app({}), "charts/gpus/Chart.yaml": chart, "charts/gpus/values.yaml": ""})
     assert hazards(repo.review({"app.yaml": app(LABEL)})) == {"app.yaml": EVICTS}
+
+
+def test_a_cluster_that_leaves_an_application_set_or_an_application_is_not_passed_over(repo):
+    def application_set(*clusters):
+        template = {"metadata": {"name": "gpu-{{name}}"}, "spec": application()["spec"]}
+        spec = {"generators": [{"list": {"elements": [{"name": each} for each in clusters]}}], "template": template}
+        return {**application(), "kind": "ApplicationSet", "spec": spec}
+
+    repo.commit({"set.yaml": application_set("east", "west"), "app.yaml": application()})
+    review = repo.review({"set.yaml": application_set("east", "north")})
+    assert sorted(each["status"] for each in review["installs"]) == ["added", "removed"]
+    elsewhere = application()
+    elsewhere["spec"]["destination"]["name"] = "another"
+    assert hazards(repo.review({"app.yaml": elsewhere}, "app.yaml")) == {"app.yaml": UNKNOWN}
+
+
+def test_a_config_for_a_k3s_chart_is_no_install_of_its_own(repo):
+    chart = {
+        "kind": "HelmChart",
+        "metadata": {"name": "gpu-operator"},
+        "spec": {"chart": "gpu-operator", "version": "v26.3.3"},
+    }
+    repo.commit({"chart.yaml": chart})
+    config = {
+        "kind": "HelmChartConfig",
+        "metadata": {"name": "gpu-operator"},
+        "spec": {"valuesContent": yaml.safe_dump(LABEL)},
+    }
+    review = repo.review({"config.yaml": config})
+    assert not review["passes"]
+    assert any(each["evictsGpuWorkloads"] for each in review["installs"])
+
+
+def test_a_stack_file_is_judged_with_its_own_guard_and_set_applies_to_both_sides(repo):
+    def stack(**settings):
+        return {"Pulumi.prod.yaml": {"config": {"infra:gpuOperator": {"version": "v26.3.3", **settings}}}}
+
+    repo.commit({**stack(), "a.yaml": release()})
+    assert repo.review({"a.yaml": release(LABEL)}, "--set=driver.enabled=false")["passes"]
+    assert hazards(repo.review({**stack(**LABEL), "a.yaml": release()})) == {"Pulumi.prod.yaml": EVICTS}
+    (repo.root.parent / "old.yaml").write_text(repo.git("show", "HEAD:Pulumi.prod.yaml"))
+    impact = CliRunner().invoke(gpuop, ["impact", "../old.yaml", "Pulumi.prod.yaml", "--format=json"])
+    assert repo.review(stack(**LABEL, guard={"allow": [json.loads(impact.stdout)["token"]]}))["passes"]
+
+
+def test_terraform_variables_and_linked_folders_reach_an_install(repo):
+    resource = 'resource "helm_release" "gpu" {\n  chart = "gpu-operator"\n  name = "gpu"\n  version = var.gpu_chart\n}'
+    (repo.root / "east").symlink_to("shared")
+    repo.commit({"tf/gpu.tf": resource, "env/prod.tfvars": 'gpu_chart = "v26.3.2"', "shared/a.yaml": release()})
+    assert hazards(repo.review({"env/prod.tfvars": 'gpu_chart = "v26.3.3"'})) == {"tf/gpu.tf": UNKNOWN}
+    assert hazards(repo.review({"east": None}, "shared")) == {"shared/a.yaml": REMOVED}
 
 
 def test_a_shared_base_reaches_every_overlay(repo, monkeypatch):

@@ -57,11 +57,14 @@ class Survey:
 
     def documents(self, name: str) -> list[Source]:
         """None of a file that is missing or is not YAML."""
+        if not (name.endswith(YAML) or is_kustomization(name)):
+            return []
         return _documents(name, self.files.read(name) or b"")
 
     def including(self, names: Iterable[str]) -> set[str]:
         """These files, and the kustomizations that include them however indirectly."""
-        found, waiting = set(), list(names)
+        found: set[str] = set()
+        waiting = list(names)
         while waiting:
             if (name := waiting.pop()) not in found:
                 found.add(name)
@@ -80,7 +83,7 @@ class Survey:
 
     def syncing(self, name: str) -> list[str]:
         """The files that apply a folder above this one, with no other kustomization in between to choose."""
-        found = []
+        found: list[str] = []
         for folder in folders_above(name):
             if self._kustomization_in(folder) not in (None, name):
                 break
