@@ -126,8 +126,9 @@ def test_a_config_for_a_k3s_chart_is_no_install_of_its_own(repo):
         "spec": {"valuesContent": yaml.safe_dump(LABEL)},
     }
     review = repo.review({"config.yaml": config})
-    assert not review["passes"]
-    assert any(each["evictsGpuWorkloads"] for each in review["installs"])
+    assert hazards(review) == {"chart.yaml": EVICTS}
+    repo.commit({})
+    assert hazards(repo.review({"config.yaml": None})) == {"chart.yaml": EVICTS}
 
 
 def test_a_stack_file_is_judged_with_its_own_guard_and_set_applies_to_both_sides(repo):

@@ -146,7 +146,7 @@ def _unread_risks(old: Config, new: Config) -> Iterator[Risk]:
         what = f"`{unread.path}` at {place}" if unread.path else place
         yield _cannot_tell(old, new, f"while {what} is not resolved", f"{unread.message} {unread.fix}".strip())
     if old.uninterpreted != new.uninterpreted:
-        yield _cannot_tell(old, new, "as it edits a template, a digest or the place that the values come from")
+        yield _cannot_tell(old, new, "as it edits a template, a digest, the target cluster or the values' source")
 
 
 def _cannot_tell(old: Config, new: Config, why: str, fix: str = "") -> Risk:

@@ -60,8 +60,8 @@ class Search:
         referring = {name for name, notes in self.survey.notes.items() if notes.may_refer_to_chart}
         others = [name for name in (self.leads | referring) - covered if not is_kustomization(name)]
         found = [*built, *(install for name in sorted(others) for install in self.installs_of(name))]
-        used = {self.survey.files.resolve(name) for each in found for name in each.files - {each.file}}
-        outermost = [each for each in found if each.file not in used or self._is_synced_itself(each)]
+        bases = _bases_among(found)
+        outermost = [each for each in found if each.file not in bases or self._is_synced_itself(each)]
         # What applies an install may hold a patch for it, and is no second one.
         applying = {name for each in found for names in self.survey.leading_to(each.file).values() for name in names}
         outermost = [each for each in outermost if each.reader != UNREAD or each.file not in applying]
@@ -201,6 +201,12 @@ class Search:
                 continue
             objects = [each for install in (*whole, *parts) for each in install.objects]
             yield replace(whole[0], objects=tuple(objects), files=frozenset(self._used_by(neighbours)))
+
+
+def _bases_among(installs: Iterable[Install]) -> set[str]:
+    """The files that another install builds on. Of two that read each other, the first stands for both."""
+    uses = {(install.file, name) for install in installs for name in install.files if name != install.file}
+    return {name for user, name in uses if (name, user) not in uses or user < name}
 
 
 def is_part(chart: Chart, install: Install) -> bool:

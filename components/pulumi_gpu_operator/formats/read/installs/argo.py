@@ -11,6 +11,7 @@ from .install import Context, Draft, Install
 from .set_flags import whole_value
 from .umbrella import add_local_chart
 
+_OWN_CLUSTER = ("https://kubernetes.default.svc", "in-cluster")
 _COMMIT_OR_TAG = re.compile(r"[0-9a-f]{7,40}|(.*[-/])?v?\d+\.\d+.*|refs/tags/.*")
 
 
@@ -30,6 +31,9 @@ def add_application(draft: Draft, application: Source) -> bool:
         if _add_chart(draft, source, folder):
             draft.fact("namespace", source.at("helm.namespace"), application.at("spec.destination.namespace"))
             draft.fact("releaseName", source.at("helm.releaseName"), application.at("metadata.name"))
+            cluster = application.text("spec.destination.server") or application.text("spec.destination.name")
+            if cluster and cluster not in _OWN_CLUSTER:
+                draft.depends_on(cluster.encode())
             _add_files(draft, source.at("helm"), folder, sources)
             _add_inline_values(draft, source.at("helm"))
             return True

@@ -21,6 +21,8 @@ def read(context: Context, release: Source) -> Iterator[Install]:
     default_name = replace(release.at("metadata.name"), tree=f"{target}-{name}" if target and name else name)
     draft.fact("namespace", release.at("spec.targetNamespace"), release.at("metadata.namespace"))
     draft.fact("releaseName", release.at("spec.releaseName"), default_name)
+    if cluster := release.text("spec.kubeConfig.secretRef.name") or release.text("spec.kubeConfig.configMapRef.name"):
+        draft.depends_on(cluster.encode())
     _add_values(draft, release)
     draft.not_applied(release.at("spec.postRenderers"))
     yield draft.finish()
