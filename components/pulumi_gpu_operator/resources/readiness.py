@@ -21,11 +21,11 @@ from pulumi_gpu_operator.gpu.predict.drivers import drivers as drivers_in_effect
 
 from .configure import Settled
 from .guard import Guard
-from .hooks import at_the_end, before_change, hooks, in_thread, subject
+from .hooks import at_the_end, in_thread, subject
 from .install import Install
 from .lone_drivers import LoneDrivers
 from .provider import ProviderCluster, as_seen
-from .pulumi_internals import mocked, registered
+from .recorded_step import RecordedStep
 from .transformed import with_transforms
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ DEFAULT_SECONDS = 1800
 
 
 class Readiness:
-    """The wait is a before-hook, so a failure leaves this step undone and the next update waits again."""
+    """After a failed wait, the next update waits again."""
 
     record: pulumi.Stash
     """Its input is the root resource's `state`, `namespace` and `conditions` when the last wait ended."""
@@ -52,41 +52,20 @@ class Readiness:
         self._guard, self._drivers, self._cluster = guard, drivers, cluster
         self._witness = as_seen(watched[-1])
         self._specs = [(item, resource) for item, resource in install.resources if item["kind"] in SPEC_KINDS]
-        self._status: Any = None
         revisions = at_the_end(lambda: [*map(_revision, watched), *(_revision(each.resource) for each in drivers)])
         # The pools count too, since a change to one may touch only nodes and no custom resource.
         revision = when_resolved(digest, [revisions, guard.config["pools"], *_rollout_of(guard.config)])
         after = at_the_end(lambda: [*install.last, *(each.resource for each in drivers)])
-        bound = before_change(hooks("readiness", self._wait, in_preview=True))
-        waiting = pulumi.ResourceOptions(parent=cluster.component, depends_on=after, hooks=bound)
-        self._step = pulumi.Stash(f"{name}-readiness", input=revision, opts=waiting)
-        # An update that does not wait keeps the status from the last one that did.
-        keep: Any = None if mocked() else [self._keep_unless_waited]
-        kept = pulumi.ResourceOptions(parent=cluster.component, depends_on=[self._step], transforms=keep)
-        status = pulumi.Output.from_input(self._status_after_wait())
-        self.record = pulumi.Stash(f"{name}-status", input=status, opts=kept)
+        step = RecordedStep(f"{name}-readiness", revision, self._wait, cluster, after)
+        self.record = step.record(f"{name}-status", {"state": None})
 
-    async def _status_after_wait(self) -> Any:
-        await registered(self._step)
-        return self._status or {"state": None}
-
-    def _keep_unless_waited(self, args: pulumi.ResourceTransformArgs) -> pulumi.ResourceTransformResult:
-        if self._status is None:
-            args.opts.ignore_changes = ["input"]
-        return pulumi.ResourceTransformResult(args.props, args.opts)
-
-    async def _wait(self, args: pulumi.ResourceHookArgs) -> None:
-        if await self._cluster.directory():
-            return
-        if pulumi.runtime.is_dry_run():
-            self._status = pulumi.UNKNOWN
-            return
+    async def _wait(self, args: pulumi.ResourceHookArgs) -> Tree:
         sides = [await guard.settled() for guard in (self._guard, *(each.guard for each in self._drivers))]
         drivers = [spec for side in sides for spec in side.config["nvidiaDrivers"]]
         config = replace(sides[0].config, values={**sides[0].config.values, "nvidiaDrivers": drivers})
         lone_specs = [(each.manifest, each.resource) for each in self._drivers]
         config = await with_transforms(config, [*self._specs, *lone_specs])
-        self._status = await wait_for_gpus(await self._cluster.proven(self._witness), config, sides, subject(args))
+        return await wait_for_gpus(await self._cluster.proven(self._witness), config, sides, subject(args))
 
 
 async def wait_for_gpus(

@@ -38,13 +38,12 @@ class Verification:
         # A policy that is made anew means a new install, perhaps in another cluster.
         install = self._witness["metadata"].apply(lambda metadata: (metadata or {}).get("uid"))
         revision = when_resolved(digest, [settings, install])
-        self.record = RecordedStep(f"{name}-verify", revision, self._run, cluster.component, after).record
+        step = RecordedStep(f"{name}-verify", revision, self._run, cluster, [after])
+        self.record = step.record(f"{name}-verify-result", "")
         self.result: pulumi.Output[Any] = self.record.input.apply(lambda text: json.loads(text) if text else None)
 
-    async def _run(self, args: pulumi.ResourceHookArgs) -> str | None:
+    async def _run(self, args: pulumi.ResourceHookArgs) -> str:
         """The result is one string, since the engine's cost grows with the number of values in the state."""
-        if await self._cluster.directory():
-            return None
         settled, resource, loop = await self._guard.settled(), subject(args), asyncio.get_running_loop()
         secrets = {str(settled.at(path)) for path in settled.secret}
 

@@ -29,5 +29,7 @@ CASES = [
         {"pools": [SMALL], "verify": {"pools": ["small"]}},
     ),
     ("verify-pool-unknown", {"verify": {"nccl": {"floors": {"a": {"withinNode": 1}}}}}, {"verify": {"nccl": {}}}),
+    ("health-needs-own-install", {**ALERTS, "okeAddons": {}}, ALERTS),
+    ("health-needs-own-install", {"verify": {}, "okeAddons": {}}, {"okeAddons": {}}),
     ("verify-needs-wait", {"verify": {}, "wait": {"enabled": False}}, {"verify": {}}),
 ]

@@ -50,7 +50,8 @@ def _rows_for_alerts(config: Config) -> list[Row]:
 
 
 def _row(metric: Tree) -> Row:
-    return Row(metric["field"], metric.get("type", "gauge"), metric.get("help", metric["field"]))
+    field: str = metric["field"]
+    return Row(field, metric.get("type", "gauge"), metric.get("help", field))
 
 
 def _with_rows(file: str, rows: Iterable[Row]) -> str:

@@ -6,9 +6,10 @@ from annotated_types import Ge, Le, MinLen
 
 from pulumi_gpu_operator.core.kubernetes.image import Image
 from pulumi_gpu_operator.core.model.base import Model
-from pulumi_gpu_operator.core.model.scalars import ShortName, Syntax
+from pulumi_gpu_operator.core.model.scalars import PlainText, ShortName, Syntax
 
 _SAMPLE = Syntax(r"[1-9]\d*|([1-9]\d?|100)%", "a count of at least 1, or a percentage from 1% to 100%", numeric=True)
+_VARIABLE = Syntax(r"(NCCL|FI|UCX)_[A-Z0-9_]+", "a variable such as NCCL_IB_HCA")
 
 
 class DcgmTest(Image):
@@ -34,7 +35,7 @@ class NcclTest(Image):
     """The image for pools on EFA, which needs AWS's libraries."""
     floors: dict[ShortName, BandwidthFloors] | None = None
     """By pool name, in place of the published floors."""
-    env: dict[Annotated[str, Syntax(r"(NCCL|FI|UCX)_[A-Z0-9_]+", "a variable such as NCCL_IB_HCA")], str] | None = None
+    env: dict[Annotated[str, _VARIABLE], PlainText] | None = None
     """Variables that NCCL needs on your fabric."""
 
 

@@ -1,4 +1,4 @@
-"""The settings of the acceptance tests."""
+"""The settings of the acceptance tests, and where they and the alerts can be had."""
 
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.rules import Problem, Problems, did_you_mean, rule
@@ -30,3 +30,15 @@ def verify_needs_wait(config: Config) -> Problems:
     """An update that is to run acceptance tests first waits for the GPUs."""
     if runs_in_updates(config) and (config["wait.enabled"] is False or config["policyKind"] == "none"):
         yield Problem("verify", "An update that does not wait for the GPUs runs no acceptance test.")
+
+
+@rule("error", fix="Remove it, or install the operator with GpuOperator.", source=_SOURCE)
+def health_needs_own_install(config: Config) -> Problems:
+    """Alerts and acceptance tests are asked for only where this library installs the operator."""
+    if config["okeAddons"] is None:
+        return
+    if config["alerts"] is not None:
+        yield Problem("alerts", "No alerts are created beside OKE's add-ons.")
+    if runs_in_updates(config):
+        fix = "Remove it, and run `gpuop verify` with no file after the update."
+        yield Problem("verify", "An update of OKE's add-ons runs no acceptance test.", fix)

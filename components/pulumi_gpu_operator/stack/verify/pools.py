@@ -9,6 +9,7 @@ from pulumi_gpu_operator.core.tree import Tree, get
 from pulumi_gpu_operator.fleet import labels
 from pulumi_gpu_operator.fleet.pools import GPU_TOLERATION
 from pulumi_gpu_operator.fleet.resolved import ResolvedPool
+from pulumi_gpu_operator.fleet.targets import PoolTarget
 from pulumi_gpu_operator.gpu.predict import node_setup
 from pulumi_gpu_operator.gpu.predict.capacity import Capacity, capacity
 from pulumi_gpu_operator.gpu.resolve.sharing import GPU_RESOURCE
@@ -64,7 +65,7 @@ def pools_under_test(config: Config) -> list[PoolUnderTest]:
     ]
 
 
-def _describe(config: Config, pool: ResolvedPool, target: Tree, obstacle: str) -> PoolUnderTest:
+def _describe(config: Config, pool: ResolvedPool, target: PoolTarget, obstacle: str) -> PoolUnderTest:
     if node_setup.workload(config, pool) != "container":
         obstacle = "its GPUs go to virtual machines, in which the tests do not run"
     return PoolUnderTest(
