@@ -104,9 +104,13 @@ def test_the_imported_program_gives_the_same_objects(file):
     made = [resource.inputs for resource in resources if "kind" in resource.inputs]
     for item in made:
         notes = item["metadata"].get("annotations", {})
-        item["metadata"]["annotations"] = {key: text for key, text in notes.items() if "pulumi.com/" not in key}
+        for_pulumi = ("pulumi.com/", "gpuop/owner")
+        item["metadata"]["annotations"] = {key: text for key, text in notes.items() if not key.startswith(for_pulumi)}
     rendered = render.objects(read_files([file], {"version": "v26.3.3"}).resolve())
-    # The component spells out the defaults of a driver's immutable fields.
+    # The component spells out the defaults of a `fieldRef`, and of a driver's immutable fields.
+    for path, _ in list(scalars_in(rendered)):
+        if path[-2:] == ("fieldRef", "fieldPath"):
+            get(rendered, path[:-1]).setdefault("apiVersion", "v1")
     defaults = {"spec": {"driverType": "gpu", "usePrecompiled": False}}
     assert_same(made, [merge(defaults, item) if item["kind"] == "NVIDIADriver" else item for item in rendered])
 

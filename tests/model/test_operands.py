@@ -81,7 +81,7 @@ def test_an_override_of_the_policy_counts_as_a_setting():
     [
         ({"overrides": {"Deployment/gpu-operatr": {}}}, "Did you mean `Deployment/gpu-operator`"),
         ({"unset": ["driver.nothing"]}, "not the path of a setting"),
-        ({"version": "v26.3.1"}, "v26.3.3.*--chart"),
+        ({"version": "v26.7.9"}, "gpuop release add"),
     ],
 )
 def test_what_names_nothing_is_refused(settings, message):

@@ -417,8 +417,9 @@ def test_what_the_provider_drops_from_a_preview_raises_no_false_alarm():
     ):
         assert found(lacking) == [("not-known-yet", "advisory")]
         assert found(lacking, preview=False) == found(lacking, depends=False) == [(rule, "mandatory")]
-    rule = "precompiled-needs-branch"
-    assert found(PRECOMPILED) == [(rule, "mandatory")]
+    # No value that the provider dropped could mend this one.
+    rule = "variable-invalid"
+    assert found({"toolkit": {"env": [{"name": "A=B", "value": "c"}]}}) == [(rule, "mandatory")]
     assert found(TOLERANT) == []
 
 

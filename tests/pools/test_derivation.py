@@ -18,6 +18,8 @@ SLICED = {"timeSlicing": {"replicas": 4}}
 HALVES = {"mig": {"profiles": {"3g.20gb": 2}}}
 UNEVEN = {"mig": {"profiles": {"3g.20gb": 1, "1g.5gb": 2}}}
 GPU, HALF, SEVENTH = "nvidia.com/gpu", "nvidia.com/mig-3g.20gb", "nvidia.com/mig-1g.5gb"
+# The default driver of some releases has no image for Ubuntu 24.04, or strands pods beside MIG.
+SOUND_DRIVER = {"version": "580.126.20"}
 
 
 def pool(name="a", **settings):
@@ -105,7 +107,7 @@ def test_infrastructure_places_the_operator_and_nfd_but_not_its_workers():
     ],
 )
 def test_sharing_gives_the_strategy_and_the_resources(version, sharing, strategy, resources):
-    config = configured(pool(sharing=sharing), pool("plain"), version=version)
+    config = configured(pool(sharing=sharing), pool("plain"), version=version, driver=SOUND_DRIVER)
     assert config["mig.strategy"] == strategy and errors(config) == []
     assert {name: found.resources for name, found in capacities(config).items()} == {"a": resources, "plain": {GPU: 2}}
     assert set(workload_targets(config)["a"]["resourceNames"]) == set(resources)
@@ -178,8 +180,9 @@ def test_vgpu_types_give_the_device_managers_file():
 @pytest.mark.parametrize("version", shipped_versions())
 def test_each_pool_gets_one_driver_and_a_new_pool_leaves_them_alone(version):
     pools = [pool(os="ubuntu22.04", taints=["a:NoSchedule"]), pool("default", os="ubuntu24.04")]
-    before = configured(*pools, version=version)
-    after = configured(pool("new", os="ubuntu22.04", taints=["new:NoSchedule"]), *pools, version=version)
+    new = pool("new", os="ubuntu22.04", taints=["new:NoSchedule"])
+    before = configured(*pools, version=version, driver=SOUND_DRIVER)
+    after = configured(new, *pools, version=version, driver=SOUND_DRIVER)
     assert errors(after) == []
     assert {name: spec for name, spec in drivers(after).items() if name != "new"} == drivers(before)
     specs = [spec for spec in drivers(after).values() if not spec.get("default")]

@@ -1,6 +1,7 @@
 """What we rely on in Pulumi's private API. A failure here after an upgrade of the SDK names the call that changed."""
 
 import asyncio
+import subprocess
 import sys
 
 import pulumi
@@ -20,7 +21,9 @@ def thing(**inputs):
 
 def test_mocks_are_recognised_without_a_switch():
     assert value_from(internals.mocked) is True
-    assert internals.mocked() is False
+    # In a process of its own, since a test that calls `set_mocks` leaves them set.
+    program = f"from {internals.__name__} import mocked; print(mocked())"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "False"
 
 
 def test_an_output_gives_its_value_or_says_that_it_is_unknown():

@@ -25,6 +25,7 @@ _CHANGES = {
     "mig-strategy-changes": "The MIG strategy changes, which renames the resources of MIG nodes.",
     "mps-restarts": "The MPS server restarts under the workloads that share it.",
     "namespace-changes": "The operator moves to another namespace, which removes every operand.",
+    "namespace-deleted": "The change would delete a namespace that an earlier version of this library created.",
     "nodes-consolidated": "Karpenter may start to evict workloads, to pack them on fewer nodes.",
     "network-removed": "A secondary network is deleted, so new pods cannot join it.",
     "nic-driver-drains": "The NIC driver is replaced, and its nodes are drained of every pod.",
@@ -38,12 +39,14 @@ _CHANGES = {
     "nodes-removed": "A cloud pool that has nodes is dropped or renamed.",
     "nodes-replaced": "The cloud, or Karpenter, replaces a pool's nodes.",
     "operand-refused": "The operator will not create or update an operand with these settings.",
+    "other-owner": "Another Pulumi stack owns the install that is taken over, and could later delete it.",
     "peermem-outdated": "The NIC driver changes under nvidia-peermem, which was built against it.",
     "plugin-config-removed": "Nodes keep a label that names a device plugin configuration which is gone.",
     "policy-kind-changes": "A ClusterPolicy and a GPUCluster trade places, so pods must ask for GPUs another way.",
     "policy-removed": "The ClusterPolicy or GPUCluster is deleted, and every operand with it.",
     "policy-renamed": "The ClusterPolicy is replaced by one of another name, which removes every operand.",
     "pool-shrinks": "A cloud pool loses some of its nodes.",
+    "provider-moves": "The Kubernetes provider is replaced, or now leads to another cluster.",
     "release-downgrade": "The release goes back, which NVIDIA does not support.",
     "release-series-skipped": "The upgrade skips a release series, which NVIDIA does not support.",
     "resource-name-changes": "Nodes stop advertising a resource name that pods may ask for.",
@@ -51,6 +54,7 @@ _CHANGES = {
     "sriov-drains": "The SR-IOV operator reconfigures NICs, and may drain and reboot their nodes.",
     "sriov-prefix-changes": "The SR-IOV resources are renamed.",
     "taint-evicts": "Running nodes get a NoExecute taint, which evicts the pods that do not tolerate it.",
+    "takeover-restarts": "The settings differ from the live ones, so a takeover would restart or delete operands.",
 }
 _COMMANDS = {
     "fact-not-found": "The nodes' labels do not tell something about a pool, so you have to fill it in.",
@@ -73,6 +77,7 @@ _UPDATES = {
     "not-ready": "The wait for the GPUs ended before they were ready. `gpuop status` gives the causes.",
     "not-tested": "An acceptance test could not run on a node, so nothing is known of its GPUs.",
     "other-cluster": "The cluster that would be asked may not be the provider's.",
+    "pause-dropped": "Driver upgrades cannot be paused first, because the live CRD lacks the field.",
     "takeover-mismatch": "A setting differs from the install that is to be adopted.",
     "takeover-secret": "Importing a live object would show a secret that Pulumi cannot mask.",
     "unknown-pool": "A cloud pool component names no pool of its cloud.",
@@ -80,6 +85,8 @@ _UPDATES = {
 }
 _CAUSES = {
     "change-not-applied": "The operator has not yet acted on the latest change.",
+    "driver-not-ready": "A driver's pod runs, but the driver has not finished building or loading.",
+    "driver-upgrade-blocked": "A node's taint keeps a driver pod away, which stalls the upgrade of every node.",
     "driver-upgrade-stalled": "A node's driver upgrade has failed.",
     "driver-upgrading": "A node's driver is being upgraded.",
     "gpus-missing": "A node advertises less than the plan says.",
@@ -88,6 +95,7 @@ _CAUSES = {
     "image-pull-failed": "A pod cannot pull its image.",
     "layout-changing": "A MIG or vGPU layout is being applied.",
     "layout-failed": "A MIG or vGPU layout could not be applied.",
+    "layout-unverified": "A MIG layout cannot be confirmed, because the pool does not say how many GPUs it has.",
     "mixed-os": "One driver serves nodes of several operating systems.",
     "nfd-labels-missing": "NFD has not labelled a node, or not with its card or OS.",
     "network-missing": "A secondary network has no NetworkAttachmentDefinition.",
@@ -121,9 +129,11 @@ _CAUSES = {
     "rollout-unreadable": "A rollout's ConfigMap or annotation was edited, or written by another version.",
     "second-policy": "The operator serves another ClusterPolicy.",
     "service-monitor-crd-missing": "The operator cannot create a ServiceMonitor, since the cluster lacks its CRD.",
+    "sharing-not-applied": "Nodes do not yet advertise the resources that their pool's sharing gives.",
     "sriov-not-synced": "The SR-IOV operator has not finished configuring a node.",
     "stale-crd": "The cluster's CRD is old, and dropped a field.",
     "taint-not-tolerated": "A taint keeps operands, or NFD's worker, off a node.",
+    "wrong-driver-owner": "A node still runs the driver of another NVIDIADriver than the one that selects it.",
     "wrong-image": "A DaemonSet has another image than predicted.",
 }
 
