@@ -4,7 +4,9 @@ import json
 import re
 import runpy
 import shlex
+import subprocess
 import sys
+import textwrap
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,6 +26,11 @@ from pulumi_gpu_operator.formats.write.json_schema import json_schema
 GENERATED = {ROOT / "docs/reference/fields.md", ROOT / "docs/reference/rules.md"}
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(set((ROOT / "docs").rglob("*.md")) - GENERATED)]
 FENCE = re.compile(r"^( *)```(\w*)\n(.*?)^\1```", re.DOTALL | re.MULTILINE)
+OKE_IMAGE = {"imageId": "image", "sourceName": "Oracle-Linux-8.10-Gen2-GPU-2025.08.31-0-OKE-1.34.1-1191"}
+OKE_ANSWERS = {
+    "oci:ContainerEngine/getNodePoolOption:getNodePoolOption": {"sources": [OKE_IMAGE]},
+    "oci:ContainerEngine/getClusterKubeConfig:getClusterKubeConfig": {"content": "kubeconfig"},
+}
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
@@ -39,14 +46,18 @@ class Block(NamedTuple):
 
 
 def blocks_of(page):
-    return [Block(match[2], match[3]) for match in FENCE.finditer(page.read_text())]
+    return [Block(match[2], textwrap.dedent(match[3])) for match in FENCE.finditer(page.read_text())]
 
 
 def run_python(code):
+    if named := re.match(r"# (test_\w+\.py)", code):
+        result = subprocess.run([sys.executable, "-m", "pytest", named[1]], capture_output=True, text=True)
+        assert result.returncode == 0, result.stdout
+        return
     keys = re.findall(r"require(?:_secret)?\(\"(\w+)\"\)", code)
     config = {f"project:{key}": "value" for key in keys}
     try:
-        run = mocks.run(lambda: exec(code, {"pulumi": pulumi, "gpu": gpu}), config=config)
+        run = mocks.run(lambda: exec(code, {"pulumi": pulumi, "gpu": gpu}), config=config, invokes=OKE_ANSWERS)
     finally:
         for module in Path().glob("*.py"):
             sys.modules.pop(module.stem, None)
@@ -110,7 +121,7 @@ def test_the_tutorial_works_without_a_cluster(stack):
             assert project.pulumi("stack", "init", "dev").ok
         if block.text.startswith("# pod.yaml"):
             assert yaml.safe_load(block.text)["spec"]["runtimeClassName"] == project.outputs()["runtimeClass"]
-            assert list(project.folder.glob("manifests/*/*clusterpolicy-cluster-policy*"))
+            assert list(project.folder.glob("manifests/*/*cluster-policy*"))
         if block.language == "sh" and block.text.startswith("pulumi "):
             _, verb, *arguments = shlex.split(block.text, comments=True)
             if verb in ("up", "destroy"):

@@ -10,7 +10,7 @@ from pulumi_gpu_operator.core.kubernetes.taints import untolerated
 from pulumi_gpu_operator.stack.rollout.facts import LEAVING_TAINTS
 
 UPGRADING = "driver-upgrading"
-_RECOVER = "docs/readiness.md says how to recover the node."
+_RECOVER = "docs/drivers.md says how to recover the node."
 _HELD_UP_BY = {
     "upgrade-required": "Its turn comes when fewer nodes than `maxUnavailable` are cordoned or down.",
     "wait-for-jobs-required": "It waits for the pods that `waitForCompletion` selects.",

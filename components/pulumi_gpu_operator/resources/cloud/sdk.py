@@ -21,5 +21,5 @@ def sdk(cloud: str) -> Any:
         if error.name != module:
             raise
         message = f"{cloud.upper()} needs the package {module.replace('_', '-')}, which is not installed."
-        fix = f"Install the extra: `pip install 'pulumi-gpu-operator[{extra}]'`."
+        fix = f"In a clone of this library's repository, run `pip install '.[{extra}]'`."
         raise refusal(Finding("missing-extra", "error", (), message, fix)) from None
