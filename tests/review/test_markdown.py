@@ -6,8 +6,7 @@ from markdown_it import MarkdownIt
 
 from pulumi_gpu_operator.core.findings import Finding
 from pulumi_gpu_operator.formats.write.markdown import markdown_of_review
-from pulumi_gpu_operator.stack.impact import Impact
-from pulumi_gpu_operator.stack.review import InstallReview, Review
+from pulumi_gpu_operator.stack.review import Effect, InstallReview, Review
 
 MARKUP = (
     "`",
@@ -36,7 +35,7 @@ TEXTS = st.lists(st.sampled_from(MARKUP), min_size=1, max_size=10).map(lambda pa
 def rendered(text):
     finding = Finding("ignored-key", "error", (text,), text, text, file=text, line=1)
     install = InstallReview(
-        "gpu-operator", text, text, "flux", "moved", Impact(), [finding], moved_from=text, notes=[text]
+        "gpu-operator", text, text, "flux", "moved", Effect(), [finding], moved_from=text, notes=[text]
     )
     markdown = markdown_of_review(Review("abc", [install], passed_over=[text], notes=[text]))
     return re.sub("<code>[^<]*</code>", "", MarkdownIt().enable(["strikethrough", "table"]).render(markdown))

@@ -2,17 +2,54 @@
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
 from pulumi_gpu_operator.core.findings import Finding
+from pulumi_gpu_operator.fleet.hazards import hazard
 
 from .decision import token_of
 from .impact import Impact
 
 UNKNOWN_IMPACT = "impact-unknown"
+
+
+@dataclass(frozen=True)
+class Effect:
+    """What a review keeps of an Impact, whose pod templates would fill the memory in a large repository."""
+
+    hazards: Sequence[Finding] = ()
+    warnings: Sequence[Finding] = ()
+    created: Sequence[str] = ()
+    deleted: Sequence[str] = ()
+    restarted: Sequence[str] = ()
+    lines: Sequence[str] = ()
+    """Empty where no workload changes."""
+    inferred: Sequence[str] = ()
+    evicts: bool | None = False
+    """None where it may."""
+    digest: str = ""
+    """Of the hazards and their evidence. It is quick to compute, and so is never shown."""
+
+    @classmethod
+    def of(cls, impact: Impact) -> "Effect":
+        return cls(
+            hazards=impact.hazards,
+            warnings=impact.warnings,
+            created=impact.created,
+            deleted=impact.deleted,
+            restarted=list(impact.restarted),
+            lines=impact.lines() if impact.changes else (),
+            inferred=impact.inferred,
+            evicts=worst_eviction(risk.evicts for risk in impact.risks),
+            digest=impact.token,
+        )
+
+
+def worst_eviction(answers: Iterable[bool | None]) -> bool | None:
+    return max(answers, key=(False, None, True).index, default=False)
 
 
 @dataclass(frozen=True)
@@ -22,7 +59,7 @@ class InstallReview:
     name: str
     tool: str
     status: Literal["added", "changed", "moved", "removed"]
-    effect: Impact
+    effect: Effect = Effect()
     new_findings: Sequence[Finding] = ()
     older_findings: int = 0
     """How many errors and warnings it had before, and still has."""
@@ -46,13 +83,6 @@ class InstallReview:
     def has_known_hazard(self) -> bool:
         return any(finding.rule != UNKNOWN_IMPACT for finding in self.effect.hazards)
 
-    @property
-    def evicts(self) -> bool | None:
-        """None where it may."""
-        if any(risk.evicts for risk in self.effect.risks):
-            return True
-        return None if self.effect.evicts_gpu_workloads else False
-
 
 @dataclass(frozen=True)
 class Review:
@@ -69,13 +99,9 @@ class Review:
     @cached_property
     def token(self) -> str | None:
         """Names all the hazards that need accepting, each with its install."""
-        risks = [
-            replace(risk, evidence=[install.file, install.name, risk.evidence])
-            for install in self.installs
-            for risk in install.effect.risks
-            if risk.is_hazard and not install.is_allowed
-        ]
-        return token_of(Impact(risks=tuple(risks))) if risks else None
+        stopped = [each for each in self.installs if each.effect.hazards and not each.is_allowed]
+        evidence = [[each.file, each.name, each.effect.digest] for each in stopped]
+        return token_of(Impact(risks=(hazard("guard", (), "", evidence),))) if stopped else None
 
     @property
     def needs_acceptance(self) -> bool:

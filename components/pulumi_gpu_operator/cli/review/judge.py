@@ -21,7 +21,7 @@ from pulumi_gpu_operator.formats.repository.survey import SETTINGS_FILE
 from pulumi_gpu_operator.formats.repository.unread import UNREAD
 from pulumi_gpu_operator.stack.decision import Live, decide
 from pulumi_gpu_operator.stack.impact import Impact, impact
-from pulumi_gpu_operator.stack.review import InstallReview, new_among
+from pulumi_gpu_operator.stack.review import Effect, InstallReview, new_among
 
 
 @dataclass(frozen=True)
@@ -48,19 +48,19 @@ class Judge:
 
     def review(self, touched: Touched) -> InstallReview:
         pair, install = touched.pair, touched.pair.latest
-        plain = InstallReview(install.chart, install.file, install.name, install.reader, "changed", Impact())
+        plain = InstallReview(install.chart, install.file, install.name, install.reader, "changed")
         try:
-            result = self._compare(plain, pair)
+            result, predicted = self._compare(plain, pair)
         except Exception as error:
             # One install's failure must not hide the verdict on the others.
             why = f"the review itself failed with {describe_crash(error)}"
-            result = replace(plain, effect=Impact(risks=(cannot_tell(why, _evidence(pair), "Please report this."),)))
-        effect = replace(result.effect, risks=(*result.effect.risks, *touched.risks))
+            result, predicted = plain, Impact(risks=(cannot_tell(why, _evidence(pair), "Please report this."),))
+        effect = Effect.of(replace(predicted, risks=(*predicted.risks, *touched.risks)))
         return replace(result, effect=effect, is_allowed=result.is_allowed and not touched.risks)
 
-    def _compare(self, review: InstallReview, pair: Pair) -> InstallReview:
+    def _compare(self, review: InstallReview, pair: Pair) -> tuple[InstallReview, Impact]:
         if pair.new is None:
-            return replace(review, status="removed", effect=Impact(risks=(_removal(pair),)))
+            return replace(review, status="removed"), Impact(risks=(_removal(pair),))
         facts = self.change.head.settings.facts_for(pair.new.file, pair.new.name)
         after = self._check(pair.new, facts, self.change.head)
         is_assumed = bool(after.release and after.loaded and after.loaded.reading.release_is_assumed)
@@ -68,7 +68,7 @@ class Judge:
         if pair.old is None:
             is_read = after.loaded and not after.loaded.config.unresolved
             risks = () if is_read else (cannot_tell("the new install is not fully read", _evidence(pair)),)
-            return replace(review, status="added", effect=Impact(risks=risks), new_findings=after.findings)
+            return replace(review, status="added", new_findings=after.findings), Impact(risks=risks)
 
         old_facts = self.change.base.settings.facts_for(pair.old.file, pair.old.name)
         # Facts describe the cluster, so a corrected one is no change to it. Only a new release is.
@@ -81,14 +81,14 @@ class Judge:
             effect = replace(effect, risks=(*effect.risks, *self._risks_on_other_releases(pair, facts, effect)))
         if pair.old.file != pair.new.file:
             review = replace(review, status="moved", moved_from=pair.old.file)
-        return replace(
+        review = replace(
             review,
-            effect=effect,
             is_allowed=is_allowed,
             old_release=before.release,
             new_findings=new_findings,
             older_findings=len(after.findings) - len(new_findings),
         )
+        return review, effect
 
     def _effect(self, pair: Pair, before: _Checked, after: _Checked) -> tuple[Impact, bool]:
         """With whether the install's own `guard.allow` accepts it."""

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -53,7 +54,7 @@ class Git:
         for line in self._lines("ls-tree", "-r", "-z", commit):
             about, _, name = line.partition("\t")
             mode, _, blob = about.split()
-            entries[name] = Entry(mode, blob)
+            entries[name] = Entry(sys.intern(mode), blob)
         return entries
 
     def changed_since(self, commit: str) -> set[str]:

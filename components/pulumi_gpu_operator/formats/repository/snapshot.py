@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -58,15 +59,15 @@ class Snapshot(Files):
         return sorted(joined(folder, name) for name in self.folders.get(self.resolve(folder) or "", ()))
 
     @cached_property
-    def folders(self) -> dict[str, set[str]]:
+    def folders(self) -> dict[str, list[str]]:
         """The last part of each name, by its folder."""
-        folders: dict[str, set[str]] = defaultdict(set)
+        folders: dict[str, list[str]] = defaultdict(list)
         for name in self.entries:
             while name != ".":
                 folder, _, last = name.rpartition("/")
                 name = folder or "."
                 is_listed = name in folders
-                folders[name].add(last)
+                folders[name].append(sys.intern(last))
                 if is_listed:
                     break
         return dict(folders)

@@ -121,8 +121,8 @@ class Survey:
         return syncers
 
     def _kustomization_in(self, folder: str) -> str | None:
-        names = self.files.folders.get(folder, ())
-        return next((joined(folder, name) for name in KUSTOMIZATIONS if name in names), None)
+        prefix = "" if folder == "." else f"{folder}/"
+        return next((prefix + name for name in KUSTOMIZATIONS if prefix + name in self.files.entries), None)
 
 
 def is_ours(name: str) -> bool:

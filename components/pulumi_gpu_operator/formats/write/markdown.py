@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from pulumi_gpu_operator.core.findings import Finding
-from pulumi_gpu_operator.stack.review import InstallReview, Review
+from pulumi_gpu_operator.stack.review import InstallReview, Review, worst_eviction
 
 # GitHub refuses a comment of more than 65,536 characters.
 _MOST_CHARACTERS = 60_000
@@ -48,13 +48,8 @@ def _verdict(review: Review) -> str:
         "cannot tell the impact on": sum(each.cannot_tell for each in installs),
     }
     reasons = [f"{words} {_count(count, 'install')}" for words, count in counts.items() if count]
-    evictions = _evictions(_worst_eviction(installs))
+    evictions = _evictions(worst_eviction(each.effect.evicts for each in installs))
     return f"GPU review {'passes' if review.passes else 'fails'}: {', '.join([evictions, *reasons])}"
-
-
-def _worst_eviction(installs: Sequence[InstallReview]) -> bool | None:
-    answers = {each.evicts for each in installs}
-    return next(answer for answer in (True, None, False) if answer in answers)
 
 
 def _evictions(evicts: bool | None) -> str:
@@ -86,8 +81,9 @@ def _alike(installs: Sequence[InstallReview]) -> list[list[InstallReview]]:
 
 
 def _gravity(install: InstallReview) -> tuple[bool, ...]:
-    stops = bool(install.new_errors or install.effect.hazards)
-    return stops, bool(install.evicts), install.evicts is None, bool(install.new_findings), bool(install.effect.changes)
+    effect = install.effect
+    stops = bool(install.new_errors or effect.hazards)
+    return stops, bool(effect.evicts), effect.evicts is None, bool(install.new_findings), bool(effect.lines)
 
 
 def _name(install: InstallReview) -> str:
@@ -114,8 +110,8 @@ def _outcome(install: InstallReview) -> str:
         f"restarts {_count(len(effect.restarted), 'DaemonSet')}": bool(effect.restarted),
         f"deletes {_count(len(effect.deleted), 'DaemonSet')}": bool(effect.deleted),
         f"creates {_count(len(effect.created), 'DaemonSet')}": bool(effect.created),
-        "nothing restarts": not (effect.changes or effect.hazards),
-        _evictions(install.evicts): True,
+        "nothing restarts": not (effect.lines or effect.hazards),
+        _evictions(install.effect.evicts): True,
     }
     return ", ".join(words for words, applies in parts.items() if applies)
 
@@ -141,8 +137,8 @@ def _facts(install: InstallReview) -> Iterator[str]:
     yield from (_finding("Hazard", each) for each in effect.hazards)
     yield from (_finding(f"New {each.severity}", each) for each in install.new_findings)
     yield from (_finding("Warning", each) for each in effect.warnings)
-    if effect.changes:
-        yield from map(_text, effect.lines())
+    if effect.lines:
+        yield from map(_text, effect.lines)
     elif not effect.hazards:
         yield "No operand changes."
     if install.is_allowed:
