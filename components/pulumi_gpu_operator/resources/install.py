@@ -147,7 +147,11 @@ class Install:
         for stage in _STAGES:
             if "network-policy" in stage and self.gates and config["networkOperator.operator.enabled"]:
                 self.last = [self.gates.await_nic_drivers(self.last, config.values["networkOperator"]["namespace"])]
-            made = [(part, self._register(part, self.last)) for part in parts if _stage(part) in stage]
+            after = self.last
+            if "network-addresses" in stage or "network-networks" in stage:
+                # Directly too: an update that removes only the Network Operator keeps what lies between them.
+                after = [*after, *self.of_kind(*NIC_POLICY_KINDS, "SriovNetworkNodePolicy", "SriovOperatorConfig")]
+            made = [(part, self._register(part, after)) for part in parts if _stage(part) in stage]
             self.extras += [resource for part, last in made if part.role == "extra" for resource in last]
             self.last = [resource for part, last in made if part.role != "extra" for resource in last] or self.last
         if self.crds:
