@@ -324,7 +324,7 @@ def test_the_pool_must_be_one_of_the_description_on_that_cloud():
 
 def test_a_missing_sdk_names_its_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "pulumi_azure_native", None)
-    with pytest.raises(ConfigError, match=r"pulumi-gpu-operator\[azure\]"):
+    with pytest.raises(ConfigError, match=r"clone.*pip install .\.\[azure\]"):
         sent("aks")
 
 
