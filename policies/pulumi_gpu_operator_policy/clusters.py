@@ -84,22 +84,26 @@ def _has_other_cluster(by_urn: dict[str, Resource], clouds: dict[str, list[Resou
 def _cloud_cluster(resource: Resource, key: str, by_urn: dict[str, Resource]) -> str:
     """The URN of the resource that the cluster's id comes from, or else the id."""
     urns = sorted(resource.property_dependencies[key].urns) if key in resource.property_dependencies else []
-    clusters = [urn for urn in urns if urn in by_urn and _is_cloud_cluster(by_urn[urn])]
-    given = resource.properties.get(key)
-    return next(iter(clusters), None) or (given if isinstance(given, str) else next(iter(urns), resource.urn))
+    for urn in urns:
+        if urn in by_urn and _is_cloud_cluster(by_urn[urn]):
+            return urn
+    cluster_id = resource.properties.get(key)
+    if isinstance(cluster_id, str):
+        return cluster_id
+    return urns[0] if urns else resource.urn
 
 
 def _made_from(provider: Resource | None, clouds: dict[str, list[Resource]], by_urn: dict[str, Resource]) -> str | None:
-    """The one cloud cluster that a provider depends on most nearly, or else the one that it names."""
+    """The cloud cluster that is nearest among a provider's dependencies, or else the one that its settings name."""
     if provider is None:
         return None
-    seen = ring = set(provider.dependencies)
-    while ring:
-        if found := [urn for urn in ring if urn in clouds or (urn in by_urn and _is_cloud_cluster(by_urn[urn]))]:
-            found = [urn for urn in found if urn in clouds]
+    seen = level = set(provider.dependencies)
+    while level:
+        found = [urn for urn in level if urn in clouds]
+        if found or any(urn in by_urn and _is_cloud_cluster(by_urn[urn]) for urn in level):
             return found[0] if len(found) == 1 else None
-        ring = {urn for near in ring if near in by_urn for urn in by_urn[near].dependencies} - seen
-        seen = seen | ring
+        level = {urn for nearer in level if nearer in by_urn for urn in by_urn[nearer].dependencies} - seen
+        seen = seen | level
     words = set(_words(provider))
     named = [key for key in clouds if key in words]
     return named[0] if len(named) == 1 else None

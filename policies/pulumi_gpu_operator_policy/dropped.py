@@ -24,13 +24,13 @@ def may_lack_values(resource: Resource) -> bool:
 def with_gaps_unknown(release: Resource) -> Resource:
     """With UNKNOWN wherever a value is likely to have been dropped: in empty maps, and for text beside written keys."""
     doubtful = replace(release)
-    doubtful.properties = {**release.properties, "values": _filled(release.properties.get("values"), ())}
+    doubtful.properties = {**release.properties, "values": _mark_gaps(release.properties.get("values"), ())}
     return doubtful
 
 
-def _filled(tree: Any, at: Path) -> Any:
+def _mark_gaps(tree: Any, at: Path) -> Any:
     if isinstance(tree, list):
-        return [_filled(item, (*at, index)) for index, item in enumerate(tree)]
+        return [_mark_gaps(item, (*at, index)) for index, item in enumerate(tree)]
     if not isinstance(tree, dict):
         return tree
     if not tree:
@@ -39,4 +39,4 @@ def _filled(tree: Any, at: Path) -> Any:
     known = fields(shape.model) if shape and shape.model else {}
     # An image's registry and tag come from other resources, but hardly its name.
     gaps = {key: UNKNOWN for key, field in known.items() if field.shape.find_metadata(Syntax) and key != "image"}
-    return gaps | {key: _filled(value, (*at, key)) for key, value in tree.items()}
+    return gaps | {key: _mark_gaps(value, (*at, key)) for key, value in tree.items()}

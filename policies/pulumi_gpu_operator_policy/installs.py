@@ -100,7 +100,8 @@ def installs_in(cluster: Cluster, objects: list[Source], facts: Tree) -> Iterato
         if resource.is_inside(("kubernetes:helm.sh/", OURS)):
             own.fact("version", policy.at(("metadata", "labels", "app.kubernetes.io/version")))
         yield _read(resource, own, _without(facts, *own.facts), resource.is_patch)
-    loose = {file for source in forms.drivers if cluster.owners.get(file := source.file or "") not in components}
+    driver_urns = {source.file or "" for source in forms.drivers}
+    loose = {urn for urn in driver_urns if cluster.owners.get(urn) not in components}
     if loose and not charts and not policies:
         known = {"version": next(iter(components.values())).release.version} if components else {}
         options = merge(facts, known)
@@ -130,7 +131,7 @@ def _read(root: Resource, forms: Forms, options: Tree, patches: bool = False) ->
 
 
 def _wrapped_installs(resource: Resource, objects: list[Source]) -> Sequence[ChartInstall | None]:
-    """None stands for Pulumi's own Release."""
+    """The chart installs that a resource of Flux, Argo CD or k3s describes. None stands for Pulumi's own Release."""
     if resource.kind == "Release":
         return [None]
     return list(helm_installs(Context(GPU_OPERATOR, objects=objects), resource.source))
@@ -149,9 +150,10 @@ def _read_chart(resource: Resource, wrapped: ChartInstall | None, around: Forms,
         forms.values = [replace(values, tree={}) if values.tree is None else values]
     install = _read(resource, forms, _without(facts, *forms.facts))
     # The provider merges the files into `values` before a pack sees them, where it can.
+    value_files = source.at("valueYamlFiles").tree
     lacking = {
         "`version` is not known": source.at("version").tree is UNKNOWN and "version" not in facts,
-        "`valueYamlFiles` cannot be read here": (files := source.at("valueYamlFiles").tree) is UNKNOWN or files,
+        "`valueYamlFiles` cannot be read here": value_files is UNKNOWN or bool(value_files),
     }
     notes = (Finding.not_checked("values-elsewhere", why) for why, holds in lacking.items() if holds)
     install.reading.findings.extend(notes)

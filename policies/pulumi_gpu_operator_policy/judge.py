@@ -1,4 +1,4 @@
-"""The findings on one cluster's resources. Each has the URN of its resource for a file."""
+"""The findings on one cluster's resources. A finding's `file` is the URN of its resource."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -37,41 +37,45 @@ class Verdict(NamedTuple):
 
 
 def judge(cluster: Cluster, facts: Tree, pack: Pack, is_preview: bool) -> list[Verdict]:
-    """Judges again with less to go by, to learn which findings rest on a secret or on a dropped value."""
+    """A cluster's findings.
+
+    They are found a second time with doubtful values, or secrets, taken as unknown. An error that then disappears rests
+    on a value that the preview may have dropped, and is postponed. A finding that rests on a secret loses its details.
+    """
     subject = next((r for r in cluster.resources if can_be_judged_alone(r) or is_root(r)), None)
     if subject is None:
         return []
 
     def found_in(resources: Iterable[Resource]) -> list[Verdict]:
-        return _guarded(replace(cluster, resources=list(resources)), facts, pack, subject)
+        return _verdicts_or_failure(replace(cluster, resources=list(resources)), facts, pack, subject)
 
     verdicts = found_in(cluster.resources)
-    if verdicts and is_preview and (gappy := set(filter(may_lack_values, cluster.resources))):
-        sure = set(found_in(with_gaps_unknown(r) if r in gappy else r for r in cluster.resources))
-        verdicts = [v if v in sure or v.finding.severity != "error" else _postponed(v.finding) for v in verdicts]
+    if verdicts and is_preview and (doubtful := set(filter(may_lack_values, cluster.resources))):
+        certain = set(found_in(with_gaps_unknown(r) if r in doubtful else r for r in cluster.resources))
+        verdicts = [v if v in certain or v.finding.severity != "error" else _postponed(v.finding) for v in verdicts]
     if verdicts and any(resource.mentions(SECRET) for resource in cluster.resources):
         public = set(found_in(replace(resource, shows_secrets=False) for resource in cluster.resources))
-        verdicts = [v if v in public else v._replace(finding=_discreet(v.finding)) for v in verdicts]
+        verdicts = [v if v in public else v._replace(finding=_without_details(v.finding)) for v in verdicts]
     return verdicts
 
 
 def _postponed(finding: Finding) -> Verdict:
     message = f"This breaks {finding.rule}, unless a value that the provider hides in a preview mends it."
     fix = "`pulumi up` decides before the release changes. With `allowNullValues`, a preview hides none."
-    return Verdict(replace(_discreet(finding), rule=NOT_KNOWN_YET, severity="warning", message=message, fix=fix))
+    return Verdict(replace(_without_details(finding), rule=NOT_KNOWN_YET, severity="warning", message=message, fix=fix))
 
 
-def _discreet(finding: Finding) -> Finding:
+def _without_details(finding: Finding) -> Finding:
     if (entry := rule_entries().get(finding.rule)) is None:
         return finding
     # Below a field, the keys are the user's own text.
     at = next((finding.at[:n] for n in range(len(finding.at), 0, -1) if field_at(finding.at[:n])), ())
-    spelt = finding.input_path if at == finding.at and at else dotted(at)
+    input_path = finding.input_path if at == finding.at and at else dotted(at)
     message = f"Details are withheld, as they may show a secret. The rule is: {entry.summary}"
-    return replace(finding, at=at, input_path=spelt, message=message, fix=entry.fix)
+    return replace(finding, at=at, input_path=input_path, message=message, fix=entry.fix)
 
 
-def _guarded(cluster: Cluster, facts: Tree, pack: Pack, subject: Resource) -> list[Verdict]:
+def _verdicts_or_failure(cluster: Cluster, facts: Tree, pack: Pack, subject: Resource) -> list[Verdict]:
     """Input that cannot be judged is a finding, so that it neither passes nor hides the other clusters."""
     try:
         return list(_verdicts(cluster, facts, pack))
@@ -87,7 +91,7 @@ def _verdicts(cluster: Cluster, facts: Tree, pack: Pack) -> Iterator[Verdict]:
     installs = list(installs_in(cluster, objects, facts))
     for install in installs:
         config = with_stack_facts(install, cluster, objects)
-        logged = _logged(install, pack)
+        logged = _already_logged(install, pack)
         skipped = []
         for finding in (*install.reading.findings, *check(config, [pack])):
             placed = install.reading.locate(finding)
@@ -98,12 +102,15 @@ def _verdicts(cluster: Cluster, facts: Tree, pack: Pack) -> Iterator[Verdict]:
                 yield Verdict(placed, finding in logged)
         if cluster.is_whole:
             yield from map(Verdict, _skipped(install, skipped, cluster, objects))
-    yield from map(Verdict, _doubles(installs, cluster, objects))
+    yield from map(Verdict, _duplicates(installs, cluster, objects))
 
 
-def _logged(install: Install, pack: Pack) -> set[Finding]:
+def _already_logged(install: Install, pack: Pack) -> set[Finding]:
+    """The warnings that a component of this library has printed itself."""
     is_ours = install.root.type.startswith(OURS) or install.root.is_inside(OURS)
-    return {f for f in check(install.config) if f.severity == "warning"} if is_ours and pack != "production" else set()
+    if not is_ours or pack == "production":
+        return set()
+    return {finding for finding in check(install.config) if finding.severity == "warning"}
 
 
 def _skipped(install: Install, findings: list[Finding], cluster: Cluster, objects: list[Source]) -> Iterator[Finding]:
@@ -122,15 +129,21 @@ def _skipped(install: Install, findings: list[Finding], cluster: Cluster, object
         yield Finding(policy, severity, (), f"Rules were skipped: {message}.", fix, file=install.root.urn)
 
 
-def _doubles(installs: list[Install], cluster: Cluster, objects: list[Source]) -> Iterator[Finding]:
-    """What no single configuration can show: a second root resource, or two NFDs that both are someone else's."""
+def _duplicates(installs: list[Install], cluster: Cluster, objects: list[Source]) -> Iterator[Finding]:
+    """What no single configuration can show: a second ClusterPolicy or GPUCluster, or two NFDs from elsewhere."""
     whole = [install for install in installs if install.only is None and not install.root.is_patch]
-    roots = [i.root for i in whole if isinstance(kind := i.config.values["policyKind"], str) and kind != "none"]
-    for root in roots if len(roots) > 1 else ():
+    with_policy = [install for install in whole if _creates_policy(install)]
+    if len(with_policy) > 1:
         message = "Another resource also gives this cluster a ClusterPolicy or GPUCluster, and only one is served."
-        yield Finding("one-root-resource", "error", (), message, "Keep one.", file=root.urn)
-    for install in whole[:1] if cluster.is_whole else ():
-        for urn in sorted(set(providers_of("nfd", install, cluster, objects)))[1:]:
+        for install in with_policy:
+            yield Finding("one-root-resource", "error", (), message, "Keep one.", file=install.root.urn)
+    if whole and cluster.is_whole:
+        for urn in sorted(set(providers_of("nfd", whole[0], cluster, objects)))[1:]:
             rule = all_rules()["duplicate-nfd"]
             message = "The stack installs another NFD, and the two would overwrite each other's labels and CRDs."
             yield Finding(rule.id, rule.severity, (), message, rule.fix, file=urn)
+
+
+def _creates_policy(install: Install) -> bool:
+    kind = install.config.values["policyKind"]
+    return isinstance(kind, str) and kind != "none"

@@ -56,14 +56,12 @@ def _read(tree: Tree, *paths: str) -> Any:
 
 
 def _api_taints(taints: list[Tree] | None) -> list[str]:
-    return [
-        str(
-            NodeTaint(
-                taint.get("key", ""), taint.get("value") or "", _EFFECTS.get(taint.get("effect", ""), "NoSchedule")
-            )
-        )
-        for taint in taints or []
-    ]
+    """Taints in the form of the EKS and GKE APIs, as kubectl writes them."""
+    written = []
+    for taint in taints or []:
+        effect = _EFFECTS.get(taint.get("effect", ""), "NoSchedule")
+        written.append(str(NodeTaint(taint.get("key", ""), taint.get("value") or "", effect)))
+    return written
 
 
 def _eks_taints(tree: Tree) -> list[str]:

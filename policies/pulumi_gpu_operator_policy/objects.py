@@ -15,7 +15,7 @@ _SIGNS = ("nvidia", "nfd-", "gpu-operator", "k8s-device-plugin", "prometheus-ope
 
 
 def objects_of(resources: Iterable[Resource]) -> list[Source]:
-    """Each has the URN of its resource for a file, or of its last patch."""
+    """An object's `file` is the URN of its resource, or of its last patch."""
     objects: dict[object, Source] = {}
     for resource in sorted(filter(_is_object, resources), key=lambda resource: resource.is_patch):
         source = Source({**resource.properties, "kind": resource.kind}, resource.urn)

@@ -45,8 +45,9 @@ class PolicyPack:
                 self._mistakes.append(f"{name}: This pack has no such policy. {guess}".strip())
             elif given and name != SETTINGS:
                 self._mistakes.append(f"{name}: Takes only an enforcement level. Move the rest under `{SETTINGS}`.")
+        settings = properties.get(SETTINGS)
         try:
-            self._settings = read_settings(given, OWN_POLICIES) if (given := properties.get(SETTINGS, {})) else {}
+            self._settings = read_settings(settings, OWN_POLICIES) if settings else {}
         except ConfigError as error:
             self._mistakes += [f"{SETTINGS}.{dotted(f.at)}: {f.message} {f.fix}".strip() for f in error.findings]
 
@@ -56,19 +57,19 @@ class PolicyPack:
             found = [Violation(SETTINGS, "mandatory", message) for message in self._mistakes]
             if matters(resource):
                 self._inputs[resource.urn] = resource
-                if cluster := self._so_far(resource):
+                if cluster := self._cluster_so_far(resource):
                     found += (v for v in self._judge(cluster) if v.level == "mandatory" and v.urn == resource.urn)
             return self._unreported(found)
 
     def after_all(self, resources: list[Resource]) -> list[Violation]:
-        """Everything else. The engine now sends outputs, so the inputs seen before are put in their place."""
+        """The remaining violations. The engine now sends outputs, so the inputs seen before take their place."""
         with self._lock:
             for resource in resources:
                 if seen := self._inputs.get(resource.urn):
                     resource.encoded = seen.encoded
             return self._unreported(found for cluster in clusters_in(resources) for found in self._judge(cluster))
 
-    def _so_far(self, resource: Resource) -> Cluster | None:
+    def _cluster_so_far(self, resource: Resource) -> Cluster | None:
         # Only the whole stack shows whether a preview may have dropped some of a release's values.
         if not can_be_judged_alone(resource) or (self.is_preview and resource.kind == "Release"):
             return None

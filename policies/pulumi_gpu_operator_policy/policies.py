@@ -42,7 +42,7 @@ def level_of(policy: str, severity: str, defaults: dict[str, Policy], configured
         return _enforced(level)
     # The engine does not say which levels the user gave, so `"all": "advisory"` shows only in other policies' levels.
     is_softened = _enforced(configured.get(SETTINGS, "mandatory")) != "mandatory"
-    if own == "mandatory" != default and is_softened:
+    if own == "mandatory" and default != "mandatory" and is_softened:
         return default
     return own
 

@@ -52,7 +52,7 @@ class Resource:
 
     @property
     def source(self) -> Source:
-        """Findings in it have its URN for their file."""
+        """Its properties as an input, so that a finding in them has the URN as its `file`."""
         return Source(self.properties, self.urn)
 
     @cached_property

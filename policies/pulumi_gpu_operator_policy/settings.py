@@ -8,7 +8,7 @@ from pulumi_gpu_operator.core.model.base import Model
 from pulumi_gpu_operator.core.model.fields import fields, models_in
 from pulumi_gpu_operator.core.model.scalars import Namespace, PlainText, Syntax
 from pulumi_gpu_operator.core.rules import did_you_mean
-from pulumi_gpu_operator.core.tree import Tree, map_scalars, merge, pick
+from pulumi_gpu_operator.core.tree import Path, Tree, int_if_whole, map_scalars, merge, pick
 from pulumi_gpu_operator.fleet.model.cluster_facts import ClusterFacts
 from pulumi_gpu_operator.fleet.model.mirror import Mirror
 from pulumi_gpu_operator.fleet.model.pools import Infrastructure
@@ -58,14 +58,16 @@ class PackSettings(DeclaredFacts):
 
 def read_settings(given: Tree, more_ids: Iterable[str]) -> Tree:
     """Raises ConfigError. Rules of any pack may be named, so that the packs can share their settings."""
-    whole_numbers = map_scalars(given, lambda v: int(v) if isinstance(v, float) and v.is_integer() else v)
-    settings = PackSettings.from_tree(whole_numbers).tree()
+    settings = PackSettings.from_tree(map_scalars(given, int_if_whole)).tree()
     for facts in (settings, *settings.get("clusters", {}).values()):
         if "version" in facts:
             RELEASES.release(facts["version"])
     ids = {*rule_entries(), *more_ids}
-    named = [(("waivers", i, "rule"), waiver["rule"]) for i, waiver in enumerate(settings.get("waivers", []))]
-    for at, name in [*named, *((("severities", name), name) for name in settings.get("severities", {}))]:
+    named: list[tuple[Path, str]] = [
+        (("waivers", i, "rule"), waiver["rule"]) for i, waiver in enumerate(settings.get("waivers", []))
+    ]
+    named += [(("severities", name), name) for name in settings.get("severities", {})]
+    for at, name in named:
         if name not in ids:
             fix = did_you_mean(name, ids) or "See `gpuop explain`."
             raise refusal(Finding("invalid-value", "error", at, "There is no such rule.", fix))

@@ -34,12 +34,12 @@ _SWITCHED = {
 
 
 def with_stack_facts(install: Install, cluster: Cluster, objects: list[Source]) -> Config:
-    """Also tells the install's reading where each of those facts was written."""
+    """The install's configuration with the facts that other resources give. Its reading learns where each is from."""
     config = replace(install.config, given=copied(install.config.given), values=copied(install.config.values))
     for key in ("cluster", "cluster.installed"):
         put(config.values, key, get(config.values, key, {}))
     if not cluster.is_whole:
-        return replace(config, unknown=config.unknown | set(_still_open(config)))
+        return replace(config, unknown=config.unknown | set(_facts_still_to_come(config)))
 
     for key in _SOFTWARE:
         if any(providers_of(key, install, cluster, objects)):
@@ -53,7 +53,7 @@ def with_stack_facts(install: Install, cluster: Cluster, objects: list[Source]) 
     return replace(config, unknown=config.unknown | unknown, neighbours=tuple(source.tree for source in objects))
 
 
-def _still_open(config: Config) -> Iterator[Path]:
+def _facts_still_to_come(config: Config) -> Iterator[Path]:
     """What a later resource could supply. Rules that need it wait for the whole stack."""
     yield from (("cluster", "installed", key) for key in _SOFTWARE)
     yield from (("cluster", "podSecurity"), ("extraObjects",))
@@ -71,7 +71,9 @@ def providers_of(key: str, install: Install, cluster: Cluster, objects: list[Sou
     for resource in cluster.resources:
         if resource.kind == "Release":
             chart = re.sub(r".*/|-v?\d.*\.tgz", "", (resource.source.text("chart") or "").rstrip("/"))
-            if _is_on(resource, *_SWITCHED[chart, key]) if (chart, key) in _SWITCHED else re.fullmatch(charts, chart):
+            switch = _SWITCHED.get((chart, key))
+            provides = _is_on(resource, *switch) if switch else re.fullmatch(charts, chart)
+            if provides:
                 yield resource.urn
         elif is_addon(resource) and install.config.origin != "addon" and resource.source.text("addonName") == addon:
             yield resource.urn
@@ -81,7 +83,7 @@ def providers_of(key: str, install: Install, cluster: Cluster, objects: list[Sou
 
 
 def _is_on(release: Resource, sections: tuple[str, ...], default: bool) -> bool:
-    """False where that is not known."""
+    """Whether a Helm release has that part switched on. False where the switch is not known."""
     switches = (value_at(release.properties, ("values", section, "enabled")) for section in sections)
     return next((switch for switch in switches if switch is not None), default) is True
 
@@ -99,11 +101,18 @@ def _note_object(config: Config, source: Source) -> None:
 
 
 def _add_config_maps(config: Config, install: Install, objects: list[Source]) -> None:
-    """For a component, whose summary has only the files that were given to it."""
-    found = {s.text("metadata.name"): s for s in objects if s.text("kind") == "ConfigMap" and _is_beside(config, s)}
+    """Adds the content of the stack's ConfigMaps that a component only names, which its summary lacks."""
+    found = {
+        s.text("metadata.name"): s
+        for s in objects
+        if s.text("kind") == "ConfigMap" and _is_in_operator_namespace(config, s)
+    }
     try:
         for named in named_config_maps(config):
-            if (source := found.get(named.name)) and (data := source.at("data")).tree is not None:
+            if named.name not in found:
+                continue
+            data = found[named.name].at("data")
+            if data.tree is not None:
                 put(config.values, named.data, data.tree)
                 install.reading.sources[named.data] = [data]
     except NotKnown:
@@ -111,7 +120,7 @@ def _add_config_maps(config: Config, install: Install, objects: list[Source]) ->
         return
 
 
-def _is_beside(config: Config, source: Source) -> bool:
+def _is_in_operator_namespace(config: Config, source: Source) -> bool:
     return source.text("metadata.namespace") in (None, config.values.get("namespace"))
 
 
@@ -121,7 +130,7 @@ def _add_pool(config: Config, install: Install, resource: Resource) -> Iterator[
         return
     pools = config.values.setdefault("pools", [])
     known = {key: value for key, value in found.items() if value is not UNKNOWN}
-    index = next((i for i, pool in enumerate(pools) if _is_same(pool, known)), len(pools))
+    index = next((i for i, pool in enumerate(pools) if _is_same_pool(pool, known)), len(pools))
     if index == len(pools):
         pools.append({"labels": {}, "taints": [], **known})
         install.reading.sources["pools", index] = [Source(None, resource.urn)]
@@ -134,7 +143,7 @@ def _add_pool(config: Config, install: Install, resource: Resource) -> Iterator[
     yield from (("pools", index, key) for key in found if key not in known)
 
 
-def _is_same(declared: ResolvedPool, found: Tree) -> bool:
+def _is_same_pool(declared: ResolvedPool, found: Tree) -> bool:
     if declared["name"] == found["name"] or ("cloud" in declared and found["name"].endswith(f"-{declared['name']}")):
         return True
     labels = found.get("labels", {})

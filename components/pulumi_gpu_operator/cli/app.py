@@ -36,7 +36,8 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
         if name not in COMMANDS:
             return None
-        command: click.Command = import_module(f".{name}{'_' * keyword.iskeyword(name)}", __package__).command
+        module = f"{name}_" if keyword.iskeyword(name) else name
+        command: click.Command = import_module(f".{module}", __package__).command
         command.name, command.short_help = name, COMMANDS[name]
         return command
 

@@ -16,7 +16,7 @@ from pulumi_gpu_operator.formats.read.command_line import SeveralInstalls
 from pulumi_gpu_operator.formats.read.source import NotOurs
 from pulumi_gpu_operator.stack import rules
 
-from .inputs import choosing, fact_options, load
+from .inputs import fact_options, load, with_install
 from .output import as_json, echo_json, print_findings
 
 
@@ -58,13 +58,13 @@ def _check(files: Sequence[str], facts: Tree, packs: Sequence[str]) -> list[Find
     except SeveralInstalls as several:
         if not several.can_read_each or "-" in files:
             raise
-        found = (finding for name in several.names for finding in _check(files, choosing(facts, name), packs))
+        found = (finding for name in several.names for finding in _check(files, with_install(facts, name), packs))
         return list(dict.fromkeys(found))
     return loaded.check([*rules.packs_of(loaded.config), *packs])
 
 
 def _check_each(files: Sequence[str], facts: Tree, packs: Sequence[str]) -> tuple[list[Finding], bool]:
-    """The findings, and whether every file that may be ours could be read."""
+    """The findings, and whether every file could be read. A file about something else counts as read."""
     if not files:
         raise click.UsageError("--each needs a FILE.")
     findings: list[Finding] = []

@@ -26,5 +26,6 @@ def command(form: str, kubeconfig: str | None, context: str | None) -> None:
     """
     with closing(connect(Target(kubeconfig, context))) as connection:
         settings, gaps = discover(connection)
-    (echo_json if form == "json" else echo_yaml)({"kind": "GpuOperator", **settings})
+    echo = echo_json if form == "json" else echo_yaml
+    echo({"kind": "GpuOperator", **settings})
     finish(gaps)

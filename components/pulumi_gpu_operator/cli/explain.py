@@ -44,12 +44,12 @@ def command(subject: str | None, version: str) -> None:
     if subject is None:
         click.echo(f"{describe(GpuOperatorArgs)}\n")
         _list_fields(Shape("object", GpuOperatorArgs))
-    elif trail := _trail(subject) or _trail(dotted(to_model(tuple(subject.split("."))))):
+    elif trail := _fields_along(subject) or _fields_along(dotted(to_model(tuple(subject.split("."))))):
         _explain_field(trail, release)
     elif subject == "rules":
         table(("RULE", "PACK", "SEVERITY", "WHAT MUST HOLD"), (entry[:4] for entry in rule_entries().values()))
-    elif len(endings := _ending_in(subject)) == 1:
-        _explain_field(_trail(endings[0]), release)
+    elif len(full_paths := _paths_ending_in(subject)) == 1:
+        _explain_field(_fields_along(full_paths[0]), release)
     elif entry := rule_entries().get(subject):
         click.echo(f"{click.style(entry.id, bold=True)}  {entry.severity} in {entry.pack}\n")
         _paragraphs(entry.summary, entry.fix and f"Fix: {entry.fix}", entry.source and f"Source: {entry.source}")
@@ -60,8 +60,9 @@ def command(subject: str | None, version: str) -> None:
         click.echo(f"{click.style(subject, bold=True)}  a key of NVIDIA's chart\n")
         _paragraphs(IN_THE_MODEL[subject.rpartition(".")[2]])
     else:
-        near = endings[:5] or list(filter(None, [nearest(subject, [*_paths(), *rule_entries(), *notices])]))
-        fix = f"Did you mean {' or '.join(f'`{name}`' for name in near)}?" if near else "`gpuop explain` lists them."
+        guesses = full_paths[:5] or [nearest(subject, [*_paths(), *rule_entries(), *notices])]
+        listed = " or ".join(f"`{name}`" for name in guesses if name)
+        fix = f"Did you mean {listed}?" if listed else "`gpuop explain` lists them."
         raise refusal(Finding("unknown-field", "error", (subject,), "There is no such field or rule.", fix))
 
 
@@ -69,14 +70,14 @@ def _paths() -> list[str]:
     return [dotted(tuple(step for step in path if step not in (0, "*"))) for path, _ in walk(GpuOperatorArgs)]
 
 
-def _ending_in(subject: str) -> list[str]:
+def _paths_ending_in(subject: str) -> list[str]:
     """The shortest paths with that ending, those of the ClusterPolicy before the others."""
     paths = [path for path in _paths() if path.endswith(f".{subject}")]
     ranks = {path: (path.partition(".")[0] not in SECTIONS, path.count(".")) for path in paths}
     return [path for path, rank in ranks.items() if rank == min(ranks.values())]
 
 
-def _trail(subject: str) -> list[Field]:
+def _fields_along(subject: str) -> list[Field]:
     """The fields along a path, which may be in either spelling, start with `spec.` and hold list indexes."""
     trail: list[Field] = []
     shape = Shape("object", GpuOperatorArgs)

@@ -14,8 +14,8 @@ from .inputs import fact_options, load
 from .output import echo_json, echo_yaml, finish
 
 _FORMATS = ("text", "json", "skopeo", "hauler", "zarf")
-_TARGETS = {"registry", "sources", "images"}
-_NEEDS = {"--node-os": "operating system and its version", "--kernel": "kernel"}
+_KEYS_THAT_MOVE_IMAGES = {"registry", "sources", "images"}
+_FACT_OF_OPTION = {"--node-os": "operating system and its version", "--kernel": "kernel"}
 
 
 @click.command()
@@ -38,12 +38,17 @@ def command(files: tuple[str, ...], form: str, verify: bool, plain_http: bool, f
     if unresolved := [image for image in wanted if image.needs]:
         # The facts may be missing only because of a mistake in the pools.
         mistakes = [finding for finding in loaded.reading.findings if finding.at[:1] == ("pools",)]
-        raise refusal(*mistakes or dict.fromkeys(_lacks_fact(image.path, str(image.needs)) for image in unresolved))
+        if mistakes:
+            raise refusal(*mistakes)
+        raise refusal(*dict.fromkeys(_lacks_fact(image.path, str(image.needs)) for image in unresolved))
     pairs = copies(loaded.config, (image.reference for image in wanted))
-    if form == "skopeo" and not loaded.config.values.get("mirror", {}).keys() & _TARGETS:
+    if form == "skopeo" and not loaded.config.values.get("mirror", {}).keys() & _KEYS_THAT_MOVE_IMAGES:
         raise click.UsageError("--format skopeo needs a target: pass --mirror, or set `mirror`.")
     _print(pairs, form, loaded.config.release.version, plain_http)
-    finish([*loaded.check(), *(_missing(pairs, plain_http) if verify else [])])
+    findings = loaded.check()
+    if verify:
+        findings += _missing(pairs, plain_http)
+    finish(findings)
 
 
 def _print(pairs: list[Copy], form: str, version: str, plain_http: bool) -> None:
@@ -61,7 +66,7 @@ def _print(pairs: list[Copy], form: str, version: str, plain_http: bool) -> None
 
 
 def _lacks_fact(path: Any, option: str) -> Finding:
-    message = f"The image's tag depends on the nodes' {_NEEDS.get(option, 'operating system and kernel')}."
+    message = f"The image's tag depends on the nodes' {_FACT_OF_OPTION.get(option, 'operating system and kernel')}."
     return Finding("node-facts-needed", "error", split_path(path), message, f"Pass {option}, or declare it in `pools`.")
 
 

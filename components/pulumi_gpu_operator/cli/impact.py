@@ -55,7 +55,10 @@ def command(
     if (kubeconfig or context) and not live:
         raise click.UsageError("--kubeconfig and --context need --live.")
     read_once(old, new)
-    before, after = _side(old, facts, "--old-release", old_release), _side(new, facts, "--new-release", new_release)
+    before, after = (
+        _load_side(old, facts, "--old-release", old_release),
+        _load_side(new, facts, "--new-release", new_release),
+    )
     verdict = decide(before.config, after.config, Live())
     if live:
         usage = _read_usage(kubeconfig, context, verdict.node_sets, nic_resources(before.config, after.config))
@@ -98,8 +101,8 @@ def _read_usage(kubeconfig: str | None, context: str | None, node_sets: list[Nod
         return read_usage(connection, node_sets, nics) if node_sets else Usage()
 
 
-def _side(file: str, facts: Tree, option: str, release: str | None) -> Loaded:
-    """A release of its own takes the place of both --release and --chart."""
+def _load_side(file: str, facts: Tree, option: str, release: str | None) -> Loaded:
+    """Loads OLD or NEW. A release that is given for this side alone overrides --release and --chart."""
     own = {} if release is None else {"version": release, "chart": None}
     try:
         # A preset or a toleration derived from the options would be on both sides, and hide an edit that adds it.

@@ -54,7 +54,8 @@ def command(files: tuple[str, ...], form: str, earlier: str | None, facts: Tree)
         tree["version"] = reading.release.version
     with loaded.locating():
         secrets = blank_secrets(tree, reading.secrets)
-    text, commands = (program if form == "python" else stack_file)(tree, secrets)
+    write = program if form == "python" else stack_file
+    text, commands = write(tree, secrets)
     click.echo(text, nl=False)
     message = "Is a secret, so the result does not hold it."
     notes += [Finding("secret-in-config", "warning", at, message, f"Run `{commands[at]}`.") for at in secrets]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import wraps
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 
@@ -18,21 +18,32 @@ from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
 
 from .output import ASSUMED_RELEASE
 
-# Each option with its place in the model, where 0 stands for every pool.
-_OPTIONS: dict[str, tuple[Path, str, str]] = {
-    "--release": (("version",), "VERSION", "The operator's release. The default is the file's own, or the newest."),
-    "--chart": (("chart",), "PATH", "A chart that you pulled, in the place of a release. Needs helm."),
-    "--namespace": (("namespace",), "NAME", "The operator's namespace."),
-    "--platform": (("platform",), "NAME", "The Kubernetes distribution, such as rke2, openshift or oke."),
-    "--node-os": (("pools", 0, "os"), "OS", "The GPU nodes' OS, such as ubuntu24.04. Repeat for each group of nodes."),
-    "--kernel": (("pools", 0, "kernel"), "RELEASE", "Their kernel, as `uname -r` prints it. Repeats."),
-    "--gpu": (("pools", 0, "gpu"), "MODEL", "Their GPU, such as L4 or A100-40GB. Repeats."),
-    "--nodes": (("pools", 0, "nodes"), "COUNT", "How many there are: in all, or repeated for each group."),
-    "--taint": (("pools", 0, "taints"), "KEY=VALUE:EFFECT", "A taint on all of them. Repeats."),
-    "--mirror": (("mirror", "registry"), "REGISTRY", "Move every image to this registry."),
-    "--pull-secret": (("mirror", "pullSecrets"), "NAME", "A Secret that every pod pulls with. Repeats."),
+
+class _Option(NamedTuple):
+    path: Path
+    """Its place in the model, where the index 0 stands for every pool."""
+    metavar: str
+    help: str
+
+
+_OPTIONS = {
+    "--release": _Option(
+        ("version",), "VERSION", "The operator's release. The default is the file's own, or the newest."
+    ),
+    "--chart": _Option(("chart",), "PATH", "A chart that you pulled, in the place of a release. Needs helm."),
+    "--namespace": _Option(("namespace",), "NAME", "The operator's namespace."),
+    "--platform": _Option(("platform",), "NAME", "The Kubernetes distribution, such as rke2, openshift or oke."),
+    "--node-os": _Option(
+        ("pools", 0, "os"), "OS", "The GPU nodes' OS, such as ubuntu24.04. Repeat for each group of nodes."
+    ),
+    "--kernel": _Option(("pools", 0, "kernel"), "RELEASE", "Their kernel, as `uname -r` prints it. Repeats."),
+    "--gpu": _Option(("pools", 0, "gpu"), "MODEL", "Their GPU, such as L4 or A100-40GB. Repeats."),
+    "--nodes": _Option(("pools", 0, "nodes"), "COUNT", "How many there are: in all, or repeated for each group."),
+    "--taint": _Option(("pools", 0, "taints"), "KEY=VALUE:EFFECT", "A taint on all of them. Repeats."),
+    "--mirror": _Option(("mirror", "registry"), "REGISTRY", "Move every image to this registry."),
+    "--pull-secret": _Option(("mirror", "pullSecrets"), "NAME", "A Secret that every pod pulls with. Repeats."),
 }
-_DECLARABLE = ("cluster", "checks", "platform", "pools", "infrastructure")
+_FACT_KEYS = ("cluster", "checks", "platform", "pools", "infrastructure")
 _READING_OPTIONS = (
     click.option("--set", "sets", metavar="NAME=VALUE", multiple=True, help="Set a value, as with Helm. Repeats."),
     click.option("--set-string", "strings", metavar="NAME=VALUE", multiple=True, help="The same, always as text."),
@@ -41,15 +52,15 @@ _READING_OPTIONS = (
         "--facts",
         "facts_file",
         metavar="FILE",
-        help=f"What Helm values and manifests cannot hold, waivers included, under the keys {', '.join(_DECLARABLE)}.",
+        help=f"What Helm values and manifests cannot hold, waivers included, under the keys {', '.join(_FACT_KEYS)}.",
     ),
 )
-_HOW_TO_READ = "howToRead"
+HOW_TO_READ = "howToRead"
 
 
 @dataclass(frozen=True)
 class _HowToRead:
-    """The options that are no settings. They travel to `load` in `facts`, under a key of their own."""
+    """The options that say how to read the files. They reach `load` inside `facts`, under the key HOW_TO_READ."""
 
     flags: Flags = field(default_factory=Flags)
     declared: Source = field(default_factory=lambda: Source({}))
@@ -62,24 +73,25 @@ def fact_options(command: Callable[..., Any]) -> Callable[..., Any]:
     def with_facts(
         sets: Sequence[str], strings: Sequence[str], install: str | None, facts_file: str | None, **keywords: Any
     ) -> Any:
-        facts = _facts({option: keywords.pop(_keyword(option)) for option in _OPTIONS})
+        facts = _facts({option: keywords.pop(_parameter_name(option)) for option in _OPTIONS})
         read_once(facts_file, *keywords.get("files", ()), keywords.get("old"), keywords.get("new"))
         declared = read_facts(facts_file) if facts_file else Source({})
-        return command(facts={**facts, _HOW_TO_READ: _HowToRead(Flags(sets, strings, install), declared)}, **keywords)
+        return command(facts={**facts, HOW_TO_READ: _HowToRead(Flags(sets, strings, install), declared)}, **keywords)
 
     for add_option in reversed(_READING_OPTIONS):
         add_option(with_facts)
     for option, (path, metavar, text) in reversed(_OPTIONS.items()):
         repeats = path[0] == "pools" or option == "--pull-secret"
         kind = click.IntRange(min=0) if option == "--nodes" else str
-        click.option(option, _keyword(option), metavar=metavar, help=text, multiple=repeats, type=kind)(with_facts)
+        parameter = _parameter_name(option)
+        click.option(option, parameter, metavar=metavar, help=text, multiple=repeats, type=kind)(with_facts)
     return with_facts
 
 
 def read_facts(file: str) -> Source:
     source, *others = documents.load(file) or [Source({}, file)]
-    if others or not isinstance(source.tree, dict) or source.tree.keys() - _DECLARABLE:
-        raise source.unreadable(f"Must be one map, with no other keys than {', '.join(_DECLARABLE)}.")
+    if others or not isinstance(source.tree, dict) or source.tree.keys() - _FACT_KEYS:
+        raise source.unreadable(f"Must be one map, with no other keys than {', '.join(_FACT_KEYS)}.")
     try:
         GpuOperatorArgs.from_tree(bare(source.tree))
     except ConfigError as error:
@@ -87,20 +99,20 @@ def read_facts(file: str) -> Source:
     return source
 
 
-def choosing(facts: Tree, install: str) -> Tree:
-    """The same options with --install."""
-    how = facts[_HOW_TO_READ]
-    return {**facts, _HOW_TO_READ: replace(how, flags=replace(how.flags, install=install))}
+def with_install(facts: Tree, install: str) -> Tree:
+    """The same options, as if `--install` had been given too."""
+    how = facts[HOW_TO_READ]
+    return {**facts, HOW_TO_READ: replace(how, flags=replace(how.flags, install=install))}
 
 
-def _keyword(option: str) -> str:
+def _parameter_name(option: str) -> str:
     return "fact" + option[1:].replace("-", "_")
 
 
 def _facts(given: dict[str, Any]) -> Tree:
     facts: Tree = {}
     for option, value in given.items():
-        path = _OPTIONS[option][0]
+        path = _OPTIONS[option].path
         if path[0] != "pools" and value not in (None, ()):
             put(facts, path, list(value) if isinstance(value, tuple) else value)
     return {**facts, **without_empty({"pools": _pools(given)})}
@@ -117,14 +129,16 @@ def _pools(given: dict[str, Any]) -> list[Tree]:
     if len(given["--nodes"]) == 1:
         each, remainder = divmod(given["--nodes"][0], count)
         columns["--nodes"] = [each + 1 if index < remainder else each for index in range(count)]
-    return [
-        {
-            "name": f"gpu-{index + 1}" if count > 1 else "gpu",
-            **{str(_OPTIONS[option][0][-1]): values[index % len(values)] for option, values in columns.items()},
-            **without_empty({"taints": list(given["--taint"])}),
-        }
-        for index in range(count)
-    ]
+    pools = []
+    for index in range(count):
+        pool: Tree = {"name": f"gpu-{index + 1}" if count > 1 else "gpu"}
+        for option, values in columns.items():
+            key = str(_OPTIONS[option].path[-1])
+            pool[key] = values[0] if len(values) == 1 else values[index]
+        if given["--taint"]:
+            pool["taints"] = list(given["--taint"])
+        pools.append(pool)
+    return pools
 
 
 @dataclass(frozen=True)
@@ -136,7 +150,7 @@ class Loaded:
     """The file of --facts."""
 
     def check(self, packs: Iterable[str] | None = None) -> list[Finding]:
-        """What reading and the rules find, each where the user wrote it, the gravest first."""
+        """The findings of the reader and of the rules, the gravest first, each with its file and line."""
         from pulumi_gpu_operator.stack import rules
 
         found = [*self.reading.findings_for(self.config), *map(self.locate, rules.check(self.config, packs))]
@@ -174,17 +188,18 @@ class Loaded:
 
 
 def read_once(*files: str | None) -> None:
-    """Standard input would be empty the second time, which reads as the defaults."""
+    """Refuses a second `-`: standard input would then be empty, and pass for a file of defaults."""
     if files.count("-") > 1:
         raise click.UsageError("Only one file can be standard input.")
 
 
 def load(files: Sequence[str], facts: Tree, derive: bool = True, any_release: bool = False) -> Loaded:
-    """With `derive` off, platform and pools are only facts to judge by, unless the input is the model itself.
+    """Reads the files as one configuration.
 
-    Only with `any_release` is a release read that is neither shipped nor added. A finding then says so.
+    With `derive`, the platform and the pools add settings such as tolerations; without it, only the rules read them.
+    A file in the model's own form always derives. `any_release` makes an unknown release a finding, not a refusal.
     """
-    how = facts.get(_HOW_TO_READ, _HowToRead())
+    how = facts.get(HOW_TO_READ, _HowToRead())
     if not (files or how.flags.set or how.flags.set_string):
         raise click.UsageError("Give a FILE, or --set.")
     return _load(lambda options: read_files(files, options, how.flags), facts, derive, any_release)
@@ -197,7 +212,7 @@ def load_install(install: Install, facts: Tree, derive: bool = False, any_releas
 
 def _load(read: Callable[[Tree], Reading], facts: Tree, derive: bool, any_release: bool) -> Loaded:
     options = dict(facts)
-    declared = options.pop(_HOW_TO_READ, _HowToRead()).declared
+    declared = options.pop(HOW_TO_READ, _HowToRead()).declared
     try:
         reading = read(bare(declared.tree) | options)
         if not any_release:
@@ -209,7 +224,7 @@ def _load(read: Callable[[Tree], Reading], facts: Tree, derive: bool, any_releas
 
 
 def _resolved(reading: Reading, derive: bool) -> Config:
-    """A wrong entry of `unset` or `overrides`, which a component refuses, is a finding here and is left out."""
+    """Reports and skips each wrong entry of `unset` or `overrides`, so that the rest can still be checked."""
     config = None
     try:
         config = reading.resolve(derive)
@@ -231,7 +246,11 @@ def _resolved(reading: Reading, derive: bool) -> Config:
 
 
 def _as_option(finding: Finding, facts: Tree) -> Finding:
-    """A finding about what an option gave names the option."""
+    """Points a finding at the command-line option that gave the value, if one did."""
+    if finding.file or not finding.at or finding.at[0] not in facts:
+        return finding
     at = tuple(0 if isinstance(step, int) else step for step in finding.at)
-    option = next((option for option, (path, *_) in _OPTIONS.items() if at[: len(path)] == path), None)
-    return replace(finding, input_path=option) if option and not finding.file and at[0] in facts else finding
+    for name, option in _OPTIONS.items():
+        if at[: len(option.path)] == option.path:
+            return replace(finding, input_path=name)
+    return finding

@@ -8,7 +8,7 @@ import click
 from pulumi_gpu_operator.core.tree import Tree
 from pulumi_gpu_operator.formats.read.source import bare
 
-from .inputs import _HOW_TO_READ
+from .inputs import HOW_TO_READ
 
 
 def cluster_options(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -21,7 +21,7 @@ def cluster_options(command: Callable[..., Any]) -> Callable[..., Any]:
 def facts_without_files(facts: Tree) -> Tree:
     """The options as settings, for a command that reads the install from a cluster and not from files."""
     options = dict(facts)
-    how = options.pop(_HOW_TO_READ)
+    how = options.pop(HOW_TO_READ)
     if how.flags.set or how.flags.set_string or how.flags.install:
         raise click.UsageError("--set, --set-string and --install need a FILE here.")
     return dict(bare(how.declared.tree) | options)

@@ -17,9 +17,11 @@ _COLOURS = {"error": "red", "warning": "yellow", "info": "blue"}
 def describe(finding: Finding) -> str:
     place = ":".join(str(part) for part in (finding.file, finding.line) if part)
     severity = click.style(finding.severity, fg=_COLOURS[finding.severity], bold=True)
-    head = ": ".join(part for part in (place, severity, finding.path and click.style(finding.path, bold=True)) if part)
-    lines = [f"{head} {click.style(f'[{finding.rule}]', dim=True)}", finding.message, finding.fix]
-    return "\n    ".join(line.replace("\n", "\n    ") for line in lines if line)
+    path = click.style(finding.path, bold=True) if finding.path else ""
+    head = ": ".join(filter(None, (place, severity, path)))
+    rule = click.style(f"[{finding.rule}]", dim=True)
+    text = "\n".join(filter(None, (f"{head} {rule}", finding.message, finding.fix)))
+    return text.replace("\n", "\n    ")
 
 
 def print_findings(findings: Iterable[Finding], err: bool = True) -> None:

@@ -19,16 +19,17 @@ PACKS = {
 def _requirement(folder: Path) -> str:
     """This library, from where it was installed: the name alone could fetch someone else's package."""
     installed = distribution("pulumi-gpu-operator")
-    if (recorded := installed.read_text("direct_url.json")) is None:
+    recorded = installed.read_text("direct_url.json")
+    if recorded is None:
         return f"# Install {installed.name}[policy]=={installed.version} from your own index or wheels."
     origin = json.loads(recorded)
+    url = origin["url"]
     if "dir_info" in origin:
-        checkout = os.path.relpath(url2pathname(urlsplit(origin["url"]).path), folder.resolve())
+        checkout = os.path.relpath(url2pathname(urlsplit(url).path), folder.resolve())
         return f"{Path(checkout).as_posix()}[policy]"
-    vcs = origin.get("vcs_info")
-    return f"{installed.name}[policy] @ " + (
-        f"{vcs['vcs']}+{origin['url']}@{vcs['commit_id']}" if vcs else origin["url"]
-    )
+    if vcs := origin.get("vcs_info"):
+        url = f"{vcs['vcs']}+{url}@{vcs['commit_id']}"
+    return f"{installed.name}[policy] @ {url}"
 
 
 def pack_files(folder: Path, virtualenv: Path | None = None) -> dict[Path, str]:

@@ -19,7 +19,7 @@ from pulumi_gpu_operator.stack.targets import pool_targets
 from .inputs import fact_options, load
 from .output import echo_json, finish, table
 
-_SLICE = 9
+_SLICE_WIDTH = 9
 """Characters for each memory slice, so that eight fit in 80 columns."""
 
 
@@ -42,7 +42,8 @@ def command(files: tuple[str, ...], form: str, facts: Tree) -> None:
     except NotKnown as missing:
         click.echo(f"There is no plan, since {missing.what} is not known.", err=True)
     else:
-        (echo_json if form == "json" else _echo_text)(plan)
+        echo = echo_json if form == "json" else _echo_text
+        echo(plan)
     finish(loaded.check())
 
 
@@ -97,29 +98,33 @@ def _pool(config: Config, pool: ResolvedPool) -> Tree:
 
 
 def _mig(config: Config, pool: ResolvedPool) -> Iterator[Tree]:
-    """Each layout on a node, with the GPUs that have it."""
+    """Each distinct MIG layout on a node, with the GPUs that have it."""
     try:
-        layout = node_setup.mig_layout(config, pool)
+        per_gpu = node_setup.mig_layout(config, pool)
     except NotKnown:
         return
     gpu = node_setup.gpu_of(pool)
-    for instances in {in_words(each or {}): each for each in layout}.values() if any(layout) else ():
-        indices = [index for index, each in enumerate(layout) if each == instances and "gpusPerNode" in pool]
-        yield without_empty(
-            {"gpus": indices, "profiles": instances, "drawing": _drawing(gpu.mig if gpu else None, instances)}
-        )
+    if not any(per_gpu):
+        return
+    distinct = {in_words(instances or {}): instances for instances in per_gpu}
+    for instances in distinct.values():
+        indices = [index for index, each in enumerate(per_gpu) if each == instances] if "gpusPerNode" in pool else []
+        drawing = _drawing(gpu.mig if gpu else None, instances)
+        yield without_empty({"gpus": indices, "profiles": instances, "drawing": drawing})
 
 
 def _drawing(geometry: Geometry | None, instances: Instances | None) -> list[str]:
     """One box for each instance, as wide as its memory. Dots are memory that no instance uses."""
     if not geometry or not instances or geometry.misfit(instances) or any("c." in name for name in instances):
         return []
-    width = max(_SLICE, *(len(name) + 1 for name in instances))
+    width = max(_SLICE_WIDTH, *(len(name) + 1 for name in instances))
+    unused = "." * (width - 1)
     cells, position = [], 0
     for start, profile in geometry.place(instances):
-        cells += ["." * (width - 1)] * (start - position) + [profile.name.center(profile.memory * width - 1)]
+        cells += [unused] * (start - position)
+        cells.append(profile.name.center(profile.memory * width - 1))
         position = start + profile.memory
-    cells += ["." * (width - 1)] * (geometry.memory - position)
+    cells += [unused] * (geometry.memory - position)
     edge = "+".join(["", *("-" * len(cell) for cell in cells), ""])
     return [edge, "|".join(["", *cells, ""]), edge]
 
@@ -145,8 +150,10 @@ def _pool_row(pool: Tree) -> tuple[object, ...]:
     return pool["name"], gpus, nodes, pool.get("os"), pool["workload"], ", ".join(pool["taints"])
 
 
-def _where(names: list[str], pools: int) -> str:
-    return "no node" if not names else "every GPU node" if len(names) >= pools else ", ".join(names)
+def _where(names: list[str], pool_count: int) -> str:
+    if not names:
+        return "no node"
+    return "every GPU node" if len(names) >= pool_count else ", ".join(names)
 
 
 def _details(pool: Tree) -> Iterator[str]:

@@ -45,7 +45,7 @@ def command(files: tuple[str, ...], form: str, crds: bool, facts: Tree) -> None:
 
 
 def _print(loaded: Loaded, form: str, crds: bool) -> Iterable[Finding]:
-    """Returns what is amiss in that form alone."""
+    """Prints the configuration in that form, and returns the findings that apply only to that form."""
     config = loaded.config
     if form == "helm-values":
         from pulumi_gpu_operator.formats.write.helm_values import export_findings, helm_values

@@ -51,7 +51,8 @@ def clouds_driver(config: Config, pool: ResolvedPool) -> str | None:
 def shape_name(pool: ResolvedPool) -> str:
     """As the cloud spells it."""
     name: str = known(pool.get("shape", ""))
-    return shape.name if (shape := find_shape(name)) else name
+    shape = find_shape(name)
+    return shape.name if shape else name
 
 
 def disk_size(pool: ResolvedPool) -> Any:

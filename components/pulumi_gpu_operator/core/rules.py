@@ -17,9 +17,9 @@ class Problem(NamedTuple):
     message: str
     """What will go wrong. Never quote an environment value or a file's content: either may be a secret."""
     fix: str = ""
-    """In place of the rule's own, when it can be more exact."""
+    """Replaces the rule's general fix with a more exact one."""
     severity: Severity | None = None
-    """In place of the rule's own, when the facts make it milder or graver."""
+    """Replaces the rule's severity, where the facts make this problem milder or graver."""
 
 
 Problems: TypeAlias = Iterable[Problem]
@@ -37,7 +37,7 @@ class Rule:
     judge: Judge
 
     def findings(self, config: Config) -> Iterator[Finding]:
-        """A rule that lacks a value, or that has a fault of its own, says so and lets the other rules run."""
+        """Runs the rule. A missing value, or a crash of the rule itself, becomes a finding, and other rules go on."""
         try:
             for problem in self.judge(config):
                 severity = problem.severity or self.severity
@@ -69,17 +69,18 @@ def rule(severity: Severity, *, fix: str, source: str, pack: Pack = "baseline") 
 
 
 def did_you_mean(name: str, names: Iterable[str]) -> str:
-    """A fix, or nothing where no name is near."""
-    return f"Did you mean `{near}`?" if (near := nearest(name, names)) else ""
+    """A fix that suggests the closest name, or an empty string where none is close."""
+    closest = nearest(name, names)
+    return f"Did you mean `{closest}`?" if closest else ""
 
 
 def installs(config: Config, key: str) -> bool:
-    """Whether this configuration installs `operator` or `nfd`, which manifests take as given."""
+    """Whether this configuration installs `operator` or `nfd`. Bare manifests install neither."""
     return config.origin != "manifest" and bool(config[key, "enabled"])
 
 
 def changed(config: Config, path: str | Path) -> bool:
-    """Whether the user set something other than nothing or the chart's default, which copied values are full of."""
+    """Whether the user gave a non-empty value that is not the chart's default. Copied values repeat many defaults."""
     return config.gave(path) and bool(config[path]) and config[path] != get(config.release.defaults, path)
 
 

@@ -48,10 +48,15 @@ def remove(tree: Any, path: str | Path) -> Any:
     return parent.pop(last, None) if isinstance(parent, dict) else None
 
 
+def children(tree: Tree | list[Any]) -> Iterable[tuple[Any, Any]]:
+    """A map's keys or a list's indexes, each with its value."""
+    return tree.items() if isinstance(tree, dict) else enumerate(tree)
+
+
 def scalars_in(tree: Any, above: Path = ()) -> Iterator[tuple[Path, Any]]:
     """Every scalar, with its path."""
     if isinstance(tree, dict | list):
-        for step, value in tree.items() if isinstance(tree, dict) else enumerate(tree):
+        for step, value in children(tree):
             yield from scalars_in(value, (*above, step))
     else:
         yield above, tree
@@ -72,7 +77,7 @@ def copied(tree: Any) -> Any:
 
 
 def merge(*layers: Tree) -> Tree:
-    """Layers as Helm does: maps merge, anything else replaces, and None removes."""
+    """Combines layers as Helm does: maps merge, anything else replaces, and None removes."""
     merged: Tree = {}
     for layer in layers:
         for key, value in layer.items():
@@ -111,7 +116,7 @@ def is_empty(value: Any) -> bool:
 
 
 def int_if_whole(value: Any) -> Any:
-    """For `map_scalars`: Pulumi sends every number as a float."""
+    """Turns 2.0 into 2, since Pulumi sends every number as a float."""
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 

@@ -21,12 +21,13 @@ COMPUTE_PREFIX = r"(\d{1,2})c\."
 class Profile:
     name: str
     compute: int
+    """In slices, as is the memory."""
     memory: int
-    most: int
+    max_instances: int
 
     @property
-    def media(self) -> bool:
-        """Whether it takes the media engines, of which a GPU has one set."""
+    def takes_media_engines(self) -> bool:
+        """A GPU has only one set of them."""
         return "+me" in self.name
 
 
@@ -46,7 +47,7 @@ class Geometry:
             return f"that takes {compute} compute slices, and it has {self.compute}"
         if (memory := sum(profile.memory * count for profile, count in used)) > self.memory:
             return f"that takes {memory} memory slices, and it has {self.memory}"
-        if sum(count for profile, count in used if profile.media) > 1:
+        if sum(count for profile, count in used if profile.takes_media_engines) > 1:
             return "only one instance can have the media engines"
         return None
 
@@ -63,36 +64,44 @@ class Geometry:
         return sorted(self._layouts, key=distance)[:limit]
 
     def place(self, instances: Instances) -> list[tuple[int, Profile]]:
-        """One way to lay out instances that fit: each with its first memory slice, in order."""
-        each = [self.profiles[name] for name, count in _gpu_instances(instances).items() for _ in range(count)]
+        """One way to lay out instances that fit. Each comes with the index of its first memory slice, lowest first."""
+        wanted = [self.profiles[name] for name, count in _gpu_instances(instances).items() for _ in range(count)]
         free, placed = set(range(self.memory)), []
-        for profile in sorted(each, key=lambda profile: (-profile.memory, -profile.compute)):
-            starts = range(0, self.memory, profile.memory)
-            # The last memory slice has no compute slice, so what has memory to spare goes at that end.
-            for start in reversed(starts) if profile.memory > profile.compute else starts:
-                if free.issuperset(run := range(start, start + profile.memory)):
-                    free.difference_update(run)
+        for profile in sorted(wanted, key=lambda profile: (-profile.memory, -profile.compute)):
+            starts = list(range(0, self.memory, profile.memory))
+            if profile.memory > profile.compute:
+                # The last memory slice has no compute slice, so a profile with memory to spare goes at that end.
+                starts.reverse()
+            for start in starts:
+                slices = set(range(start, start + profile.memory))
+                if slices <= free:
+                    free -= slices
                     placed.append((start, profile))
                     break
         return sorted(placed, key=lambda item: item[0])
 
     def built_in(self, layout: str) -> Instances | None:
-        """What one of the MIG manager's own layouts, such as all-balanced, makes of this GPU."""
+        """The instances that one of the MIG manager's own layouts, such as all-balanced, creates on this GPU."""
         if layout == "all-balanced":
             smallest = {profile.compute: profile.name for profile in reversed(self.profiles.values())}
             return {smallest[1]: 2, smallest[2]: 1} | ({smallest[3]: 1} if 3 in smallest else {})
-        named = (profile for profile in self.profiles.values() if f"all-{label_form(profile.name)}" == layout)
-        return next(({profile.name: profile.most} for profile in named), None)
+        for profile in self.profiles.values():
+            if layout == f"all-{label_form(profile.name)}":
+                return {profile.name: profile.max_instances}
+        return None
 
     @cached_property
     def _layouts(self) -> list[Instances]:
-        def grown(layout: Instances, names: list[str]) -> Iterator[Instances]:
-            for index, name in enumerate(names):
-                if not self.misfit(larger := {**layout, name: layout.get(name, 0) + 1}):
-                    yield larger
-                    yield from grown(larger, names[index:])
+        """Every layout that fits."""
 
-        return list(grown({}, list(self.profiles)))
+        def extensions(layout: Instances, names: list[str]) -> Iterator[Instances]:
+            for index, name in enumerate(names):
+                larger = {**layout, name: layout.get(name, 0) + 1}
+                if not self.misfit(larger):
+                    yield larger
+                    yield from extensions(larger, names[index:])
+
+        return list(extensions({}, list(self.profiles)))
 
     def _compute(self, layout: Instances) -> int:
         return sum(self.profiles[name].compute * count for name, count in layout.items())
@@ -104,7 +113,7 @@ class Geometry:
 
 
 def seven_slices(*name_sets: str) -> Geometry:
-    """Each set names the 1g, the 1g with double memory, and the 2g, 3g, 4g and 7g profiles."""
+    """A GPU such as the A100. Each set names its profiles: 1g, 1g with double memory, 2g, 3g, 4g and 7g."""
     profiles = {}
     for names in map(str.split, name_sets):
         for name, memory, most in zip(names, (1, 2, 2, 4, 4, 8), (7, 4, 3, 2, 1, 1), strict=True):
@@ -114,8 +123,12 @@ def seven_slices(*name_sets: str) -> Geometry:
 
 
 def four_slices(names: str) -> Geometry:
-    sizes = {name: _size(name)[0] for name in names.split()}
-    return Geometry(4, 4, {name: Profile(name, n, n, 1 if "+me" in name else 4 // n) for name, n in sizes.items()})
+    """A GPU such as the A30, on which each profile has as many memory slices as compute slices."""
+    profiles = {}
+    for name in names.split():
+        slices = _size(name)[0]
+        profiles[name] = Profile(name, slices, slices, max_instances=1 if "+me" in name else 4 // slices)
+    return Geometry(4, 4, profiles)
 
 
 def label_form(profile: str) -> str:
@@ -134,10 +147,14 @@ def _size(profile: str) -> tuple[int, int]:
 
 
 def _gpu_instances(instances: Instances) -> Instances:
-    """Compute instances, such as 1c.3g.20gb, share as few GPU instances as hold them."""
+    """Packs compute instances, such as 1c.3g.20gb, into as few GPU instances (3g.20gb) as hold them."""
     slices: Counter[str] = Counter()
     for name, count in instances.items():
         part = re.match(COMPUTE_PREFIX, name)
         whole = name[part.end() :] if part else name
         slices[whole] += count * (int(part[1]) if part else _size(whole)[0] or 1)
-    return {name: -(-total // (_size(name)[0] or 1)) for name, total in slices.items() if total}
+    return {name: _divide_up(total, _size(name)[0] or 1) for name, total in slices.items() if total}
+
+
+def _divide_up(total: int, size: int) -> int:
+    return (total + size - 1) // size

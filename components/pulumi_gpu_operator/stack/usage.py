@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from pulumi_gpu_operator.core.wording import first_few
 from pulumi_gpu_operator.fleet.hazards import ALL_NODES, NodeSet
 
 _MOST_NODES = 10
@@ -75,7 +76,7 @@ class Usage:
     def describe(self) -> str:
         if not self.nodes:
             return "No existing GPU node is affected."
-        nodes = f"Nodes affected: {_some_of(self.node_names, _MOST_NODES)}."
+        nodes = f"Nodes affected: {first_few(self.node_names, _MOST_NODES)}."
         if not self.jobs:
             return f"{nodes} No GPU pod runs there now."
         return f"{nodes}\nGPU pods that run there now ({len(self.jobs)}):\n{describe_jobs(self.jobs)}"
@@ -94,10 +95,5 @@ def describe_jobs(jobs: Iterable[GpuJob]) -> str:
 
 
 def _describe_owner(pods: list[GpuJob]) -> str:
-    names = _some_of([f"{job.pod} on {job.node}" for job in pods], _MOST_PODS)
+    names = first_few([f"{job.pod} on {job.node}" for job in pods], _MOST_PODS)
     return f"namespace {pods[0].namespace}, {pods[0].owner or 'no owner'}: {names}"
-
-
-def _some_of(names: list[str], most: int) -> str:
-    listed = ", ".join(names[:most])
-    return f"{listed} and {len(names) - most} more" if len(names) > most else listed

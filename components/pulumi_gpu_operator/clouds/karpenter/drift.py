@@ -68,7 +68,8 @@ def _groups(config: Config) -> dict[str, _Group]:
     groups = {}
     for (_, name), item in by_name.items():
         if is_node_pool(item):
-            if is_unknown(reference := value_at(item, "spec.template.spec.nodeClassRef")):
+            reference = value_at(item, "spec.template.spec.nodeClassRef")
+            if is_unknown(reference):
                 raise NotKnown(f"the node class of NodePool `{name}`")
             groups[name] = _Group(item, by_name.get((str(get(reference, "kind")), str(get(reference, "name"))), {}))
     return groups

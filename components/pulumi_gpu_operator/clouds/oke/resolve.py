@@ -148,5 +148,6 @@ def _pool_taints(values: Tree) -> list[str]:
 def _tolerate(section: Tree, key: str, taints: list[str], *built_in: Tree) -> None:
     """Adds what the taints need. A list may replace the add-on's own, so it starts with those."""
     before = section.get(key) or list(built_in)
-    if len(after := tolerating(before, taints)) > len(before):
+    after = tolerating(before, taints)
+    if len(after) > len(before):
         section[key] = after

@@ -28,7 +28,8 @@ def decoded(text: str, encoding: Encoding) -> Any:
     if encoding == "commas":
         return [part.strip() for part in text.split(",")]
     if encoding == "yaml":
-        if (parsed := parse(text)).fault or not isinstance(parsed.tree, dict):
+        parsed = parse(text)
+        if parsed.fault or not isinstance(parsed.tree, dict):
             raise ValueError(f"This {parsed.fault or 'is not a map'}.")
         return parsed.tree
     return _json(text) if encoding == "json" else text

@@ -160,7 +160,8 @@ def _apply_options(reading: Reading, options: Tree) -> None:
             reading.sources |= {(key, inner): [] for inner in value}
         else:
             reading.sources[(key,)] = []
-    if isinstance(checks := options.get("checks"), dict):
+    checks = options.get("checks")
+    if isinstance(checks, dict):
         # Waivers and packs add up.
         lists = pick(reading.tree.get("checks", {}), ("packs", "waivers"))
         options["checks"] = {**checks, **{key: [*items, *checks.get(key, [])] for key, items in lists.items()}}

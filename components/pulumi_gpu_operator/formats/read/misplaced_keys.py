@@ -31,7 +31,8 @@ def right_place_of(path: Path, siblings: tuple[str, ...] = ()) -> RightPlace:
     for pattern, (right, advice) in MISPLACED.items():
         if re.fullmatch(pattern, text):
             return RightPlace(None if right is None else split_path(right), advice)
-    if "." in name and field_at(nested := (*path[:-1], *name.split("."))):
+    nested = (*path[:-1], *name.split("."))
+    if "." in name and field_at(nested):
         return RightPlace(nested, "Write it as nested maps: a dot in a key is only a character.")
     parent = shape_at(GpuOperatorArgs, path[:-1])
     if parent and parent.model in (NodeSelectorTerm, LabelSelector) and name in fields(Requirement):

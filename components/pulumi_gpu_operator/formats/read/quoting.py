@@ -32,7 +32,8 @@ def report_wrong_types(reading: Reading, tree: Tree, conformer: Conformer) -> No
     for path in conformer.numeric_switches:
         _report_number_in_values(reading, path, is_on=bool(get(tree, path)))
     # The field takes a percentage as text, but a count only as a number. The template takes the quotes off.
-    if (count := str(get(tree, _UNAVAILABLE))).isdecimal():
+    count = str(get(tree, _UNAVAILABLE))
+    if count.isdecimal():
         put(tree, _UNAVAILABLE, int(count))
 
 

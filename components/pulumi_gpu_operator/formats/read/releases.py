@@ -66,7 +66,8 @@ def _asked_for(asked: Tree) -> Release:
 def _of_chart_version(forms: Forms, source: Source) -> Release:
     """The release for a wrapper's version, which may be a range such as `25.x` or `>=25.3`."""
     text = (source.text(()) or "")[:100]
-    if is_version(exact := text.removeprefix("=").strip().partition("+")[0]):
+    exact = text.removeprefix("=").strip().partition("+")[0]
+    if is_version(exact):
         return RELEASES.release_or_stand_in(exact)
     matches = [version for version in RELEASES.versions() if _is_in_range(numbers(version), text)]
     if not matches:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from pulumi_gpu_operator.core.findings import ConfigError, Finding, refusal
-from pulumi_gpu_operator.core.tree import Path, Tree, dotted, split_path
+from pulumi_gpu_operator.core.tree import Path, Tree, children, dotted, split_path
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,7 @@ def deep_copy(tree: Any, change: Callable[[Any], Any] = lambda scalar: scalar) -
     if not isinstance(tree, dict | list):
         return change(tree)
     result = copy.copy(tree)
-    for step, value in tree.items() if isinstance(tree, dict) else enumerate(tree):
+    for step, value in children(tree):
         result[step] = deep_copy(value, change)
     return result
 

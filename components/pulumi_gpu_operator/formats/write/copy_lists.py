@@ -38,24 +38,32 @@ def skopeo_script(images: list[Copy], plain_http: bool = False) -> str:
     if plain_http:
         copy.append("--dest-tls-verify=false")
     commands = (
-        shlex.join([*copy, f"docker://{_one(source)}", f"docker://{_one(target)}"])
+        shlex.join([*copy, f"docker://{_tag_or_digest(source)}", f"docker://{_tag_or_digest(target)}"])
         for source, target in images
         if source != target
     )
-    staying = (f"# Not moved by the mirror, so not copied: {json.dumps(s)}" for s, t in images if s == t)
+    staying = (
+        f"# Not moved by the mirror, so not copied: {json.dumps(source)}"
+        for source, target in images
+        if source == target
+    )
     return "\n".join(["#!/bin/sh", "set -eu", *commands, *staying])
 
 
 def hauler_manifest(images: list[Copy]) -> Tree:
     """For `hauler store sync`. Hauler pushes by the path in its store, so `rewrite` is the target without its host."""
-    entries = [without_empty({"name": s, "rewrite": _tagged(split_host(t)[1]) if s != t else None}) for s, t in images]
+    entries = []
+    for source, target in images:
+        rewrite = _digest_as_tag(split_host(target)[1]) if source != target else None
+        entries.append(without_empty({"name": source, "rewrite": rewrite}))
     header = {"apiVersion": "content.hauler.cattle.io/v1", "kind": "Images", "metadata": {"name": "gpu-operator"}}
     return {**header, "spec": {"images": entries}}
 
 
 def zarf_package(images: list[Copy], version: str) -> Tree:
     """Sources only: Zarf's agent points pods at its own registry."""
-    component = {"name": "gpu-operator-images", "required": True, "images": list(dict.fromkeys(s for s, _ in images))}
+    sources = list(dict.fromkeys(image.source for image in images))
+    component = {"name": "gpu-operator-images", "required": True, "images": sources}
     return {
         "kind": "ZarfPackageConfig",
         "metadata": {"name": "gpu-operator", "version": version},
@@ -63,12 +71,13 @@ def zarf_package(images: list[Copy], version: str) -> Tree:
     }
 
 
-def _one(reference: str) -> str:
+def _tag_or_digest(reference: str) -> str:
     """skopeo takes a tag or a digest, not both."""
     name, version = name_and_version(reference)
-    return name + version[max(version.find("@"), 0) :]
+    _, at_sign, digest = version.partition("@")
+    return f"{name}@{digest}" if at_sign else name + version
 
 
-def _tagged(reference: str) -> str:
+def _digest_as_tag(reference: str) -> str:
     """Hauler rewrites only to a tag. The digest stays valid."""
-    return _one(reference).replace("@sha256:", ":sha256-")
+    return _tag_or_digest(reference).replace("@sha256:", ":sha256-")

@@ -1,6 +1,6 @@
 """An effective configuration as values for NVIDIA's chart.
 
-What the settings become is checked by reading it back, so the two directions cannot drift apart.
+The values are checked by reading them back, so the two directions cannot drift apart.
 """
 
 import re
@@ -46,10 +46,10 @@ from pulumi_gpu_operator.gpu.resolved import ResolvedDriver
 from pulumi_gpu_operator.nfd import behaviours as nfd_behaviours
 from pulumi_gpu_operator.stack import render
 
-_STAY = "Leave it out, or apply this library's own objects: `gpuop render` prints them."
-_FAULTS = ("chart-changes-value", "chart-refuses-values", "null-breaks-chart")
-# The templates join these with a colon, whatever the version is.
-_JOINED = ("operator", "validator", "nodeStatusExporter", "driver.manager", "nfd")
+_DEFAULT_FIX = "Leave it out, or apply this library's own objects: `gpuop render` prints them."
+_CHART_FAULT_RULES = ("chart-changes-value", "chart-refuses-values", "null-breaks-chart")
+# The chart's templates put a colon before the version of these images, even if it is a digest.
+_IMAGES_JOINED_BY_COLON = ("operator", "validator", "nodeStatusExporter", "driver.manager", "nfd")
 
 
 def helm_values(config: Config, keep: Tree | None = None) -> Tree:
@@ -59,19 +59,17 @@ def helm_values(config: Config, keep: Tree | None = None) -> Tree:
         raise refusal(_refusal(at, "The GPU Operator's chart cannot install the Network Operator."))
     wanted = _chart_settings(config)
     changes = list(_changes(config, wanted, pick(config.release.defaults, CHART_SECTIONS), ()))
-    if refused := [*_refused_root(config), *(change for change in changes if isinstance(change, Finding))]:
+    if refused := [*_refusals_of_policy(config), *(change for change in changes if isinstance(change, Finding))]:
         raise refusal(*refused)
     values: Tree = {}
     for path, value in (change for change in changes if not isinstance(change, Finding)):
         put(values, to_helm(path), value)
     _write_switches(config, wanted, values)
-    reading = _with_drivers(config, values)
+    reading = _add_default_driver(config, values)
     if faults := _faults(config, reading):
         raise refusal(*(_refusal(fault.at, fault.message) for fault in faults))
     if extras := _extra_objects(config, reading):
-        values["extraObjects"] = map_scalars(
-            extras, lambda v: v.replace("{{", ESCAPED_BRACES) if isinstance(v, str) else v
-        )
+        values["extraObjects"] = map_scalars(extras, _escape_templates)
     for path, value in settings_in(keep or {}):
         put(values, path, [*get(values, path, []), *value] if path == ("extraObjects",) else value)
     return values
@@ -104,11 +102,12 @@ def _chart_settings(config: Config) -> Tree:
     for key, section in SECTIONS.items():
         for content in section.contents:
             remove(wanted, (key, *split_path(content.data)))
-    for path in ("driver.manager", "gds", "gdrcopy") if config["driver.useNvidiaDriverCRD"] else ():
-        # The chart would repeat them in its NVIDIADriver, whose pod has the driver's already.
-        if set(get(wanted, f"{path}.imagePullSecrets", ())) <= set(config["driver.imagePullSecrets"] or ()):
-            remove(wanted, f"{path}.imagePullSecrets")
-    for path in _JOINED:
+    if config["driver.useNvidiaDriverCRD"]:
+        # The chart would repeat these pull secrets in its NVIDIADriver, whose pod has the driver's already.
+        for path in ("driver.manager", "gds", "gdrcopy"):
+            if set(get(wanted, f"{path}.imagePullSecrets", ())) <= set(config["driver.imagePullSecrets"] or ()):
+                remove(wanted, f"{path}.imagePullSecrets")
+    for path in _IMAGES_JOINED_BY_COLON:
         image = get(wanted, path, {})
         if "/" in image.get("image", "") and not image.get("repository") and not image.get("version"):
             image.update(split_image(image["image"]))
@@ -118,14 +117,14 @@ def _chart_settings(config: Config) -> Tree:
 
 
 def _name_override(config: Config) -> str | None:
-    """The chart's key for these two labels. As labels they would be duplicate keys in its output."""
+    """The `nameOverride` that sets the name and managed-by labels. Given as labels, they would be duplicate keys."""
     name: str | None = config[("operator", "labels", NAME_LABEL)]
     return name if config["policyKind"] != "ClusterPolicy" or config[MANAGER_LABEL] == name else None
 
 
-def _changes(config: Config, wanted: Tree, usual: Tree, above: Path) -> Iterator[tuple[Path, Any] | Finding]:
-    for key in {**wanted, **usual}:
-        path, value, default = (*above, key), wanted.get(key), usual.get(key)
+def _changes(config: Config, wanted: Tree, defaults: Tree, above: Path) -> Iterator[tuple[Path, Any] | Finding]:
+    for key in {**wanted, **defaults}:
+        path, value, default = (*above, key), wanted.get(key), defaults.get(key)
         parent = field_at(above)
         is_field = not above or bool(parent and parent.shape.model)
         if value == default or (default is None and is_field and value in ([], {})):
@@ -171,12 +170,12 @@ def _changes_nothing(config: Config, path: Path, value: Any) -> bool:
 
 
 def _means_the_same(path: Path, default: Any) -> bool:
-    """Whether the controller makes of an absent field what the chart's default says."""
+    """Whether leaving a field out has the same effect on the controller as the chart's default."""
     needed = re.fullmatch(chart.NEEDED, dotted(path)) or dotted(path) in chart.WHEN_EMPTY
     return bool(needed or _is_blank(default) or default is False or path[-1] == "imagePullPolicy")
 
 
-def _refused_root(config: Config) -> Iterator[Finding]:
+def _refusals_of_policy(config: Config) -> Iterator[Finding]:
     if "okeAddons" in config.values:
         yield replace(
             _refusal(("okeAddons",), "OKE installs this, and not Helm."), fix="Leave it out, or use --to oke."
@@ -206,7 +205,7 @@ def _write_switches(config: Config, wanted: Tree, values: Tree) -> None:
         values[chart.NFD]["imagePullSecrets"] = [{"name": name} for name in secrets]
 
 
-def _with_drivers(config: Config, values: Tree) -> Reading:
+def _add_default_driver(config: Config, values: Tree) -> Reading:
     """Lets the chart create the NVIDIADriver named default where it can, and returns the values read back."""
     if not config["driver.useNvidiaDriverCRD"]:
         return _read_back(config, values)
@@ -228,9 +227,9 @@ def _with_drivers(config: Config, values: Tree) -> Reading:
 
 
 def _faults(config: Config, reading: Reading) -> list[Finding]:
-    """What the chart would get wrong. Values that it already installs with a mere warning go on doing so."""
+    """What the chart would get wrong. Where the input was Helm values already, a warning does not stop the export."""
     grave = ("error",) if config.origin == "helm" else ("error", "warning")
-    return [finding for finding in reading.findings if finding.rule in _FAULTS and finding.severity in grave]
+    return [finding for finding in reading.findings if finding.rule in _CHART_FAULT_RULES and finding.severity in grave]
 
 
 def _pod_of(driver: ResolvedDriver) -> Tree:
@@ -251,12 +250,13 @@ def _extra_objects(config: Config, reading: Reading) -> list[Tree]:
     theirs = {_identity(item): item for item in render.objects(reading.resolve())}
     extras, refused = [], []
     for part in render.parts(config):
-        for item in part.objects.values() if part.role != "namespace" else ():
+        if part.role == "namespace":
+            continue
+        for item in part.objects.values():
             kind, name = identity = _identity(item)
             if identity in theirs:
-                if pick(config.values.get("overrides", {}), (kind, f"{kind}/{name}")) and _differ(
-                    item, theirs[identity]
-                ):
+                overrides = pick(config.values.get("overrides", {}), (kind, f"{kind}/{name}"))
+                if overrides and _differ(item, theirs[identity]):
                     refused.append(_refusal(("overrides",), f"The chart cannot patch {kind} {name}."))
             elif kind == "Node":
                 refused.append(_refusal(("pools",), "The chart cannot label nodes."))
@@ -278,23 +278,32 @@ def _identity(item: Tree) -> tuple[str, str]:
 
 
 def _differ(ours: Tree, theirs: Tree) -> bool:
-    """A custom resource's spec is settings, which have been compared."""
+    """Leaves out the spec of a custom resource, which has been compared as settings."""
     apart = {"spec": None} if ours["kind"] in ("ClusterPolicy", "GPUCluster", "NVIDIADriver") else {}
     return merge(ours, apart) != merge(theirs, apart)
 
 
 def _origin_of(config: Config, part: Part, name: str) -> Path:
+    """The setting that gives rise to the object of that name."""
     if part.role == "driver":
         return "nvidiaDrivers", [driver["name"] for driver in config["nvidiaDrivers"]].index(part.name)
-    for content in SECTIONS[part.name].contents if part.role == "operand" else ():
-        if get(config.values[part.name], content.name) == name:
-            return (part.name, *split_path(content.data))
+    if part.role == "operand":
+        for content in SECTIONS[part.name].contents:
+            if get(config.values[part.name], content.name) == name:
+                return (part.name, *split_path(content.data))
     if part.name == "alerts":
         return ("alerts",)
     if name == config["mirror.login.secretName"]:
         return "mirror", "login"
-    return ("extraObjects",) if part.role == "extra" else ("platform",) if name.endswith("quota") else ("pools",)
+    if part.role == "extra":
+        return ("extraObjects",)
+    return ("platform",) if name.endswith("quota") else ("pools",)
+
+
+def _escape_templates(value: Any) -> Any:
+    """The chart renders `extraObjects` as templates."""
+    return value.replace("{{", ESCAPED_BRACES) if isinstance(value, str) else value
 
 
 def _refusal(at: Path, message: str) -> Finding:
-    return Finding("not-in-chart", "error", at, message, _STAY)
+    return Finding("not-in-chart", "error", at, message, _DEFAULT_FIX)

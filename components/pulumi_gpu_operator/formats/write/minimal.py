@@ -15,11 +15,11 @@ from pulumi_gpu_operator.stack import render
 from pulumi_gpu_operator.stack.resolve.defaults import defaults
 
 _WITH_DEFAULTS = (*CHART_SECTIONS, "namespace", "releaseName", "clusterPolicyName", "policyKind", "defaults")
-_ADDED = {"daemonsets": {"labels": {"app.kubernetes.io/managed-by": "gpu-operator"}}}
+_ADDED_BY_CHART = {"daemonsets": {"labels": {"app.kubernetes.io/managed-by": "gpu-operator"}}}
 
 
 def shortest(reading: Reading) -> Tree:
-    """A manifest that the chart rendered is mostly the chart's defaults, so it is shorter when written over those."""
+    """The fewest settings with the same result. A manifest may be shorter as changes to the chart's defaults."""
     own = _minimal(reading)
     if reading.tree.get("defaults") != "controller" or reading.origin != "manifest" or reading.unknown:
         return own
@@ -41,15 +41,17 @@ def _absent(usual: Tree, values: Tree, above: Path = ()) -> Iterator[Path]:
 
 def _minimal(reading: Reading) -> Tree:
     """The tree without each setting that equals its default, where leaving it out changes nothing."""
-    usual, outcome = merge(defaults(reading.release, reading.tree), _ADDED), _outcome(reading, reading.tree)
+    usual, outcome = merge(defaults(reading.release, reading.tree), _ADDED_BY_CHART), _outcome(reading, reading.tree)
     settings = settings_in(pick(reading.tree, _WITH_DEFAULTS))
     same = [path for path, value in settings if value == get(usual, path) or value == {}]
-    if _outcome(reading, tree := without(reading.tree, same)) == outcome:
+    tree = without(reading.tree, same)
+    if _outcome(reading, tree) == outcome:
         return tree
-    # A preset or a pool would decide some of them otherwise.
+    # A preset or a pool would give some of them another value, so try them one at a time.
     tree = reading.tree
     for path in same:
-        if _outcome(reading, shorter := without(tree, [path])) == outcome:
+        shorter = without(tree, [path])
+        if _outcome(reading, shorter) == outcome:
             tree = shorter
     return tree
 
@@ -71,7 +73,7 @@ def copied_defaults(reading: Reading, earlier: Tree) -> list[Path]:
 
 
 def without(tree: Tree, paths: list[Path]) -> Tree:
-    """Also without the maps that this leaves empty."""
+    """A copy without those paths, and without the maps that their removal leaves empty."""
     result: Tree = copied(tree)
     for path in paths:
         remove(result, path)
@@ -81,6 +83,7 @@ def without(tree: Tree, paths: list[Path]) -> Tree:
 
 
 def _outcome(reading: Reading, tree: Tree) -> tuple[Any, ...]:
+    """The resolved settings and the objects that a tree gives, or else its errors."""
     try:
         config = replace(reading, tree=tree).resolve()
         return config.values, render.objects(config)

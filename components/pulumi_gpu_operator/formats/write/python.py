@@ -13,7 +13,7 @@ from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
 
 # Ruff's default. What is spread over lines ends in a comma, and so stays spread at any greater width.
 _WIDTH = 88
-_PLAIN_STEPS = {"config", "data", "stringData", "value", "env"}
+_STEPS_LEFT_OUT_OF_NAMES = {"config", "data", "stringData", "value", "env"}
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class _Group:
 
 
 def program(tree: Tree, secrets: list[Path]) -> tuple[str, dict[Path, str]]:
-    """The text, which reads the values at those paths from configuration, and the command that sets each."""
+    """The program's text, which reads each secret from stack configuration, and the command that sets each secret."""
     names = _secret_names(tree, secrets)
     setters = {path: f"pulumi config set --secret {name}" for path, name in names.items()}
     commands = list(setters.values())
@@ -38,9 +38,9 @@ def program(tree: Tree, secrets: list[Path]) -> tuple[str, dict[Path, str]]:
     writer = _Writer(reads)
     args = writer.code(tree, Shape("object", GpuOperatorArgs), ())
     call = _laid_out("", _Group(_opening(tree), [("", '"gpu"'), ("", args)], ")"), "", 0)
-    blocks = ["import pulumi\n" * bool(reads) + "import pulumi_gpu_operator as gpu"]
+    blocks = ["import pulumi_gpu_operator as gpu"]
     if reads:
-        blocks.append(f"{as_comment(commands)}config = pulumi.Config()")
+        blocks = [f"import pulumi\n{blocks[0]}", f"{as_comment(commands)}config = pulumi.Config()"]
     blocks += [f'{name} = """\\\n{text}"""' for name, text in writer.files.items()]
     return "\n\n".join([*blocks, call]) + "\n", setters
 
@@ -50,8 +50,10 @@ def lacks_cluster(tree: Tree) -> bool:
 
 
 def as_comment(commands: list[str]) -> str:
-    lines = ["Run these too. Each asks for its value, or reads it from standard input.", *(f"  {c}" for c in commands)]
-    return "".join(f"# {line}\n" for line in lines if commands)
+    if not commands:
+        return ""
+    heading = "# Run these too. Each asks for its value, or reads it from standard input.\n"
+    return heading + "".join(f"#   {command}\n" for command in commands)
 
 
 def _opening(tree: Tree) -> str:
@@ -61,11 +63,14 @@ def _opening(tree: Tree) -> str:
 
 
 def _secret_names(tree: Tree, paths: list[Path]) -> dict[Path, str]:
-    """An item of a list, such as a variable, goes by its name where it has one."""
+    """A configuration key for each secret. An item of a list, such as a variable, goes by its name if it has one."""
     names: dict[Path, str] = {}
     for path in paths:
-        named = tuple(get(tree, (*path[:n], "name"), s) if isinstance(s, int) else s for n, s in enumerate(path, 1))
-        names[path] = _unused("-".join(_words(named)).lower(), set(names.values()), "-")
+        steps = tuple(
+            get(tree, (*path[: depth + 1], "name"), step) if isinstance(step, int) else step
+            for depth, step in enumerate(path)
+        )
+        names[path] = _unique("-".join(_words(steps)).lower(), set(names.values()), "-")
     return names
 
 
@@ -91,32 +96,41 @@ class _Writer:
             return _Group("{", [(f"{_literal(k)}: ", self.code(v, inner, (*at, k))) for k, v in value.items()], "}")
         if isinstance(value, list):
             return _Group("[", [("", self.code(item, inner, (*at, i))) for i, item in enumerate(value)], "]")
-        return self._file(value, at) if isinstance(value, str) and _suits_a_block(value) else _literal(value)
+        return self._file(value, at) if isinstance(value, str) and _suits_triple_quotes(value) else _literal(value)
 
     def _file(self, text: str, at: Path) -> str:
-        name = _unused("_".join(_words(at)).upper(), set(self.files), "_")
+        name = _unique("_".join(_words(at)).upper(), set(self.files), "_")
         self.files[name] = text.replace("\\", "\\\\")
         return name
 
 
-FIRST = ("version", "chart", "namespace", "releaseName", "clusterPolicyName", "policyKind", "defaults", "platform")
+LEADING_KEYS = (
+    "version",
+    "chart",
+    "namespace",
+    "releaseName",
+    "clusterPolicyName",
+    "policyKind",
+    "defaults",
+    "platform",
+)
 
 
 def _rank(key: str, at: Path) -> int:
-    first = ("name", "enabled", "enable") if at else FIRST
+    first = ("name", "enabled", "enable") if at else LEADING_KEYS
     return first.index(key) if key in first else len(first)
 
 
 def _words(path: Path) -> list[str]:
-    text = " ".join(str(step) for step in path if step not in _PLAIN_STEPS) or "value"
+    text = " ".join(str(step) for step in path if step not in _STEPS_LEFT_OUT_OF_NAMES) or "value"
     return re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z0-9]+", text[:120])
 
 
-def _unused(name: str, taken: set[str], joint: str) -> str:
-    return f"{name}{joint}{len(taken) + 1}" if name in taken else name
+def _unique(name: str, taken: set[str], separator: str) -> str:
+    return f"{name}{separator}{len(taken) + 1}" if name in taken else name
 
 
-def _suits_a_block(text: str) -> bool:
+def _suits_triple_quotes(text: str) -> bool:
     return "\n" in text.strip() and text.replace("\n", "").isprintable() and '"""' not in text and text[-1] != '"'
 
 
@@ -124,8 +138,13 @@ def _literal(value: Any) -> str:
     if not isinstance(value, str):
         return repr(value).replace("e+", "e")
     quote = "'" if value.count('"') > value.count("'") else '"'
-    escaped = (f"\\{c}" if c in (quote, "\\") else c if c.isprintable() else repr(c)[1:-1] for c in value)
-    return quote + "".join(escaped) + quote
+    return quote + "".join(_escaped(character, quote) for character in value) + quote
+
+
+def _escaped(character: str, quote: str) -> str:
+    if character in (quote, "\\"):
+        return f"\\{character}"
+    return character if character.isprintable() else repr(character)[1:-1]
 
 
 def _flat(code: _Group | str) -> str:

@@ -27,8 +27,9 @@ def rule_entries() -> dict[str, RuleEntry]:
 
 def type_name(shape: Shape) -> str:
     if shape.enum:
-        words = dict.fromkeys(str(word).lower() if len(shape.enum) > 16 else str(word) or '""' for word in shape.enum)
-        return " | ".join(words)
+        # A long list has each word in several letter cases.
+        words = [str(word).lower() if len(shape.enum) > 16 else str(word) or '""' for word in shape.enum]
+        return " | ".join(dict.fromkeys(words))
     if shape.kind == "union":
         return " | ".join(map(type_name, shape.inner))
     if shape.inner:

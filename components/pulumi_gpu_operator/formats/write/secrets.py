@@ -42,5 +42,6 @@ def _secret_paths(tree: Tree) -> Iterator[Path]:
                 at for at, text in scalars_in(value, path) if isinstance(text, str) and LOGIN_IN_URL.search(text)
             )
     for index, item in enumerate(tree.get("extraObjects", [])):
-        for key in ("data", "stringData") if item.get("kind") == "Secret" else ():
-            yield from (at for at, _ in scalars_in(item.get(key) or {}, ("extraObjects", index, key)))
+        if item.get("kind") == "Secret":
+            for key in ("data", "stringData"):
+                yield from (at for at, _ in scalars_in(item.get(key) or {}, ("extraObjects", index, key)))

@@ -7,7 +7,7 @@ import shlex
 from pulumi_gpu_operator.core.tree import Path, Tree, copied, pick, remove
 from pulumi_gpu_operator.core.yaml_text import dump_yaml
 
-from .python import FIRST, as_comment, lacks_cluster
+from .python import LEADING_KEYS, as_comment, lacks_cluster
 
 
 def stack_file(tree: Tree, secrets: list[Path]) -> tuple[str, dict[Path, str]]:
@@ -19,7 +19,7 @@ def stack_file(tree: Tree, secrets: list[Path]) -> tuple[str, dict[Path, str]]:
             remove(tree, path)
     commands = {path: f"pulumi config set --secret --path {shlex.quote(_key(path))}" for path in secrets}
     cluster = ["pulumi config set --path gpuOperator.okeAddons.clusterId"] if lacks_cluster(tree) else []
-    settings = dump_yaml({"config": {"gpuOperator": {**pick(tree, FIRST), **tree}}})
+    settings = dump_yaml({"config": {"gpuOperator": {**pick(tree, LEADING_KEYS), **tree}}})
     return as_comment([*commands.values(), *cluster]) + settings, commands
 
 

@@ -46,7 +46,8 @@ def advertised(config: Config) -> set[str]:
     """The names of the resources that some pool advertises. Raises NotKnown unless that is known of every pool."""
     names: set[str] = set()
     for pool in config.fact("pools"):
-        if (found := capacity(config, pool)).unknown:
+        found = capacity(config, pool)
+        if found.unknown:
             raise NotKnown(f"what pool `{pool['name']}` advertises")
         names.update(found.resources)
     return names

@@ -46,7 +46,8 @@ class ImageInEffect:
     """Whether the operator's environment can name it."""
 
     def __getitem__(self, part: str) -> str:
-        if re.search(r"\$\{|\{\{", text := self.read(part) or ""):
+        text = self.read(part) or ""
+        if re.search(r"\$\{|\{\{", text):
             raise NotKnown("an image whose name is a template")
         return text
 

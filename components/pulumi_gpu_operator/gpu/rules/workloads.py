@@ -150,7 +150,10 @@ def several_shares_refused(config: Config) -> Problems:
     """A container asks for one share of a GPU under MPS or `failRequestsGreaterThanOne`."""
     for request, pools, _ in _served(config):
         is_limited = pools and all(_one_share_only(config, pool, request.resource) for pool in pools)
-        if is_limited and (amount := str(known(request.amount))).isdigit() and int(amount) > 1:
+        if not is_limited:
+            continue
+        amount = str(known(request.amount))
+        if amount.isdigit() and int(amount) > 1:
             yield Problem(request.at, "The device plugin refuses a request for more than one share, so the pod fails.")
 
 

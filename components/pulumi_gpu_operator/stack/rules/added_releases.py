@@ -24,7 +24,9 @@ _ROOTS: dict[str, Any] = {"ClusterPolicy": ClusterPolicySpec, "GPUCluster": GpuC
 @rule("error", fix="Remove the setting, or use a release that has it.", source=_RELEASES)
 def field_not_in_chart(config: Config) -> Problems:
     """Every setting is in the CRDs of an added release or a pulled chart, which may have dropped it."""
-    for kind, at, spec in _specs(config) if config.release.crd_changes else ():
+    if not config.release.crd_changes:
+        return
+    for kind, at, spec in _specs(config):
         for path in _missing(spec, spec_schema(config.release, kind), at):
             shape = shape_at(GpuOperatorArgs, path)
             since = shape and shape.find_metadata(Since)
@@ -59,7 +61,8 @@ def _named_at(config: Config) -> str:
 
 def _specs(config: Config) -> Iterator[tuple[str, Path, Tree]]:
     """What goes into the custom resources, with the kind and the place in the model."""
-    if root := _ROOTS.get(kind := config["policyKind"]):
+    kind = config["policyKind"]
+    if root := _ROOTS.get(kind):
         sections = (key for key in fields(root) if key in config.values)
         spec = {key: SECTIONS[key].section_of(known(config.values[key])) for key in sections}
         if root is GpuClusterSpec:

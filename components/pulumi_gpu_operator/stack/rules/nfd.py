@@ -68,7 +68,8 @@ def _nodes_left_out(config: Config) -> Problems:
 
 def _labels_left_out(config: Config) -> Problems:
     for path in _SOURCES:
-        if not isinstance(sources := config[path], list):
+        sources = config[path]
+        if not isinstance(sources, list):
             continue
         for name, what in (("pci", "GPU"), ("system", "OS")):
             if f"-{name}" in sources or not (name in sources or "all" in sources):

@@ -74,7 +74,9 @@ def deprecated_field(config: Config) -> Problems:
 )
 def licence_in_config_map(config: Config) -> Problems:
     """From v25.10 the vGPU licence is in a Secret."""
-    for driver in drivers(config) if config.release.has(behaviours.LICENCE_IN_SECRET) else ():
+    if not config.release.has(behaviours.LICENCE_IN_SECRET):
+        return
+    for driver in drivers(config):
         if driver["licensingConfig.configMapName"]:
             at = driver.at("licensingConfig.configMapName")
             if driver["licensingConfig.secretName"]:

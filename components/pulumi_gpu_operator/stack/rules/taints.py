@@ -82,7 +82,8 @@ def tolerations_disagree(config: Config) -> Problems:
     if config["policyKind"] != "none" and (config.origin != "manifest" or config.gave("daemonsets")):
         outcomes[_OPERANDS] = "get a driver and no other operand"
     for driver in drivers(config):
-        if (at := driver.at("tolerations"))[0] != "daemonsets":
+        at = driver.at("tolerations")
+        if at[0] != "daemonsets":
             yield from _not_repeated(config, at, outcomes)
 
 

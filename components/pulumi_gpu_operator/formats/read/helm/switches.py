@@ -203,7 +203,8 @@ def _name_override(values: Values) -> None:
     if not isinstance(name, str) or name in ("", "gpu-operator"):
         return
     name = name[:63].removesuffix("-")
-    if isinstance(labels := get(values.settings, "operator.labels", {}), dict):
+    labels = get(values.settings, "operator.labels", {})
+    if isinstance(labels, dict):
         _set(values, "operator.labels", {NAME_LABEL: name, **labels})
     if "policyKind" not in values.settings and not get(values.settings, MANAGER_LABEL):
         # As a setting it would reach the NVIDIADriver too, and restart the driver of an install taken over.

@@ -63,7 +63,8 @@ def _local_folder(draft: Draft, source: Source, path: str | None) -> str | None:
     if not path or (path == "." and source.text("repoURL") and draft.context.is_chart(source.text("repoURL"))):
         return None
     files = draft.context.files
-    folders = [folder for root in files.roots(draft.file) if files.names_in(folder := joined(root, path))]
+    candidates = (joined(root, path) for root in files.roots(draft.file))
+    folders = [folder for folder in candidates if files.names_in(folder)]
     return folders[0] if len(folders) == 1 else None
 
 

@@ -92,7 +92,8 @@ def _with_places(tree: Any, candidates: list[Source], parent: Source) -> Any:
         result = Map()
         result.lines, result.files = {}, {}
         for key, value in tree.items():
-            holders = [found for each in candidates if not (found := each.at((key,))).missing]
+            at_key = (candidate.at((key,)) for candidate in candidates)
+            holders = [found for found in at_key if not found.missing]
             place = _writer(value, holders, parent)
             result[key] = _with_places(value, holders, place)
             result.lines[key], result.files[key] = place.line or 1, place.file
