@@ -17,9 +17,9 @@ COMMANDS = {
     "impact": "Say what a change restarts, and whether it evicts GPU workloads",
     "review": "Review a pull request: new findings and impact, for every install in a Git repository",
     "import": "Turn Helm values or manifests into a Pulumi program",
-    "plan": "Show pools, operands and what each node will advertise",
-    "discover": "Read a live cluster's GPU nodes as pools and facts",
-    "status": "Compare a live cluster with what was asked for",
+    "plan": "Show which pods each GPU pool will run, and which resources its nodes will offer",
+    "discover": "Describe a live cluster and its GPU nodes, as a file for the other commands",
+    "status": "Say whether a live cluster's GPUs work, and if not, why",
     "verify": "Run acceptance tests on a live cluster's GPUs",
     "rollout": "Bring a new driver or MIG layout to the nodes, a canary first",
     "explain": "Describe a field or a rule",
@@ -58,9 +58,12 @@ class _Commands(click.Group):
 def gpuop() -> None:
     """Check, render and explain configuration for NVIDIA's GPU Operator.
 
-    FILE is Helm values, or what installs the chart: a file of Flux, Argo CD, Kustomize, Helmfile, Fleet, k3s, Ansible
-    or Terraform, or an umbrella's Chart.yaml. It may also be ClusterPolicy and NVIDIADriver manifests, OKE add-on JSON,
-    a Pulumi stack file, the model under `kind: GpuOperator`, or `module.py:NAME`. `-` is standard input.
+    \b
+    Most commands take one or more FILEs, and detect the form of each. `-` is standard input. A FILE can be:
+      - Helm values, or the Chart.yaml of an umbrella chart
+      - a file that installs the chart with Flux, Argo CD, Kustomize, Helmfile, Fleet, k3s, Ansible or Terraform
+      - ClusterPolicy and NVIDIADriver manifests, or the JSON of OKE's add-ons
+      - this library's settings: a Pulumi stack file, YAML with `kind: GpuOperator`, or `module.py:NAME`
 
     \b
     Examples:
@@ -71,6 +74,6 @@ def gpuop() -> None:
       gpuop explain driver.upgradePolicy
 
     \b
-    Exit status: 0 fine, 1 findings of severity error, 2 unreadable input or a wrong call.
+    Exit status: 0 if there is no error, 1 if an error was found, 2 for unreadable input or wrong options.
     Completion:  eval "$(_GPUOP_COMPLETE=bash_source gpuop)"    (or zsh_source, fish_source)
     """

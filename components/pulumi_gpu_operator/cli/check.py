@@ -23,8 +23,14 @@ from .output import as_json, echo_json, print_findings
 @click.command()
 @click.argument("files", nargs=-1, metavar="FILE...")
 @click.option("--format", "form", type=click.Choice(["text", "json", "sarif"]), default="text", show_default=True)
-@click.option("--pack", "packs", type=click.Choice(get_args(Pack)), multiple=True, help="Apply this pack too. Repeats.")
-@click.option("--each", is_flag=True, help="Check each file alone, instead of laying them over each other.")
+@click.option(
+    "--pack",
+    "packs",
+    type=click.Choice(get_args(Pack)),
+    multiple=True,
+    help="Also apply this pack of rules. Can be repeated.",
+)
+@click.option("--each", is_flag=True, help="Check each file alone. By default the files merge, as Helm values do.")
 @click.option("--show-unchecked", is_flag=True, help="List the rules that could not run, and what each one needs.")
 @fact_options
 def command(

@@ -16,7 +16,7 @@ from .output import echo_json, echo_yaml, finish
 @click.option("--format", "form", type=click.Choice(("yaml", "json")), default="yaml", show_default=True)
 @cluster_options
 def command(form: str, kubeconfig: str | None, context: str | None) -> None:
-    """Print a live cluster's GPU nodes as pools, and its facts, as a file that the other commands take.
+    """Describe a live cluster, with its GPU nodes grouped into pools, as a FILE for the other commands.
 
     \b
     Examples:

@@ -26,9 +26,9 @@ from .output import table
     "--release", "version", default=DEFAULT_RELEASE, show_default=True, help="The release whose defaults to show."
 )
 def command(subject: str | None, version: str) -> None:
-    """Describe a field, a key of the chart, or the id of a finding.
+    """Describe a setting, a key of NVIDIA's chart, or a finding by the id that is shown in its brackets.
 
-    With no name, list the top-level fields; `rules` lists the rules.
+    With no argument, the command lists the top-level settings. `gpuop explain rules` lists the rules.
 
     \b
     Examples:
@@ -62,7 +62,11 @@ def command(subject: str | None, version: str) -> None:
     else:
         guesses = full_paths[:5] or [nearest(subject, [*_paths(), *rule_entries(), *notices])]
         listed = " or ".join(f"`{name}`" for name in guesses if name)
-        fix = f"Did you mean {listed}?" if listed else "`gpuop explain` lists them."
+        fix = (
+            f"Did you mean {listed}?"
+            if listed
+            else "`gpuop explain` lists the fields, and `gpuop explain rules` the rules."
+        )
         raise refusal(Finding("unknown-field", "error", (subject,), "There is no such field or rule.", fix))
 
 

@@ -23,9 +23,9 @@ from .output import ASSUMED_RELEASE, as_json, echo_json, finish, print_findings
 @click.argument("old")
 @click.argument("new")
 @click.option("--format", "form", type=click.Choice(("text", "json")), default="text", show_default=True)
-@click.option("--old-release", "--from-release", metavar="VERSION", help="OLD's release, where it is not NEW's.")
-@click.option("--new-release", "--to-release", metavar="VERSION", help="NEW's release, where it is not OLD's.")
-@click.option("--fail-on", type=click.Choice(("hazard",)), help="Exit with 1 for a hazard that NEW does not allow.")
+@click.option("--old-release", "--from-release", metavar="VERSION", help="The operator's release for OLD alone.")
+@click.option("--new-release", "--to-release", metavar="VERSION", help="The operator's release for NEW alone.")
+@click.option("--fail-on", type=click.Choice(("hazard",)), help="Exit with 1 for a hazard that `guard.allow` lacks.")
 @click.option("--live", is_flag=True, help="Read the cluster, and name the nodes and GPU pods that are affected.")
 @cluster_options
 @fact_options
@@ -43,7 +43,9 @@ def command(
 ) -> None:
     """Say which DaemonSets a change creates, deletes and restarts, and whether it evicts GPU workloads.
 
-    The other options apply to both files. The exit status is 1 for errors in NEW, and for hazards only with --fail-on.
+    OLD and NEW are the files before and after the change, and an option applies to both unless it names one. A hazard
+    is an effect that can harm running workloads. The exit status is 1 if NEW has an error, or, with --fail-on, if the
+    change has a hazard.
 
     \b
     Examples:

@@ -27,7 +27,7 @@ from .output import finish
     "--from-release",
     "earlier",
     metavar="VERSION|FILE",
-    help="Leave out the defaults copied from this release, or from this output of `helm show values`.",
+    help="Drop defaults that were copied from an earlier release. Give its version, or its `helm show values`.",
 )
 @fact_options
 def command(files: tuple[str, ...], form: str, earlier: str | None, facts: Tree) -> None:

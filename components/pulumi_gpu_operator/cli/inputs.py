@@ -30,29 +30,39 @@ _OPTIONS = {
     "--release": _Option(
         ("version",), "VERSION", "The operator's release. The default is the file's own, or the newest."
     ),
-    "--chart": _Option(("chart",), "PATH", "A chart that you pulled, in the place of a release. Needs helm."),
+    "--chart": _Option(("chart",), "PATH", "Take the release from a chart that you pulled. Needs helm."),
     "--namespace": _Option(("namespace",), "NAME", "The operator's namespace."),
     "--platform": _Option(("platform",), "NAME", "The Kubernetes distribution, such as rke2, openshift or oke."),
     "--node-os": _Option(
         ("pools", 0, "os"), "OS", "The GPU nodes' OS, such as ubuntu24.04. Repeat for each group of nodes."
     ),
-    "--kernel": _Option(("pools", 0, "kernel"), "RELEASE", "Their kernel, as `uname -r` prints it. Repeats."),
-    "--gpu": _Option(("pools", 0, "gpu"), "MODEL", "Their GPU, such as L4 or A100-40GB. Repeats."),
-    "--nodes": _Option(("pools", 0, "nodes"), "COUNT", "How many there are: in all, or repeated for each group."),
-    "--taint": _Option(("pools", 0, "taints"), "KEY=VALUE:EFFECT", "A taint on all of them. Repeats."),
-    "--mirror": _Option(("mirror", "registry"), "REGISTRY", "Move every image to this registry."),
-    "--pull-secret": _Option(("mirror", "pullSecrets"), "NAME", "A Secret that every pod pulls with. Repeats."),
+    "--kernel": _Option(
+        ("pools", 0, "kernel"), "RELEASE", "The GPU nodes' kernel, as `uname -r` prints it. Repeat for each group."
+    ),
+    "--gpu": _Option(
+        ("pools", 0, "gpu"), "MODEL", "The nodes' GPU model, such as L4 or A100-40GB. Repeat for each group."
+    ),
+    "--nodes": _Option(
+        ("pools", 0, "nodes"), "COUNT", "The number of GPU nodes. Give the total, or repeat for each group."
+    ),
+    "--taint": _Option(("pools", 0, "taints"), "KEY=VALUE:EFFECT", "A taint that every GPU node has. Can be repeated."),
+    "--mirror": _Option(("mirror", "registry"), "REGISTRY", "Pull every image from this registry."),
+    "--pull-secret": _Option(("mirror", "pullSecrets"), "NAME", "An image pull Secret for every pod. Can be repeated."),
 }
 _FACT_KEYS = ("cluster", "checks", "platform", "pools", "infrastructure")
 _READING_OPTIONS = (
-    click.option("--set", "sets", metavar="NAME=VALUE", multiple=True, help="Set a value, as with Helm. Repeats."),
-    click.option("--set-string", "strings", metavar="NAME=VALUE", multiple=True, help="The same, always as text."),
+    click.option(
+        "--set", "sets", metavar="NAME=VALUE", multiple=True, help="Set a value, as with Helm. Can be repeated."
+    ),
+    click.option(
+        "--set-string", "strings", metavar="NAME=VALUE", multiple=True, help="Like --set, but the value is always text."
+    ),
     click.option("--install", metavar="NAME", help="The install to read, where a file has several."),
     click.option(
         "--facts",
         "facts_file",
         metavar="FILE",
-        help=f"What Helm values and manifests cannot hold, waivers included, under the keys {', '.join(_FACT_KEYS)}.",
+        help=f"A YAML file of facts about the cluster, and waivers. Its keys are {', '.join(_FACT_KEYS)}.",
     ),
 )
 HOW_TO_READ = "howToRead"
@@ -167,7 +177,7 @@ class Loaded:
         if finding.at and finding.at[0] in self.declared.tree and finding.at[0] not in self.facts:
             return self.declared.at(finding.at).place(replace(finding, input_path=None))
         if self.config.origin != "model" and finding.fix.startswith("Declare `cluster."):
-            return replace(finding, fix="Declare it in a file given to --facts.")
+            return replace(finding, fix="Declare this fact under `cluster` in a file, and pass that file to --facts.")
         return finding
 
     @contextmanager
@@ -180,8 +190,8 @@ class Loaded:
 
     def refuse_secrets(self) -> None:
         """For a command that would have to print a value that a stack file has encrypted."""
-        message = "Is encrypted, and the result would have to hold it."
-        fix = "Use `pulumi preview`, which can decrypt it, or lay a file with a stand-in over this one."
+        message = "This value is encrypted, and the output would have to contain it."
+        fix = "Use `pulumi preview`, which can decrypt it, or add a second FILE that sets a placeholder here."
         paths = sorted(self.reading.secrets, key=str)
         if paths:
             raise refusal(*(self.locate(Finding("unknown-value", "error", at, message, fix)) for at in paths))

@@ -13,8 +13,10 @@ from .inputs import HOW_TO_READ
 
 def cluster_options(command: Callable[..., Any]) -> Callable[..., Any]:
     path = click.Path(exists=True, dir_okay=False)
-    kubeconfig = click.option("--kubeconfig", type=path, help="In place of KUBECONFIG or ~/.kube/config.")
-    context = click.option("--context", help="A context of the kubeconfig, in place of its current one.")
+    kubeconfig = click.option(
+        "--kubeconfig", type=path, help="The kubeconfig file. The default is KUBECONFIG or ~/.kube/config."
+    )
+    context = click.option("--context", help="The kubeconfig context to use. The default is the current one.")
     return kubeconfig(context(command))
 
 

@@ -55,11 +55,11 @@ def pack_files(folder: Path, virtualenv: Path | None = None) -> dict[Path, str]:
 @click.option(
     "--virtualenv",
     type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
-    help="The environment that has this library. Without it, the pack runs on the python3 on PATH.",
+    help="The virtual environment in which this library is installed. The default is the python3 on PATH.",
 )
-@click.option("--force", is_flag=True, help="Replace files that differ.")
+@click.option("--force", is_flag=True, help="Overwrite existing files that have other content.")
 def command(names: tuple[str, ...], into: Path, virtualenv: Path | None, force: bool) -> None:
-    """Write the folder of each policy pack named, or of all three, and print its path.
+    """Write a folder for each named policy pack, and print its path. With no name, write all three packs.
 
     \b
     Example:

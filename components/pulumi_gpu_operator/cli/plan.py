@@ -28,7 +28,9 @@ _SLICE_WIDTH = 9
 @click.option("--format", "form", type=click.Choice(["text", "json"]), default="text", show_default=True)
 @fact_options
 def command(files: tuple[str, ...], form: str, facts: Tree) -> None:
-    """Show the pools, the operands on them, and the resources that each node will advertise.
+    """Show the GPU pools, the operands on each, and the resources that each node will advertise.
+
+    An operand is a DaemonSet or Deployment that the operator runs, such as the driver or the device plugin.
 
     \b
     Examples:

@@ -21,10 +21,12 @@ from .output import echo_json, echo_yaml, finish
     default="objects",
     show_default=True,
 )
-@click.option("--crds/--no-crds", default=True, help="Whether the objects include the CRDs, as they do by default.")
+@click.option("--crds/--no-crds", default=True, help="Print the CRDs with the objects. This is the default.")
 @fact_options
 def command(files: tuple[str, ...], form: str, crds: bool, facts: Tree) -> None:
-    """Print what the configuration becomes. Secrets in the input are printed too.
+    """Print the configuration as Kubernetes objects, Helm values or the arguments of OKE's add-ons.
+
+    Secrets in the input are printed too.
 
     \b
     Examples:

@@ -23,10 +23,10 @@ from .output import as_json, echo_json, print_findings, table
 @cluster_options
 @fact_options
 def command(files: tuple[str, ...], form: str, kubeconfig: str | None, context: str | None, facts: Tree) -> None:
-    """Say whether a live cluster's GPUs work, and why not. Exits with 1 when they do not.
+    """Say whether a live cluster's GPUs work, and if not, why. The exit status is 1 when they do not work.
 
-    With no FILE the cluster is judged by its own ClusterPolicy. With one, it also reports where the live policy
-    differs, and nodes that advertise less than `gpuop plan` says.
+    With no FILE, the cluster is compared with its own ClusterPolicy. With a FILE, the command also reports where the
+    live policy differs from that file, and nodes that advertise less than `gpuop plan` predicts.
 
     \b
     Examples:

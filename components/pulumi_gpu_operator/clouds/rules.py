@@ -53,7 +53,11 @@ def cloud_pool_complete(config: Config) -> Problems:
         if "nodes" not in pool and "autoscaling" not in pool["cloud"]:
             yield Problem((*at, "nodes"), "The cloud needs a number of nodes.", "Set `nodes` or `cloud.autoscaling`.")
         for key in sorted({"nodeNames", "nodeSelector"} & pool.keys()):
-            yield Problem((*at, key), "This finds existing nodes, and the cloud creates this pool's.", "Remove it.")
+            yield Problem(
+                (*at, key),
+                "This setting selects existing nodes, but the cloud creates this pool's nodes.",
+                "Remove it.",
+            )
 
 
 @rule("error", fix="Keep minNodes <= nodes <= maxNodes.", source=_AUTOSCALER)
@@ -63,7 +67,7 @@ def cloud_pool_size(config: Config) -> Problems:
         bounds = pool["cloud"].get("autoscaling")
         if bounds and not bounds.get("minNodes", 0) <= starting_size(pool) <= bounds["maxNodes"]:
             yield Problem(
-                (*at, "cloud", "autoscaling"), f"The pool would start at {starting_size(pool)}, outside these."
+                (*at, "cloud", "autoscaling"), f"The pool would start at {starting_size(pool)}, outside these bounds."
             )
 
 
@@ -82,14 +86,16 @@ def cloud_pool_capacity(config: Config) -> Problems:
 
 @rule("error", fix="Use a key outside kubernetes.io and k8s.io.", source=f"{_EKS}/launch-templates.html")
 def cloud_pool_labels(config: Config) -> Problems:
-    """A cloud pool has no label that Kubernetes or the cloud keeps to itself, such as node-role.kubernetes.io/gpu."""
+    """A cloud pool has no label that Kubernetes or the cloud reserves, such as node-role.kubernetes.io/gpu."""
     for at, pool in cloud_pools(config):
         for key in pool.get("labels", {}):
             domain = f".{key.rpartition('/')[0]}"
             if domain.endswith((".kubernetes.io", ".k8s.io")) and not domain.endswith(_KUBELET_DOMAINS):
-                yield Problem((*at, "labels", key), "Kubernetes keeps this domain to itself, so the node cannot join.")
+                yield Problem(
+                    (*at, "labels", key), "Kubernetes reserves labels in this domain, so the node cannot join."
+                )
             elif re.fullmatch(LIMITS[host_cloud(config, pool)].reserved_labels, key):
-                yield Problem((*at, "labels", key), "The cloud keeps this label to itself.", "Use another key.")
+                yield Problem((*at, "labels", key), "The cloud reserves this label.", "Use another key.")
 
 
 @rule("error", fix="Keep one.", source="https://kubernetes.io/docs/concepts/scheduling-eviction/taint-and-toleration/")
@@ -132,7 +138,7 @@ def shape_needs_grid_driver(config: Config) -> Problems:
 
 @rule("error", fix="Make the pool's `os`, its image and the platform agree.", source=f"{_EKS}/launch-templates.html")
 def cloud_pool_image(config: Config) -> Problems:
-    """A cloud pool has an image, of its `os`, that can join the cluster."""
+    """A cloud pool's node image matches its `os`, and can join the cluster."""
     for at, pool in cloud_pools(config):
         if (cloud := cloud_of(pool)) is None:
             continue

@@ -18,7 +18,11 @@ def nfd_config_is_a_map(config: Config) -> Problems:
             yield Problem(("nfd", daemon, "config"), message)
 
 
-@rule("error", fix="Set `nfd.enabled` to false, here or where the other is installed.", source=_GETTING_STARTED)
+@rule(
+    "error",
+    fix="Set `nfd.enabled` to false, here or in the install that brings the other NFD.",
+    source=_GETTING_STARTED,
+)
 def duplicate_nfd(config: Config) -> Problems:
     """Node Feature Discovery is not installed where one runs already."""
     if installs(config, "nfd") and config.fact("cluster.installed.nfd"):

@@ -29,7 +29,7 @@ def aks_pool(config: Config) -> Problems:
             size = ("cloud", "autoscaling", "maxNodes") if "autoscaling" in pool["cloud"] else ("nodes",)
             yield Problem((*at, *size), f"An AKS pool has at most {_MOST_NODES} nodes.", "Split it into several pools.")
         if fabric_of(pool) and len(pool["cloud"]["aks"].get("zones", [])) > 1:
-            yield Problem((*at, "cloud", "aks", "zones"), "InfiniBand does not cross zones.", "Name only one.")
+            yield Problem((*at, "cloud", "aks", "zones"), "InfiniBand does not cross zones.", "Name only one zone.")
 
 
 @rule(

@@ -30,7 +30,9 @@ def eks_pool(config: Config) -> Problems:
             yield Problem((*at, "taints"), f"EKS takes at most {_MOST_TAINTS} taints.", "Remove some.")
 
 
-@rule("error", fix="Write it in the form that the image takes.", source=f"{_GUIDE}/launch-templates.html")
+@rule(
+    "error", fix="Write the user data in the form that the node image takes.", source=f"{_GUIDE}/launch-templates.html"
+)
 def eks_user_data(config: Config) -> Problems:
     """User data that EKS merges with its own is MIME multi-part on Amazon Linux, and TOML on Bottlerocket."""
     for at, pool in cloud_pools(config, "eks"):
@@ -40,9 +42,11 @@ def eks_user_data(config: Config) -> Problems:
         text = known(own["userData"])
         if node_image(config, pool) == "bottlerocket":
             if not _is_toml(text):
-                yield Problem(here, "Bottlerocket takes its settings as TOML, and this is not.")
+                yield Problem(here, "Bottlerocket takes its settings as TOML, and this text is not TOML.")
         elif not re.search(r"^content-type:\s*multipart/", text, re.IGNORECASE | re.MULTILINE):
-            yield Problem(here, "EKS adds its own part to this, so it must be a MIME multi-part archive.")
+            yield Problem(
+                here, "EKS adds its own part to the user data, which must therefore be a MIME multi-part archive."
+            )
 
 
 def _is_toml(text: str) -> bool:
@@ -74,13 +78,15 @@ def efa_pool(config: Config) -> Problems:
             continue
         if node_image(config, pool) == "ubuntu":
             message = "Canonical's image lacks what AWS's EFA installer adds."
-            yield Problem((*at, "fabric"), message, "Use an image that has it, and waive this.")
+            yield Problem(
+                (*at, "fabric"), message, "Use an image on which the EFA installer has run, and waive this rule."
+            )
         if cloud_of(pool) == "eks" and len(pool["cloud"]["eks"]["subnetIds"]) > 1:
             message = "EFA does not cross zones, and neither does a placement group."
             yield Problem((*at, "cloud", "eks", "subnetIds"), message, "Name one subnet.", "error")
         if uses_karpenter(pool):
             own, here = pool["cloud"]["karpenter"], (*at, "cloud", "karpenter")
-            fix = "Take it from the component EfaNetwork, or name one of your own."
+            fix = "Take one from the component EfaNetwork, or name one of your own."
             if "placementGroup" not in own and "reservation" not in pool["cloud"]:
                 message = "Without a placement group, Karpenter may put the nodes in zones that EFA does not connect."
                 yield Problem((*here, "placementGroup"), message, fix)

@@ -30,10 +30,12 @@ def gke_pool(config: Config) -> Problems:
         if len(pool["name"]) > 40 or not pool["name"][0].isalpha():
             yield Problem((*at, "name"), "GKE takes at most 40 characters, with a letter first.", "Rename the pool.")
         if "gpusPerNode" not in pool:
-            yield Problem((*at, "gpusPerNode"), "GKE attaches GPUs by number.")
+            yield Problem((*at, "gpusPerNode"), "GKE needs the number of GPUs to attach to each node.")
         zones = len(own["zones"])
         if "nodes" in pool and starting_size(pool) % zones:
-            yield Problem((*at, "nodes"), "GKE puts as many nodes in each zone.", f"Use a multiple of {zones}.")
+            yield Problem(
+                (*at, "nodes"), "GKE puts the same number of nodes in each zone.", f"Use a multiple of {zones}."
+            )
         if (largest_size(pool) or 0) > _MOST_NODES_IN_A_ZONE * zones:
             yield Problem(
                 (*here, "zones"), f"A pool has at most {_MOST_NODES_IN_A_ZONE} nodes in a zone.", "Add a zone."
@@ -53,7 +55,7 @@ def gke_pool_fabric(config: Config) -> Problems:
             continue
         own, here = pool["cloud"]["gke"], (*at, "cloud", "gke")
         if len(own["zones"]) > 1:
-            yield Problem((*here, "zones"), "An RDMA network is in one zone.", "Name only one.")
+            yield Problem((*here, "zones"), "An RDMA network is in one zone.", "Name only one zone.")
         if is_arm(pool) and "placementPolicy" not in own:
             yield Problem((*here, "placementPolicy"), "A4X machines need a workload policy of the topology 1x72.")
         version = config["cluster.kubernetesVersion"]

@@ -36,7 +36,7 @@ def karpenter_pool(config: Config) -> Problems:
             if config.gave((*at, "nodes")) and pool["nodes"]:
                 yield Problem((*at, "nodes"), message, "Remove it.", "warning")
         for key in filter(_RESERVED_LABEL.fullmatch, pool["labels"]):
-            yield Problem((*at, "labels", key), "Karpenter keeps this domain to itself.", "Use another key.")
+            yield Problem((*at, "labels", key), "Karpenter reserves labels in this domain.", "Use another key.")
         for item in config["extraObjects"] or []:
             if is_node_pool(known(item)) and get(item, "metadata.name") == pool["name"]:
                 yield Problem((*at, "name"), "`extraObjects` has a NodePool of this name too.", "Keep one of the two.")
@@ -48,7 +48,7 @@ def _on_eks(at: Path, pool: ResolvedPool) -> Problems:
     if "role" not in own:
         yield Problem((*here, "role"), "Karpenter needs the nodes' IAM role.")
     elif isinstance(own["role"], str) and own["role"].startswith("arn:"):
-        yield Problem((*here, "role"), "Karpenter takes the role's name, and not its ARN.", "Give the name.")
+        yield Problem((*here, "role"), "Karpenter takes the role's name, and not its ARN.", "Give the role's name.")
     if "ami" not in own:
         yield Problem((*here, "ami"), "Karpenter needs an image.", "Pin one, such as al2023@v20260810.")
     if "clusterName" not in own and not ("subnetIds" in own and "securityGroupIds" in own):

@@ -150,7 +150,9 @@ def _apply_options(reading: Reading, options: Tree) -> None:
     if own and facts:
         if len(facts) not in (1, len(own)):
             message = f"The options describe {len(facts)} groups of nodes, and the input has {len(own)} pools."
-            raise refusal(Finding("invalid-value", "error", ("pools",), message, "Give each once, or once a pool."))
+            raise refusal(
+                Finding("invalid-value", "error", ("pools",), message, "Give each option once, or once for each pool.")
+            )
         pairs = zip(own, facts * len(own), strict=False)
         reading.tree["pools"] = [merge(fact, {"gpu": None} if "shape" in pool else {}, pool) for pool, fact in pairs]
     if "version" in options and "chart" not in options:

@@ -226,7 +226,7 @@ class _Builder:
                 self.merge(result, value if isinstance(value, list) else [value], line)
             elif key in own:
                 message = f"The key `{key[:80]}` is already on line {result.lines[key]}, and only one can count."
-                raise self.unreadable(line, message, "Join the two.")
+                raise self.unreadable(line, message, "Merge the two entries into one.")
             else:
                 own.add(key)
                 result[key], result.lines[key] = value, line

@@ -14,7 +14,7 @@ _EXPORTER = "https://github.com/NVIDIA/dcgm-exporter#changing-metrics"
 _FIRST_RENAMING_EXPORTER = (4, 9)
 
 
-@rule("error", fix="Export them, or list the alert in `alerts.without`.", source=_EXPORTER)
+@rule("error", fix="Have the exporter serve those metrics, or list the alert in `alerts.without`.", source=_EXPORTER)
 def alert_metric_not_exported(config: Config) -> Problems:
     """The DCGM exporter serves every metric that an alert reads."""
     if config["alerts"] is None:
@@ -25,11 +25,13 @@ def alert_metric_not_exported(config: Config) -> Problems:
     if not needs:
         return
     if not config.deploys("dcgmExporter"):
-        yield Problem("alerts", "The DCGM exporter is off, so no alert on a GPU can fire.", "Switch it on.")
+        yield Problem(
+            "alerts", "The DCGM exporter is off, so no alert on a GPU can fire.", "Set `dcgmExporter.enabled` to true."
+        )
     elif (exported := _exported_fields(config)) is None:
         fields = ", ".join(sorted({field for fields in needs.values() for field in fields}))
         message = f"The exporter's list is kept elsewhere, so it cannot be checked. The alerts read {fields}."
-        yield Problem("alerts", message, "Make sure that it has them, and waive this rule.", "warning")
+        yield Problem("alerts", message, "Make sure that your list has those metrics, and waive this rule.", "warning")
     else:
         for name, fields in needs.items():
             if lacking := [field for field in fields if field not in exported]:
@@ -49,11 +51,18 @@ def _exported_fields(config: Config) -> set[str] | None:
     return {row.field for row in default_rows(config.release)}
 
 
-@rule("error", fix="Put them in that ConfigMap, or give its file in `dcgmExporter.config.data`.", source=_EXPORTER)
+@rule(
+    "error",
+    fix="Put the extra metrics in that ConfigMap, or give its file in `dcgmExporter.config.data`.",
+    source=_EXPORTER,
+)
 def extra_metrics_unused(config: Config) -> Problems:
-    """`dcgmExporter.extraMetrics` has a list to be added to."""
+    """`dcgmExporter.extraMetrics` is used only where this library writes the list of metrics."""
     if config["dcgmExporter.extraMetrics"] and config["dcgmExporter.config.name"] and has_outside_list(config):
-        yield Problem("dcgmExporter.extraMetrics", "These cannot be added to a ConfigMap that is only named here.")
+        yield Problem(
+            "dcgmExporter.extraMetrics",
+            "The metrics come from a ConfigMap that is made elsewhere, so no extra ones can be added to it.",
+        )
 
 
 @rule("error", fix="Install the Prometheus Operator first.", source="https://prometheus-operator.dev/docs/")
@@ -75,7 +84,7 @@ def alerts_need_prometheus(config: Config) -> Problems:
     source="https://github.com/kubernetes/kube-state-metrics/blob/main/docs/metrics/cluster/node-metrics.md",
 )
 def alert_needs_node_labels(config: Config) -> Problems:
-    """The alert on too few GPUs can tell the nodes of pools that differ in their number of GPUs."""
+    """Where pools differ in GPUs per node, the alert on too few GPUs can tell which pool a node is in."""
     if config["alerts"] is None or "GpuCountTooLow" in (config["alerts.without"] or []):
         return
     from pulumi_gpu_operator.gpu.alerts.selection import pools_found_by_labels

@@ -63,10 +63,10 @@ def dra_needs_newer_driver(config: Config) -> Problems:
         return
     for driver in drivers(config):
         if older(driver.version, (580,)):
-            yield Problem(driver.at("version"), "This is too old for NVIDIA's DRA driver.")
+            yield Problem(driver.at("version"), "This GPU driver is too old for NVIDIA's DRA driver.")
 
 
-@rule("error", fix="Give each its own port.", source=_TYPES)
+@rule("error", fix="Give each plugin its own port.", source=_TYPES)
 def dra_port_clash(config: Config) -> Problems:
     """The two kubelet plugins, which share a pod, serve their health on different ports."""
     if _is_dra(config) and config["draDriver.computeDomains.enabled"] is not False:
@@ -86,7 +86,7 @@ def dra_gate_conflict(config: Config) -> Problems:
             if other in gates:
                 yield Problem(_gate(gate), f"{gate} cannot be used together with {other}.")
     if "DeviceMetadata" in gates and "PassthroughSupport" not in gates:
-        yield Problem(_gate("DeviceMetadata"), "It needs PassthroughSupport.", "Switch that gate on too.")
+        yield Problem(_gate("DeviceMetadata"), "This gate needs PassthroughSupport.", "Switch that gate on too.")
     if "ConsumableShares" in gates:
         shares = known(config.env("draDriver.gpus.kubeletPlugin").get("CONSUMABLE_SHARES", ""))
         if not re.fullmatch(r"memory|unlimited|0*[1-9]\d*", shares):
@@ -102,7 +102,7 @@ def dra_alpha_gate(config: Config) -> Problems:
 
 @rule("warning", fix="Remove it, or change the kind of policy.", source=_GUIDE)
 def setting_of_other_policy(config: Config) -> Problems:
-    """The settings are those of the policy in use: a GPUCluster has no toolkit, device plugin or MIG manager."""
+    """Every setting belongs to the kind of policy in use. A GPUCluster has no toolkit, device plugin or MIG manager."""
     if has_policy(config) and config.release.has(behaviours.GPU_CLUSTER):
         for path in ("draDriver.featureGates", "draDriver.gpus"):
             if changed(config, path):

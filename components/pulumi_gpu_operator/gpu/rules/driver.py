@@ -57,7 +57,7 @@ def precompiled_needs_branch(config: Config) -> Problems:
 
 @rule("error", fix="Give a full version, such as 580.126.20, or set `usePrecompiled`.", source=_PRECOMPILED)
 def branch_needs_precompiled(config: Config) -> Problems:
-    """A driver that is compiled on the node has a full version. Other registries may tag as they like."""
+    """A driver from NVIDIA's registry that is compiled on the node has a full version, and not only a branch."""
     for driver in drivers(config):
         if driver["usePrecompiled"] or not re.fullmatch(r"\d{3}", driver["version"] or ""):
             continue
@@ -105,12 +105,14 @@ def is_licensed(driver: DriverInEffect) -> bool:
 
 @rule("error", fix="Use the open kernel modules.", source=docs("platform-support"))
 def gds_needs_open_modules(config: Config) -> Problems:
-    """GPUDirect Storage runs with the open kernel modules, which an NVIDIADriver must name outright."""
+    """GPUDirect Storage runs with the open kernel modules. An NVIDIADriver must say `open`, and not `auto`."""
     for driver in drivers(config):
         if not driver["gds.enabled"] or older(numbers(driver["gds.version"] or ""), FIRST_OPEN_ONLY_GDS):
             continue
         if modules(driver) == "proprietary":
-            yield wrong_modules(driver, "open", "GPUDirect Storage needs the open modules, and this loads the others.")
+            yield wrong_modules(
+                driver, "open", "GPUDirect Storage needs the open modules, and this driver loads the proprietary ones."
+            )
         elif modules(driver) == "auto" and driver.is_object:
             yield wrong_modules(
                 driver, "open", "With GPUDirect Storage, the operator refuses an NVIDIADriver's `auto`."
@@ -139,7 +141,9 @@ def driver_probe_panics(config: Config) -> Problems:
             continue
         for key in ("livenessProbe", "readinessProbe"):
             if any((driver[key] or {}).values()):
-                message = "The controller panics on this, and stops updating operands while its status stays ready."
+                message = (
+                    "This probe makes the operator panic. It then stops updating operands, but still reports ready."
+                )
                 yield Problem(driver.at(key), message)
 
 
@@ -153,7 +157,7 @@ def startup_success_threshold(config: Config) -> Problems:
 
 @rule("warning", fix="Set `periodSeconds` to 10 and `failureThreshold` to 120.", source=upstream())
 def startup_probe_too_short(config: Config) -> Problems:
-    """The startup probe gives a driver five minutes or more to compile. The default gives 21."""
+    """The startup probe gives a driver five minutes or more to compile. The default is 21 minutes."""
     for driver in drivers(config):
         if driver["startupProbe"] is None or driver["usePrecompiled"]:
             continue
@@ -164,7 +168,7 @@ def startup_probe_too_short(config: Config) -> Problems:
             yield Problem(driver.at("startupProbe"), f"The driver is restarted if it compiles for over {allowed} s.")
 
 
-@rule("warning", fix="Set it in both upper and lower case.", source=docs("install-gpu-operator-proxy"))
+@rule("warning", fix="Set the variable in both upper and lower case.", source=docs("install-gpu-operator-proxy"))
 def driver_proxy_incomplete(config: Config) -> Problems:
     """The proxy variables are on the driver, in both letter cases, since package managers differ in which they read."""
     for driver in drivers(config):

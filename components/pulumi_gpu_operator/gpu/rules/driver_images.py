@@ -25,7 +25,7 @@ def _has_image(config: Config, os: str) -> bool:
 
 @rule("error", fix=_ON_THE_NODES, source=_SUPPORT)
 def no_driver_image_for_os(config: Config) -> Problems:
-    """The nodes run an OS for which NVIDIA publishes a driver image, unless the image is someone else's."""
+    """Where the driver image is NVIDIA's, the nodes run an OS for which NVIDIA publishes one."""
     for driver in drivers(config):
         if driver.hosts_vgpus or not (driver.is_stock or driver["image"] == "driver"):
             continue
@@ -48,7 +48,7 @@ def _may_be_from(driver: DriverInEffect, publisher: Publisher) -> bool:
 
 def _way_to_an_image(driver: DriverInEffect, publisher: Publisher | None) -> str:
     if publisher is None:
-        return _ON_THE_NODES if driver.is_stock else "See that it has the tag that `gpuop images` lists."
+        return _ON_THE_NODES if driver.is_stock else "Check that the registry has the tag that `gpuop images` lists."
     kind = "precompiled images" if publisher.only_precompiled else "images"
     when = "" if driver.config.release.since(publisher.since) else f", from v{publisher.since} on"
     return f"Use {publisher.name}'s own {kind}{when} ({publisher.source}), or a driver that is on the nodes."
@@ -94,6 +94,6 @@ def driver_older_than_kernel(config: Config) -> Problems:
                 is_certain = limit.is_confirmed and driver.is_stock and driver.version == reported
                 message = f"Driver {limit.driver} fails to compile from kernel {limit.kernel} on ({limit.source})."
                 if driver.version != reported:
-                    message += " This one is older still."
+                    message += " Your driver is even older."
                 fix = f"Use {limit.use_instead} or later."
                 yield Problem(driver.at("version"), message, fix, "error" if is_certain else None)

@@ -15,7 +15,11 @@ from .subjects import systems_of
 _SUPPORT = docs("platform-support")
 
 
-@rule("error", fix="Switch it off for those nodes.", source="https://github.com/NVIDIA/gpu-operator/issues/2911")
+@rule(
+    "error",
+    fix="Switch GDS and GDRCopy off for those nodes.",
+    source="https://github.com/NVIDIA/gpu-operator/issues/2911",
+)
 def sidecar_unsupported_os(config: Config) -> Problems:
     """GDS and GDRCopy run on Ubuntu or OpenShift."""
     if config["platform"] == "openshift":
@@ -26,7 +30,7 @@ def sidecar_unsupported_os(config: Config) -> Problems:
                 continue
             for os in systems_of(driver):
                 if facts.os_id(os) not in facts.SIDECAR_SYSTEMS:
-                    message = f"It cannot be built on {os}. The driver pod never gets ready, and the node has no GPUs."
+                    message = f"This module cannot be built on {os}, so the driver never gets ready and no GPU works."
                     yield Problem(driver.at(f"{key}.enabled"), message)
 
 
@@ -40,12 +44,14 @@ def repositories_on_unknown_os(config: Config) -> Problems:
             for os in systems_of(driver):
                 first_release = facts.REPOSITORY_SYSTEMS.get(facts.os_id(os))
                 if first_release is None or not config.release.since(first_release):
-                    yield Problem(driver.at(path), f"The operator does not know where this goes on {os}, and stops.")
+                    yield Problem(
+                        driver.at(path), f"The operator does not know where to mount these files on {os}, and stops."
+                    )
 
 
 @rule(
     "warning",
-    fix="Hold the nodes' kernel, and see that the tag exists before each kernel update (`gpuop images`).",
+    fix="Pin the nodes' kernel, and check that the tag exists before each kernel update (`gpuop images`).",
     source=docs("precompiled-drivers"),
 )
 def precompiled_follows_kernel(config: Config) -> Problems:

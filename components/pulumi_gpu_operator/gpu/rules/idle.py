@@ -63,7 +63,9 @@ def _unread_by_operator(config: Config) -> Problems:
     if config.origin == "manifest":
         for key in ("labels", "annotations"):
             if config.gave(("operator", key)) and config["operator", key]:
-                yield Problem(("operator", key), "These reach no pod.", f"Use `daemonsets.{key}`.")
+                yield Problem(
+                    ("operator", key), "The operator passes these values to no pod.", f"Use `daemonsets.{key}`."
+                )
     monitor = "operator.metrics.serviceMonitor.enabled"
     if config[monitor] is False and config.release.has(behaviours.OPERATOR_MONITOR_ALWAYS_CREATED):
         yield Problem(monitor, "The operator creates its ServiceMonitor anyway.")
@@ -84,26 +86,30 @@ def _unread_in_nvidia_driver(config: Config, driver: DriverInEffect) -> Problems
             fix = "Use `nodeSelector`." if key == "nodeAffinity" else ""
             yield Problem(driver.at(key), "The operator leaves this out of an NVIDIADriver's pods.", fix)
     if driver["gds.enabled"] and driver["gds.imagePullPolicy"] not in (None, "IfNotPresent"):
-        yield Problem(driver.at("gds.imagePullPolicy"), "Under an NVIDIADriver it is always IfNotPresent.")
+        yield Problem(
+            driver.at("gds.imagePullPolicy"), "Under an NVIDIADriver this pull policy is always IfNotPresent."
+        )
 
 
-@rule("warning", fix="Switch that on, or remove the setting.", source=_STATES)
+@rule("warning", fix="Turn on the switch that the setting depends on, or remove the setting.", source=_STATES)
 def setting_needs_switch(config: Config) -> Problems:
     """A setting comes with the switch that makes the operator read it."""
     for path, switch in _SWITCHES.items():
         if changed(config, path) and not config[switch]:
             fix = f"Set {code(switch)} to true, or remove this."
-            yield Problem(path, f"It has no effect while {code(switch)} is off.", fix)
+            yield Problem(path, f"This setting has no effect while {code(switch)} is off.", fix)
     for driver in drivers(config):
         if driver.hosts_vgpus and has_policy(config) and not config["sandboxWorkloads.enabled"]:
             fix = "Set `sandboxWorkloads.enabled` to true."
             yield Problem(driver.at("driverType"), "No node gets a vGPU manager while sandbox workloads are off.", fix)
         if driver["rdma.useHostMofed"] and not driver["rdma.enabled"]:
-            fix = "Switch that on for nvidia-peermem. DMA-BUF needs neither."
-            yield Problem(driver.at("rdma.useHostMofed"), "It has no effect while `rdma.enabled` is off.", fix)
+            fix = "Set `rdma.enabled` if you use nvidia-peermem. DMA-BUF needs neither setting."
+            yield Problem(
+                driver.at("rdma.useHostMofed"), "This setting has no effect while `rdma.enabled` is off.", fix
+            )
     if config["daemonsets.updateStrategy"] == "OnDelete" and changed(config, "daemonsets.rollingUpdate"):
         fix = "Remove it, or use RollingUpdate."
-        yield Problem("daemonsets.rollingUpdate", "It has no effect under the strategy OnDelete.", fix)
+        yield Problem("daemonsets.rollingUpdate", "This setting has no effect under the strategy OnDelete.", fix)
     if has_policy(config) and not config["driver.enabled"] and not config["driver.useNvidiaDriverCRD"]:
         message = "The operator installs no driver here, so it neither builds nor licenses anything for it."
         fix = "Set that up on the nodes, or let the operator install the driver."
@@ -130,7 +136,7 @@ def disabled_operand_has_settings(config: Config) -> Problems:
         if not settings or (key in ("driver", "vgpuManager") and config["driver.useNvidiaDriverCRD"]):
             continue
         if config[key, "enabled"] is False:
-            yield Problem((key, settings[0]), f"It has no effect while `{key}.enabled` is off.")
+            yield Problem((key, settings[0]), f"This setting has no effect while `{key}.enabled` is off.")
         elif issubclass(operand, SandboxOperand) and has_policy(config) and not config.deploys(key):
             mode = (
                 f", in the mode {operand.mode}" if operand.mode and config.release.has(behaviours.SANDBOX_MODES) else ""
@@ -138,9 +144,11 @@ def disabled_operand_has_settings(config: Config) -> Problems:
             yield Problem((key, settings[0]), f"This operand is deployed only with `sandboxWorkloads` on{mode}.")
 
 
-@rule("warning", fix="Link /var/lib/kubelet to it on the nodes.", source=upstream())
+@rule("warning", fix="On the nodes, make /var/lib/kubelet a link to this directory.", source=upstream())
 def kubelet_root_not_followed(config: Config) -> Problems:
     """Under a ClusterPolicy, the kubelet's directory is the usual one."""
     path = "hostPaths.kubeletRootDir"
     if has_policy(config) and (config[path] or "/var/lib/kubelet").rstrip("/") != "/var/lib/kubelet":
-        yield Problem(path, "Only the DCGM exporter follows this; the device plugins still use /var/lib/kubelet.")
+        yield Problem(
+            path, "Only the DCGM exporter uses this directory; the device plugins still use /var/lib/kubelet."
+        )

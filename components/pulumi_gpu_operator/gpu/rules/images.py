@@ -121,7 +121,9 @@ def malformed_image(config: Config) -> Problems:
                 None if is_public(f"{image['repository']}/x") or not config.gave(image.at("image")) else "warning",
             )
         if re.fullmatch("[0-9a-f]{64}", image["version"]):
-            yield Problem(image.at("version"), "A bare hash is read as a tag.", "Put sha256: before it.", "warning")
+            yield Problem(
+                image.at("version"), "A bare hash is read as a tag.", "Put sha256: before the hash.", "warning"
+            )
 
 
 @rule("error", fix="Remove the suffix.", source=upstream())
@@ -145,9 +147,13 @@ def digest_fits_one_os(config: Config) -> Problems:
                 yield Problem(at, "A digest gets no OS suffix, so every node runs this one image whatever its OS.")
 
 
-@rule("error", fix="Remove the three parts of the image, to take the release's.", source=docs("release-notes"))
+@rule(
+    "error",
+    fix="Remove `repository`, `image` and `version`, to use the release's default image.",
+    source=docs("release-notes"),
+)
 def image_retired(config: Config) -> Problems:
-    """The validator, GFD and the VFIO manager, which have moved between images, name the one that holds them."""
+    """The validator, GFD and the VFIO manager each name the image that contains them in this release."""
     for key in deployed(config, "validator", "nodeStatusExporter", "gfd", "vfioManager"):
         at, name, tag = (key, "image"), config[key, "image"], numbers(config[key, "version"] or "")
         if name == "gpu-operator-validator" and tag >= (25, 10):
@@ -160,9 +166,9 @@ def image_retired(config: Config) -> Problems:
             yield Problem(at, "From v26.3 the pod runs vfio-manage, which is in k8s-driver-manager and not here.")
 
 
-@rule("warning", fix="Remove the version, to take the release's.", source=docs("life-cycle-policy"))
+@rule("warning", fix="Remove the version, to use the release's default.", source=docs("life-cycle-policy"))
 def version_differs_from_release(config: Config) -> Problems:
-    """The operator and the validator, which ship as a pair with the CRDs, are of the release's series."""
+    """The images of the operator and the validator are from the same release series as the CRDs."""
     release = config.release.version
     keys = list(deployed(config, "validator"))
     if installs(config, "operator"):
@@ -170,11 +176,11 @@ def version_differs_from_release(config: Config) -> Problems:
     for key in keys:
         series = numbers(config[key, "version"] or "")[:2]
         if len(series) == 2 and series != config.release.series:
-            message = f"This is of v{version_text(series)}, while the CRDs and defaults are those of {release}."
+            message = f"This image is from v{version_text(series)}, while the CRDs and defaults are those of {release}."
             yield Problem((key, "version"), message)
 
 
-@rule("error", fix="Remove the version, to take the release's.", source=_VALUES)
+@rule("error", fix="Remove the version, to use the release's default.", source=_VALUES)
 def driver_manager_too_old(config: Config) -> Problems:
     """The driver manager is v0.6.4 or later."""
     for image in images(config):
@@ -198,7 +204,7 @@ def gfd_lacks_pull_secret(config: Config) -> Problems:
     source=upstream("manifests/state-driver/0500_daemonset.yaml"),
 )
 def gdrcopy_pull_secret_breaks_driver(config: Config) -> Problems:
-    """An NVIDIADriver with other pull secrets has none on GDRCopy, which the operator's template misaligns."""
+    """An NVIDIADriver does not have pull secrets both on GDRCopy and elsewhere, which the operator cannot render."""
     for driver in drivers(config):
         if not (driver.is_object and driver["gdrcopy.enabled"] and driver["gdrcopy.imagePullSecrets"]):
             continue
@@ -208,9 +214,9 @@ def gdrcopy_pull_secret_breaks_driver(config: Config) -> Problems:
             yield Problem(driver.at("gdrcopy.imagePullSecrets"), message)
 
 
-@rule("warning", fix="Remove it, to take the release's.", source=_VALUES)
+@rule("warning", fix="Remove the setting, to use the release's default.", source=_VALUES)
 def unlikely_image(config: Config) -> Problems:
-    """No image looks like a slip: its name twice, another folder of nvcr.io, or a tag unlike NVIDIA's."""
+    """No image looks mistyped, with its name twice, the wrong folder of nvcr.io, or a tag unlike NVIDIA's."""
     for image in images(config):
         repository, name, tag = (image[part] for part in IMAGE_PARTS)
         stock = get(config.release.defaults, image.section, {})

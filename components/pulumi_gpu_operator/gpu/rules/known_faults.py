@@ -45,7 +45,7 @@ def release_ignores_runtime_paths(config: Config) -> Problems:
             yield Problem("toolkit.env", message)
 
 
-@rule("warning", fix="Use v25.10.1 or later, or one NVIDIADriver for each.", source=f"{_ISSUE}/1622")
+@rule("warning", fix="Use v25.10.1 or later, or one NVIDIADriver for each OS and kernel.", source=f"{_ISSUE}/1622")
 def release_mixes_driver_images(config: Config) -> Problems:
     """Before v25.10.1, each NVIDIADriver serves nodes of one OS, and of one kernel if it is precompiled."""
     if not config.release.has(behaviours.DRIVER_SPEC_SHARED_BY_POOLS) or len(config["pools"] or []) < 2:
@@ -55,13 +55,13 @@ def release_mixes_driver_images(config: Config) -> Problems:
             continue
         kernels = driver.pools_with("kernel", "--kernel") if driver["usePrecompiled"] else []
         if len({known(pool["kernel"]) for pool in kernels}) > 1 or len(systems_of(driver)) > 1:
-            message = "This driver serves several systems or kernels, and this release may give one another's image."
+            message = "This driver serves several systems or kernels, and this release may give a node the wrong image."
             yield Problem(driver.at("nodeSelector"), message)
 
 
 @rule("error", fix="Use toolkit v1.17.1 or later, as v24.9.1 does.", source=f"{_ISSUE}/1109")
 def toolkit_needs_containerd_command(config: Config) -> Problems:
-    """Toolkit v1.17.0 does not run on k3s, RKE2 or MicroK8s."""
+    """Toolkit v1.17.0 is not used on k3s, RKE2 or MicroK8s."""
     if toolkit_version(config) != toolkit.NEEDS_CONTAINERD_ON_PATH:
         return
     if config.fact("platform", "--platform") in ("k3s", "rke2", "microk8s"):
@@ -70,7 +70,7 @@ def toolkit_needs_containerd_command(config: Config) -> Problems:
 
 @rule("warning", fix="Use toolkit v1.18.1 or later, as v25.10.1 does.", source=_NOTES)
 def toolkit_overwrites_imports(config: Config) -> Problems:
-    """Toolkit v1.18.0 does not set up containerd."""
+    """Toolkit v1.18.0 is not used to set up containerd."""
     if toolkit_version(config) == toolkit.OVERWRITES_IMPORTS and runtime(config)[0] == "containerd":
         message = "This toolkit overwrites `imports` in containerd's configuration, so what the nodes import is lost."
         yield Problem("toolkit.version", message)

@@ -75,7 +75,11 @@ def _faults_across_keys(file: LayoutFile, layouts: Tree) -> Iterator[Fault]:
                 yield Fault((file.key, name, index), "has `mig-devices` with MIG disabled")
 
 
-@rule("error", fix="Correct the file, or give a pool `sharing.mig` to have it written.", source=_MIG_SPEC)
+@rule(
+    "error",
+    fix="Correct the file, or give a pool `sharing.mig` so that this library writes the file.",
+    source=_MIG_SPEC,
+)
 def mig_config_invalid(config: Config) -> Problems:
     """The MIG manager's files have the names and the form that it reads."""
     yield from _file_problems(config, MIG_FILE, _MIG_ENTRY)
@@ -85,13 +89,13 @@ def mig_config_invalid(config: Config) -> Problems:
         yield Problem("migManager.gpuClientsConfig.data", message, "Rename the file.")
 
 
-@rule("error", fix="Correct the file, or give a pool `vgpuTypes` to have it written.", source=_VGPU)
+@rule("error", fix="Correct the file, or give a pool `vgpuTypes` so that this library writes the file.", source=_VGPU)
 def vgpu_config_invalid(config: Config) -> Problems:
     """The vGPU device manager's file has the name and the form that it reads."""
     return _file_problems(config, VGPU_FILE, _VGPU_ENTRY)
 
 
-@rule("error", fix="Add it to the file, which replaces all the built-in layouts.", source=MIG_GUIDE)
+@rule("error", fix="Add the layout to your file, which replaces all the built-in layouts.", source=MIG_GUIDE)
 def mig_layout_missing(config: Config) -> Problems:
     """The layout that a node is labelled with exists, `all-disabled` included."""
 

@@ -39,9 +39,13 @@ def _faults(text: str) -> Iterator[tuple[int, str]]:
             yield line, "has a type that is not gauge, counter or label"
 
 
-@rule("error", fix="Correct the file, or list them in `dcgmExporter.metrics` to have it written.", source=_SOURCE)
+@rule(
+    "error",
+    fix="Correct the file, or list the metrics in `dcgmExporter.metrics` so that this library writes it.",
+    source=_SOURCE,
+)
 def metrics_file_invalid(config: Config) -> Problems:
-    """The DCGM exporter's metrics are in `dcgm-metrics.csv`, and each line is one that it can start with."""
+    """The DCGM exporter's metrics are in `dcgm-metrics.csv`, and the exporter accepts every line of that file."""
     given = files(config, "dcgmExporter.config")
     if not given or not config.deploys("dcgmExporter"):
         return

@@ -66,7 +66,7 @@ def _wanted(entries: Any, gpu: Gpu | None) -> Iterator[Instances]:
 
 
 def _no_mig(gpu: Gpu) -> tuple[str, str]:
-    return f"The {gpu.name} does not support MIG.", "Share it with time-slicing or MPS."
+    return f"The {gpu.name} does not support MIG.", "Share this GPU with time-slicing or MPS."
 
 
 def _misfit(gpu: Gpu, instances: Instances) -> tuple[str, str] | None:
@@ -128,7 +128,7 @@ def mig_layouts_fit_no_gpu(config: Config) -> Problems:
             if misfits and not any(misfits):
                 return
             causes += list(filter(None, misfits))
-    cause, fix = causes[0] if causes else ("Each is filtered to other models.", "")
+    cause, fix = causes[0] if causes else ("Each layout's `device-filter` names other GPU models.", "")
     yield Problem(MIG_FILE.path, f"No layout in the file fits a declared GPU. {cause}", fix)
 
 
@@ -149,7 +149,10 @@ def mig_device_indices(config: Config) -> Problems:
         count, name = known(pool.get("gpusPerNode", 0)), node_setup.label(pool, labels.MIG_CONFIG)
         if _is_typed(pool) and (groups := get(pool, "sharing.mig.devices")):
             if not count:
-                yield Problem(_at(at, pool), "A layout by device needs the number of GPUs, to cover the rest.")
+                yield Problem(
+                    _at(at, pool),
+                    "A layout by device needs the node's number of GPUs, to cover the GPUs that it does not list.",
+                )
             elif (last := max(max(group["indices"]) for group in groups)) >= count:
                 yield Problem(_at(at, pool), f"There is no GPU {last} on a node with {count}.")
         elif name in layouts:
@@ -193,7 +196,7 @@ def mig_strategy_mismatch(config: Config) -> Problems:
         yield Problem("mig.strategy", message, "Set it to mixed.", "warning")
 
 
-@rule("warning", fix="Enable it, or remove the layouts.", source=MIG_GUIDE)
+@rule("warning", fix="Enable that operand, or remove the layouts.", source=MIG_GUIDE)
 def mig_layouts_not_applied(config: Config) -> Problems:
     """MIG layouts come with the MIG manager, and with GPU Feature Discovery, which labels the nodes for it."""
     by_label = any(not _is_typed(pool) for _, pool in _split_pools(config))
@@ -242,7 +245,7 @@ def mig_manager_needs_newer_glibc(config: Config) -> Problems:
             yield Problem((*at, "os"), "With a host driver the MIG manager runs on the host, whose glibc is too old.")
 
 
-@rule("warning", fix="Check in the driver's release notes that it has lifted this limit.", source=_NOTES)
+@rule("warning", fix="Check in the driver's release notes whether this limit still applies.", source=_NOTES)
 def coherent_memory_conflict(config: Config) -> Problems:
     """MIG and GPUDirect Storage on GH200 and GB200 allow for the memory mode of drivers from 580.65.06."""
     pools = config["pools"] or []

@@ -16,9 +16,13 @@ _USUAL_SECTIONS = ("ofedDriver", "rdmaSharedDevicePlugin", "sriovDevicePlugin", 
 _SOURCES = {"host": "host", "operator": "network-operator"}
 
 
-@rule("error", fix="Match `rdma` to where MOFED comes from. DMA-BUF needs neither.", source=docs("gpu-operator-rdma"))
+@rule(
+    "error",
+    fix="Set `rdma.useHostMofed` by where MOFED comes from, or use DMA-BUF, which needs no MOFED.",
+    source=docs("gpu-operator-rdma"),
+)
 def rdma_needs_mofed(config: Config) -> Problems:
-    """nvidia-peermem has MOFED to build against, and `useHostMofed` says truly where that is."""
+    """nvidia-peermem has MOFED to build against, and `useHostMofed` matches where MOFED is installed."""
     for driver in drivers(config):
         if not driver["rdma.enabled"]:
             continue
@@ -26,7 +30,7 @@ def rdma_needs_mofed(config: Config) -> Problems:
         sources = _mofed_sources(config, driver)
         if not sources and not uses_host and _nic_policies(config):
             message = "No NIC policy has `ofedDriver`, so on a node with an NVIDIA NIC the GPU driver waits for ever."
-            yield Problem(driver.at("rdma.enabled"), message, "Add that, set `useHostMofed`, or use DMA-BUF.")
+            yield Problem(driver.at("rdma.enabled"), message, "Add `ofedDriver`, set `useHostMofed`, or use DMA-BUF.")
             continue
         sources = sources or {config.fact("cluster.installed.mofed")}
         if "none" in sources:
@@ -34,10 +38,10 @@ def rdma_needs_mofed(config: Config) -> Problems:
             yield Problem(driver.at("rdma.enabled"), "Without MOFED, nvidia-peermem cannot be built.", fix)
         elif "network-operator" in sources and uses_host:
             message = "MOFED comes from the Network Operator, so nvidia-peermem is built against the wrong symbols."
-            yield Problem(at, message, "Set it to false, and install the Network Operator first.")
+            yield Problem(at, message, "Set `useHostMofed` to false, and install the Network Operator first.")
         elif "host" in sources and not uses_host:
             message = "MOFED is on the host, but the driver waits for the Network Operator's."
-            yield Problem(at, message, "Set it to true.")
+            yield Problem(at, message, "Set `useHostMofed` to true.")
 
 
 def has_nic_driver(config: Config) -> bool:

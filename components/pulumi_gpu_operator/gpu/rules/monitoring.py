@@ -60,7 +60,7 @@ def scrape_timeout_above_interval(config: Config) -> Problems:
 
 @rule("error", fix="Set `targetLabel`.", source="https://prometheus-operator.dev/docs/api-reference/api/")
 def relabeling_needs_target(config: Config) -> Problems:
-    """A relabeling step that writes or compares a label names it."""
+    """A relabeling step that writes or compares a label has a `targetLabel`."""
     for monitor in _monitors(config):
         for index, step in enumerate(config[f"{monitor}.relabelings"] or []):
             if step.get("action", "replace").lower() not in _NO_TARGET and not step.get("targetLabel"):
@@ -70,19 +70,25 @@ def relabeling_needs_target(config: Config) -> Problems:
 
 @rule("warning", fix="Write it without a comma: a{1,2} as (a|aa).", source=upstream())
 def comma_in_allowlist(config: Config) -> Problems:
-    """No pattern for pod labels holds a comma, with which the operator joins them."""
+    """No pattern for pod labels contains a comma, since the operator joins the patterns with commas."""
     for index, pattern in enumerate(config["dcgmExporter.podLabelAllowlistRegex"] or []):
         if "," in pattern:
-            yield Problem(("dcgmExporter", "podLabelAllowlistRegex", index), "The exporter splits this at its comma.")
+            yield Problem(
+                ("dcgmExporter", "podLabelAllowlistRegex", index),
+                "The exporter splits this pattern in two at its comma.",
+            )
 
 
 @rule(
-    "warning", fix="Set it: false, as in the chart, or true.", source=upstream("api/nvidia/v1/clusterpolicy_types.go")
+    "warning",
+    fix="Set `dcgm.enabled` to false, as the chart does, or to true.",
+    source=upstream("api/nvidia/v1/clusterpolicy_types.go"),
 )
 def dcgm_on_by_omission(config: Config) -> Problems:
     """A ClusterPolicy says whether it wants a standalone DCGM."""
     is_bare = has_policy(config) and config["defaults"] == "controller" and config.gave("dcgm")
     if is_bare and not config.gave("dcgm.enabled"):
         yield Problem(
-            "dcgm.enabled", "Left out, this deploys a standalone DCGM on every node, which the chart does not."
+            "dcgm.enabled",
+            "Without this setting, the operator deploys a standalone DCGM on every node. The chart's default is off.",
         )

@@ -107,7 +107,7 @@ def _own_namespace(config: Config) -> Iterator[tuple[Path, Tree]]:
             yield at, item
 
 
-@rule("warning", fix="Create it in the operator's namespace, or correct the name.", source=upstream())
+@rule("warning", fix="Create the ConfigMap in the operator's namespace, or correct the name.", source=upstream())
 def missing_config_map(config: Config) -> Problems:
     """Each ConfigMap that a setting names is in the stack, in the operator's namespace."""
     if config.neighbours is None:
@@ -116,7 +116,7 @@ def missing_config_map(config: Config) -> Problems:
         made = (item for item in (*config.neighbours, *extra_objects(config)) if item["kind"] == "ConfigMap")
         by_name = [(inside(item, "metadata", "name"), item) for item in made]
         found_in = [inside(item, "metadata", "namespace") for name, item in by_name if name == named.name]
-        namespace, harm = _namespace(config), "Pods that mount it cannot start."
+        namespace, harm = _namespace(config), "Pods that mount the ConfigMap cannot start."
         if found_in and (namespace is None or namespace in found_in or None in found_in):
             continue
         fix = did_you_mean(named.name, (name for name, _ in by_name if name and abs(len(name) - len(named.name)) < 3))
@@ -138,10 +138,12 @@ def driver_selects_no_pool(config: Config) -> Problems:
     for driver in drivers(config):
         selector = driver["nodeSelector"] if driver.is_object else None
         if selector and not any(may_select(selector, pool) for pool in config.fact("pools")):
-            yield Problem(driver.at("nodeSelector"), "No GPU node pool has these labels, so it serves no node.")
+            yield Problem(
+                driver.at("nodeSelector"), "No GPU node pool has these labels, so this NVIDIADriver serves no node."
+            )
 
 
-@rule("warning", fix="Delete it, and leave the class to the operator.", source=upstream())
+@rule("warning", fix="Delete this RuntimeClass from the stack, and leave it to the operator.", source=upstream())
 def runtime_class_declared_twice(config: Config) -> Problems:
     """The stack does not declare the RuntimeClass that the operator manages."""
     for at, item in neighbours(config, "RuntimeClass"):

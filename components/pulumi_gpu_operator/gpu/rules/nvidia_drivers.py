@@ -38,12 +38,12 @@ def no_nvidia_driver(config: Config) -> Problems:
 
 @rule("warning", fix="Set it in each NVIDIADriver.", source=_GUIDE)
 def driver_section_unused(config: Config) -> Problems:
-    """Where no NVIDIADriver inherits from the policy, the policy asks for no driver feature that they lack."""
+    """A driver feature that the policy asks for is also set in the NVIDIADrivers, unless they inherit it."""
     objects = driver_objects(config)
     if has_policy(config) and config[_SWITCH] and all(driver["inherit"] is False for driver in objects):
         for path in ("gds.enabled", "gdrcopy.enabled", "driver.rdma.enabled", "driver.usePrecompiled"):
             if objects and config[path] and not any(driver[path.removeprefix("driver.")] for driver in objects):
-                yield Problem(path, "The NVIDIADrivers configure the driver, and none of them has this.")
+                yield Problem(path, "The NVIDIADrivers configure the driver, and none of them has this setting.")
 
 
 @rule("warning", fix="Add a ClusterPolicy, unless it is applied elsewhere.", source=_CONTROLLER)
@@ -59,7 +59,7 @@ def nvidia_driver_needs_policy(config: Config) -> Problems:
         yield Problem(("nvidiaDrivers", 0), message, severity="info" if config.origin == "manifest" else None)
 
 
-@rule("error", fix="Give each its own name.", source=_GUIDE)
+@rule("error", fix="Give each NVIDIADriver its own name.", source=_GUIDE)
 def duplicate_nvidia_driver(config: Config) -> Problems:
     """No two NVIDIADrivers have the same name."""
     names = set()
@@ -74,7 +74,9 @@ def default_nvidia_driver(config: Config) -> Problems:
     """At most one NVIDIADriver is the default, and it has no node selector."""
     defaults = [driver for driver in driver_objects(config) if driver["default"]]
     for driver in defaults[1:]:
-        yield Problem(driver.at("default"), "Another is the default too, so the operator reconciles none of them.")
+        yield Problem(
+            driver.at("default"), "Another NVIDIADriver is the default too, so the operator reconciles none of them."
+        )
     for driver in defaults:
         if driver["nodeSelector"]:
             yield Problem(driver.at("nodeSelector"), "The API server refuses a selector on the default NVIDIADriver.")

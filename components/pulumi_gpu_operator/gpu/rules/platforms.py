@@ -96,17 +96,19 @@ def platform_setting(config: Config) -> Problems:
             )
 
 
-@rule("error", fix="Switch both on, or both off.", source=docs("microsoft-aks"))
+@rule("error", fix="Switch the driver and the toolkit both on, or both off.", source=docs("microsoft-aks"))
 def aks_one_owner(config: Config) -> Problems:
     """On AKS the driver and the toolkit have the same owner."""
     if config["driver.enabled"] != config["toolkit.enabled"] and config.fact("platform", "--platform") == "aks":
-        message = "AKS installs both the driver and the toolkit, or neither, so half of each matches no node image."
+        message = (
+            "An AKS node image has both the driver and the toolkit, or neither, so the operator cannot supply just one."
+        )
         yield Problem("toolkit.enabled" if config["driver.enabled"] else "driver.enabled", message)
 
 
 @rule(
     "warning",
-    fix="Create one for system-node-critical and system-cluster-critical; `gpuop render --platform gke` prints it.",
+    fix="Create a quota for system-node-critical and system-cluster-critical; `gpuop render --platform gke` prints it.",
     source=docs("google-gke"),
 )
 def gke_needs_quota(config: Config) -> Problems:
@@ -145,7 +147,7 @@ def openshift_driver_toolkit(config: Config) -> Problems:
     if on_openshift and config[path] is False:
         yield Problem(path, "OpenShift no longer supports building the driver without the Driver Toolkit.")
     elif not on_openshift and config[path]:
-        yield Problem(path, "It has no effect outside OpenShift.", severity="warning")
+        yield Problem(path, "This setting has no effect outside OpenShift.", severity="warning")
 
 
 @rule(

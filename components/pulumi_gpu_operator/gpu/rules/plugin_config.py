@@ -116,9 +116,9 @@ def plugin_files(config: Config) -> Iterator[tuple[Path, Tree]]:
     return ((at, parse(text).tree) for at, text in _texts(config) if isinstance(parse(text).tree, dict))
 
 
-@rule("error", fix="Correct the file, or give a pool `sharing` to have it written.", source=API)
+@rule("error", fix="Correct the file, or give a pool `sharing` so that this library writes the file.", source=API)
 def plugin_config_invalid(config: Config) -> Problems:
-    """Each of the device plugin's configuration files is one that it can start with."""
+    """The device plugin accepts each of its configuration files."""
     for at, text in _texts(config):
         file, syntax_fault = parse(text)
         found = [Fault((), syntax_fault)] if syntax_fault else []
@@ -149,7 +149,7 @@ def plugin_config_unknown_key(config: Config) -> Problems:
 
 @rule("error", fix="Use `renameByDefault`, and a configuration of its own for each kind of node.", source=API)
 def plugin_config_discarded(config: Config) -> Problems:
-    """The device plugin's configuration neither renames resources nor picks devices, which it parses and then drops."""
+    """The device plugin's configuration neither renames resources nor picks devices, since the plugin ignores both."""
     for at, file in plugin_files(config):
         if get(file, "resources.gpus") or get(file, "resources.mig"):
             yield Problem(at, "The plugin drops `resources`: GPUs keep their usual resource names.")
@@ -215,7 +215,7 @@ def plugin_config_unselected(config: Config) -> Problems:
     default = config["devicePlugin.config.default"]
     for key in files(config, "devicePlugin.config"):
         if key != default and not re.fullmatch(LABEL_VALUE, key):
-            message = "No node can select this, since its key is not a label value."
+            message = "No node can select this configuration, since its key is not a label value."
             fix = "Use at most 63 characters, with a letter or digit at each end."
             yield Problem(("devicePlugin", "config", "data", key), message, fix, None if default else "error")
     named = config["devicePlugin.config.name"] and config.deploys("devicePlugin")
@@ -224,9 +224,13 @@ def plugin_config_unselected(config: Config) -> Problems:
         yield Problem("devicePlugin.config", message)
 
 
-@rule("info", fix="Leave `name` out, and it follows the content, so that an edit restarts the readers.", source=GUIDE)
+@rule(
+    "info",
+    fix="Leave `name` out. The ConfigMap's name then follows the content, so an edit restarts its pods.",
+    source=GUIDE,
+)
 def config_edit_needs_restart(config: Config) -> Problems:
-    """Content under a name of your own is not read again until its pods restart."""
+    """A ConfigMap with inline content has no fixed name, under which an edit would restart no pod."""
     for section in ("devicePlugin", "migManager", "vgpuDeviceManager", "dcgmExporter"):
         if config.gave(f"{section}.config.name") and files(config, f"{section}.config") and config.deploys(section):
             yield Problem(f"{section}.config.name", "An edit to the content takes effect only once its pods restart.")

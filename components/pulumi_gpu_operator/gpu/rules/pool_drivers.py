@@ -62,7 +62,7 @@ def _unless_they_differ(selectors: dict[int, dict[str, str]]) -> Iterator[tuple[
                 yield min(match, index), max(match, index)
 
 
-@rule("error", fix="Give each a selector that differs from the other's in the value of a label.", source=_GUIDE)
+@rule("error", fix="Give the two NVIDIADrivers selectors with different values for one label.", source=_GUIDE)
 def nvidia_drivers_overlap(config: Config) -> Problems:
     """No node matches two NVIDIADrivers."""
     drivers = config["nvidiaDrivers"] or []
@@ -93,7 +93,7 @@ def nvidia_drivers_overlap(config: Config) -> Problems:
 
 @rule("error", fix="Give the pool a `driver`, or list an NVIDIADriver that selects it.", source=_GUIDE)
 def pool_without_driver(config: Config) -> Problems:
-    """Where NVIDIADrivers are listed, one serves each pool, and none stands in the place of a pool's own."""
+    """Where NVIDIADrivers are listed, each pool is served by one, and none replaces a pool's own `driver`."""
     listed = config.given.get("nvidiaDrivers", [])
     if not listed or not config["pools"] or not config["driver.enabled"]:
         return
@@ -103,7 +103,7 @@ def pool_without_driver(config: Config) -> Problems:
     def judge(at: Path, pool: ResolvedPool) -> Problems:
         carried = map_scalars(labels_of(pool), known)
         if "driver" in pool and driver_name(pool) in names:
-            message = "This is not used, since `nvidiaDrivers` has one of the pool's name."
+            message = "The pool's `driver` is not used, since `nvidiaDrivers` has an entry with the pool's name."
             yield Problem((*at, "driver"), message, "Remove or rename one of the two.")
         elif needs_driver(config.values, pool) and not (lookup.matching(carried) or lookup.possible(carried)):
             yield Problem(at, "No NVIDIADriver selects these nodes, so they get no driver.")

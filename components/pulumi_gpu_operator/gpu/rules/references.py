@@ -23,9 +23,9 @@ BUILT_IN = {
 _VGPU = docs("install-gpu-operator-vgpu")
 
 
-@rule("error", fix="Use a name of its own, of at most 63 characters and with no dot.", source=upstream())
+@rule("error", fix="Use a unique name of at most 63 characters and with no dot.", source=upstream())
 def config_map_name_as_volume(config: Config) -> Problems:
-    """A ConfigMap's name can serve as the name of a volume, which the operator uses it for."""
+    """A ConfigMap's name is also valid as a volume's name, since the operator names a volume after it."""
     pods: list[tuple[set[str], list[tuple[Path, str]]]] = [
         (set(), [(driver.at(path), driver[path]) for path in _MOUNTED if _mounts(driver, path)])
         for driver in drivers(config)
@@ -38,10 +38,12 @@ def config_map_name_as_volume(config: Config) -> Problems:
         for at, name in volumes:
             if "." in name or len(name) > 63:
                 yield Problem(
-                    at, "The operator names a volume after it, and Kubernetes refuses that as a volume's name."
+                    at, "The operator names a volume after this ConfigMap, and Kubernetes refuses such a volume name."
                 )
             elif name in taken:
-                yield Problem(at, "The operator names a volume after it, and the pod already has one of that name.")
+                yield Problem(
+                    at, "The operator names a volume after this ConfigMap, and the pod already has one of that name."
+                )
             taken.add(name)
 
 
@@ -90,7 +92,7 @@ def _uses_nls(driver: DriverInEffect) -> bool:
     return driver.is_object if enabled is None else bool(enabled)
 
 
-@rule("warning", fix="Name it after its module, such as nvidia.conf.", source=docs("custom-driver-params"))
+@rule("warning", fix="Name the file after its module, such as nvidia.conf.", source=docs("custom-driver-params"))
 def module_file_misnamed(config: Config) -> Problems:
     """Each file of kernel module parameters is named `<module>.conf`."""
     for driver in drivers(config):
@@ -106,7 +108,7 @@ def vgpu_needs_licence(config: Config) -> Problems:
     for driver in drivers(config):
         if is_licensed(driver):
             if not _uses_nls(driver):
-                message = "Without this the licence token is not mounted, and only NLS is still supported."
+                message = "With `nlsEnabled` off the licence token is not mounted, and only NLS is still supported."
                 yield Problem(driver.at("licensingConfig.nlsEnabled"), message, "Set it to true.")
         elif driver["driverType"] == "vgpu" or (driver["version"] or "").endswith("-grid"):
             # The GRID drivers that Azure hands out come licensed.

@@ -10,7 +10,7 @@ from .embedded import files
 _YAML_FILES = ("devicePlugin.config", "migManager.config", "migManager.gpuClientsConfig", "vgpuDeviceManager.config")
 
 
-@rule("error", fix="Join the two.", source="https://yaml.org/spec/1.2.2/#nodes")
+@rule("error", fix="Merge the two entries into one.", source="https://yaml.org/spec/1.2.2/#nodes")
 def key_given_twice(config: Config) -> Problems:
     """No map in an embedded YAML file has one key twice."""
     for path in _YAML_FILES:

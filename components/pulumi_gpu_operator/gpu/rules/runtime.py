@@ -42,7 +42,7 @@ def runs_containers(config: Config) -> bool:
     return has_policy(config) and is_default
 
 
-@rule("error", fix="Switch that on, or the NRI plugin off.", source=docs("cdi"))
+@rule("error", fix="Switch CDI and the toolkit on, or the NRI plugin off.", source=docs("cdi"))
 def nri_needs_cdi_and_toolkit(config: Config) -> Problems:
     """The NRI plugin comes with CDI and the toolkit, in whose pod it runs."""
     if has_policy(config) and config[_NRI]:
@@ -149,7 +149,7 @@ def toolkit_variable_ignored(config: Config) -> Problems:
         yield Problem("toolkit.env", "The operator overwrites CONTAINERD_RUNTIME_CLASS.", fix)
 
 
-@rule("error", fix="Switch the operand on, or install it on the nodes.", source=_START)
+@rule("error", fix="Let the operator install it, or install it on the nodes yourself.", source=_START)
 def nothing_installs_it(config: Config) -> Problems:
     """A driver or toolkit that the operator does not install is on the nodes."""
     if not runs_containers(config):
@@ -168,13 +168,15 @@ def nothing_installs_it(config: Config) -> Problems:
 def already_on_host(config: Config) -> Problems:
     """A driver or toolkit that the nodes are declared to have is not installed again."""
     if config["cluster.installed.driver"] and not is_on_platform(config, "driver") and list(drivers(config)):
-        yield Problem("driver.enabled", "The nodes have a driver, so the operator's steps aside and is never used.")
+        yield Problem("driver.enabled", "The nodes have a driver, so the operator's driver is never used.")
     is_declared = config["cluster.installed.toolkit"] and not is_on_platform(config, "toolkit")
     if is_declared and any(deployed(config, "toolkit")):
-        yield Problem("toolkit.enabled", "The nodes have a toolkit, and the operator's rewrites the runtime's setup.")
+        yield Problem(
+            "toolkit.enabled", "The nodes have a toolkit, and the operator's toolkit rewrites the runtime's setup."
+        )
 
 
-@rule("error", fix="Remove the other, or set `devicePlugin.enabled` to false.", source=ORACLE)
+@rule("error", fix="Remove the other device plugin, or set `devicePlugin.enabled` to false.", source=ORACLE)
 def duplicate_device_plugin(config: Config) -> Problems:
     """No other NVIDIA device plugin runs beside the operator's."""
     is_ours = any(deployed(config, "devicePlugin")) and not is_on_platform(config, "devicePlugin")

@@ -37,7 +37,9 @@ def _has_host_manager(config: Config) -> bool:
     return any(driver.hosts_vgpus for driver in driver_objects(config))
 
 
-@rule("warning", fix="Switch it on, unless something else does that.", source=docs("gpu-operator-kubevirt"))
+@rule(
+    "warning", fix="Switch this operand on, unless something else does its work.", source=docs("gpu-operator-kubevirt")
+)
 def sandbox_operand_missing(config: Config) -> Problems:
     """Sandbox workloads have the operands that prepare and advertise their GPUs."""
     if not _is_on(config):
@@ -61,7 +63,7 @@ def vgpu_manager_skipped(config: Config) -> Problems:
     if is_skipped and not _has_host_manager(config):
         yield Problem(
             "vgpuManager.enabled",
-            "With NVIDIADrivers in use the operator skips this, and none of those here is a vGPU manager.",
+            "With NVIDIADrivers in use the operator ignores `vgpuManager`, and no NVIDIADriver here is a vGPU manager.",
             # With none here at all, they are applied elsewhere.
             severity=None if config["nvidiaDrivers"] else "warning",
         )
@@ -84,7 +86,7 @@ def kata_manager_panics(config: Config) -> Problems:
     settings = config["kataManager.config"]
     # The chart leaves an empty one out.
     if settings is None or (settings == {} and config.origin == "helm"):
-        message = "Without `config` the controller panics, and stops updating operands while its status stays ready."
+        message = "Without `config` the operator panics. It then stops updating operands, but still reports ready."
         yield Problem("kataManager.enabled", message)
 
 
@@ -128,7 +130,7 @@ def cc_manager_not_deployed(config: Config) -> Problems:
 
 @rule("warning", fix='Set it to "off" for plain Kata, or to "on" to confirm it.', source=_KATA)
 def cc_mode_on_by_default(config: Config) -> Problems:
-    """Kata is confidential only by choice."""
+    """Kata uses confidential computing only where you ask for it."""
     path = "ccManager.defaultMode"
     is_default = any(deployed(config, "ccManager")) and config[path] == "on" and not config.gave(path)
     if is_default and not any("workload" in known(pool) for pool in config["pools"] or []):
@@ -140,12 +142,14 @@ def cc_needs_node_feature_rules(config: Config) -> Problems:
     """Confidential computing comes with NVIDIA's NodeFeatureRule, which labels the nodes that are capable of it."""
     is_on = any(deployed(config, "ccManager")) and config["ccManager.defaultMode"] in ("on", "devtools")
     if is_on and config.origin != "manifest" and not config["nfd.nodeFeatureRules"]:
-        yield Problem("nfd.nodeFeatureRules", "Without these rules no node is labelled as capable of it.")
+        yield Problem(
+            "nfd.nodeFeatureRules", "Without these rules no node is labelled as capable of confidential computing."
+        )
 
 
 @rule("error", fix="Use an H100, H200, B200, B300 or RTX PRO 6000.", source=f"{_CONFIDENTIAL}/supported-platforms.html")
 def cc_needs_capable_gpu(config: Config) -> Problems:
-    """Where confidential computing is switched on outright, some GPU is capable of it."""
+    """Where confidential computing is explicitly switched on, at least one declared GPU supports it."""
     path = "ccManager.defaultMode"
     if any(deployed(config, "ccManager")) and config.gave(path) and config[path] != "off":
         gpus = [find_gpu(known(pool["gpu"])) for _, pool in config.pools_with("gpu", "--gpu")]

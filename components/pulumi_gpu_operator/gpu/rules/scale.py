@@ -22,7 +22,12 @@ def _rolls(config: Config) -> bool:
     return bool(config["policyKind"] != "none" and config["daemonsets.updateStrategy"] != "OnDelete")
 
 
-@rule("warning", fix="Switch it on, or declare the other in `cluster.installed`.", source=ORACLE, pack="production")
+@rule(
+    "warning",
+    fix="Switch the operand on, or declare in `cluster.installed` that it comes from elsewhere.",
+    source=ORACLE,
+    pack="production",
+)
 def operand_has_no_owner(config: Config) -> Problems:
     """The device plugin and the toolkit are on, or known to come from elsewhere."""
     if not runs_containers(config):
@@ -33,7 +38,7 @@ def operand_has_no_owner(config: Config) -> Problems:
         if comes_from_elsewhere is None:
             comes_from_elsewhere = is_on_platform(config, key)
         if not config[key, "enabled"] and not comes_from_elsewhere:
-            yield Problem((key, "enabled"), f"Nothing else is known to provide it, and without it {outcome}.")
+            yield Problem((key, "enabled"), f"This operand is off and nothing is known to replace it, so {outcome}.")
 
 
 @rule("warning", fix="Set it to true.", source=ORACLE, pack="production")
@@ -51,17 +56,21 @@ def operand_without_resources(config: Config) -> Problems:
         # A limit alone is also the request.
         sides = [config[key, "resources", side] or {} for side in ("requests", "limits")]
         if missing := [name for name in ("cpu", "memory") if not any(name in side for side in sides)]:
-            yield Problem((key, "resources"), f"It asks for no {' or '.join(missing)}, so a busy node can starve it.")
+            yield Problem(
+                (key, "resources"), f"This operand requests no {' or '.join(missing)}, so a busy node can starve it."
+            )
 
 
 @rule("warning", fix="Switch it off, unless another client needs it.", source=ORACLE, pack="production")
 def standalone_dcgm(config: Config) -> Problems:
     """A standalone DCGM runs only where it is needed."""
     if any(deployed(config, "dcgm")):
-        yield Problem("dcgm.enabled", "This adds a pod to every GPU node, and the exporter has a DCGM of its own.")
+        yield Problem(
+            "dcgm.enabled", "A standalone DCGM adds a pod to every GPU node, and the exporter already has its own."
+        )
 
 
-@rule("warning", fix="Switch the exporter on, unless another watches the GPUs.", source=ORACLE, pack="production")
+@rule("warning", fix="Switch the exporter on, unless another tool watches the GPUs.", source=ORACLE, pack="production")
 def no_gpu_health(config: Config) -> Problems:
     """DCGM watches the GPUs, standalone or in the exporter."""
     has_gpus = runs_containers(config) or config["policyKind"] == "GPUCluster"
@@ -80,7 +89,7 @@ def mixed_mig_strategy(config: Config) -> Problems:
             yield Problem("mig.strategy", "Each profile becomes its own resource, which fragments the GPUs.")
 
 
-@rule("warning", fix="Use one, or declare a pool for each.", source=ORACLE, pack="production")
+@rule("warning", fix="Use one configuration, or declare a pool for each.", source=ORACLE, pack="production")
 def plugin_config_varies(config: Config) -> Problems:
     """The device plugin has one configuration, or pools that say which nodes take which."""
     chosen = {pool["labels"].get(PLUGIN_CONFIG) for pool in config["pools"] or []}
@@ -124,7 +133,7 @@ def operator_undersized(config: Config) -> Problems:
         message = f"The operator caches every node and pod, and may run out of memory with {gpu_nodes(config)} nodes."
         yield Problem(memory, message, f"Set it to {least} or more, and raise the request to match.")
     if config[cpu] is not None and quantity(config[cpu]) <= 0.5 and is_large(config):
-        message = f"Half a core or less slows every change to {gpu_nodes(config)} nodes."
+        message = f"A CPU limit of half a core or less slows every change to {gpu_nodes(config)} nodes."
         yield Problem(cpu, message, "Set it to 1 or more.")
 
 

@@ -27,12 +27,14 @@ def unpinned_image(config: Config) -> Problems:
         moves = re.search("latest|devel", tag) or not re.search(r"\d", tag)
         if moves and (image["version"] or "/" in image["image"]) and "sha256" not in tag + image["image"]:
             at = image.at("version" if image["version"] else "image")
-            yield Problem(at, "This tag moves, so nodes come to run different code with no change here.")
+            yield Problem(
+                at, "This tag moves, so nodes can end up running different images although nothing changed here."
+            )
 
 
 @rule("warning", fix="Set `version`.", source=docs("life-cycle-policy"), pack="production")
 def unpinned_release(config: Config) -> Problems:
-    """The operator's release is named."""
+    """The configuration pins the operator's release."""
     if config.origin == "model" and not (config.gave("version") or config.gave("chart") or is_addon(config)):
         message = "A newer version of this library moves to a newer release, which restarts the driver."
         yield Problem("version", message, f"Set it to {config.release.version}.")
@@ -45,7 +47,7 @@ def unpinned_release(config: Config) -> Problems:
     pack="production",
 )
 def vulnerable_toolkit(config: Config) -> Problems:
-    """The container toolkit has none of the published faults that let a container reach its host."""
+    """The container toolkit has none of the published vulnerabilities that let a container escape to its host."""
     version = toolkit_version(config)
     faults = [name for name, mended in ADVISORIES.items() if older(version, mended)]
     if len(version) == 3 and faults:

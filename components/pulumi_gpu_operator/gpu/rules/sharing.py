@@ -21,7 +21,7 @@ def _using(config: Config, way: str) -> list[tuple[Path, Tree]]:
 
 @rule("error", fix="Use time-slicing instead.", source=_README)
 def mps_cannot_start(config: Config) -> Problems:
-    """MPS has GPU Feature Discovery, whole GPUs, a MIG strategy other than `mixed`, and not too many replicas."""
+    """MPS is used only with GPU Feature Discovery, whole GPUs, no `mixed` MIG strategy and few enough replicas."""
     using = _using(config, "mps")
     for at, file in using:
         if node_setup.mig_strategy(config, file) == "mixed":
@@ -52,11 +52,15 @@ def shared_resource_not_advertised(config: Config) -> Problems:
     for at, _ in (*_using(config, "timeSlicing"), *_using(config, "mps")):
         # A pool's own `sharing` has `pool-needs-setting`.
         if at[0] != "pools" and not config.deploys("devicePlugin"):
-            yield Problem(at, "With the operator's device plugin off, no GPU is shared.", "Switch it on.")
+            yield Problem(
+                at, "With the operator's device plugin off, no GPU is shared.", "Set `devicePlugin.enabled` to true."
+            )
     for at, file in _using(config, "timeSlicing"):
         names = node_setup.replicas(file).keys() - {GPU_RESOURCE}
         if any(not name.startswith("nvidia.com/mig-") for name in names):
-            yield Problem(at, "One of its resources is neither a GPU nor a MIG profile, so the plugin skips it.")
+            yield Problem(
+                at, "A resource that this file shares is neither a GPU nor a MIG profile, so the plugin skips it."
+            )
         elif names and (strategy := node_setup.mig_strategy(config, file)) != "mixed":
             yield Problem(at, f"Under the MIG strategy `{strategy}` profiles are not resources, so none is shared.")
 

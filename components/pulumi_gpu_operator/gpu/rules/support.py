@@ -28,9 +28,9 @@ def _is_outside(version: tuple[int, ...], first: str, last: str) -> bool:
     return older(version, numbers(first)) or version[:2] > numbers(last)
 
 
-@rule("warning", fix="Use a release that is validated with it.", source=_SUPPORT)
+@rule("warning", fix="Use a release that NVIDIA validates with this version.", source=_SUPPORT)
 def kubernetes_not_validated(config: Config) -> Problems:
-    """NVIDIA validates the release with the cluster's version of Kubernetes. One that refuses the CRDs is an error."""
+    """NVIDIA validates the release with the cluster's version of Kubernetes. It is an error if the CRDs are refused."""
     if not _follows_matrix(config):
         return
     first, last = matrix_of(config.release).kubernetes
@@ -43,7 +43,7 @@ def kubernetes_not_validated(config: Config) -> Problems:
         yield Problem(_KUBERNETES, validated)
 
 
-@rule("warning", fix="Use a release that is validated with it.", source=_SUPPORT)
+@rule("warning", fix="Use a release that NVIDIA validates with this version.", source=_SUPPORT)
 def runtime_not_validated(config: Config) -> Problems:
     """NVIDIA validates the release with the nodes' version of containerd."""
     if not _follows_matrix(config):
@@ -55,7 +55,7 @@ def runtime_not_validated(config: Config) -> Problems:
         yield Problem("cluster.containerRuntime", message)
 
 
-@rule("warning", fix="Use one of those, or a release that is validated with this one.", source=_SUPPORT)
+@rule("warning", fix="Use one of those OS versions, or a release that is validated with yours.", source=_SUPPORT)
 def os_not_validated(config: Config) -> Problems:
     """NVIDIA validates the release with the nodes' version of Ubuntu or RHEL."""
     if not _follows_matrix(config):
@@ -73,7 +73,7 @@ def os_not_validated(config: Config) -> Problems:
             yield Problem((*at, "os"), message)
 
 
-@rule("warning", fix="Use a branch that is.", source=_LIFE_CYCLE, pack="production")
+@rule("warning", fix="Use a driver branch that is validated with the release.", source=_LIFE_CYCLE, pack="production")
 def driver_branch_not_validated(config: Config) -> Problems:
     """The driver is of a branch that NVIDIA validates with the release."""
     for driver in drivers(config):
@@ -87,7 +87,7 @@ def driver_branch_not_validated(config: Config) -> Problems:
 
 @rule("warning", fix="Move to a branch that is still built, such as 580.", source=_LIFE_CYCLE, pack="production")
 def driver_branch_ended(config: Config) -> Problems:
-    """A driver that you choose is of a branch that still gets fixes. `release-age` speaks for a release's default."""
+    """A driver that you choose is of a branch that still gets fixes. `release-age` covers the default driver."""
     default = get(config.release.defaults, "driver.version")
     for driver in drivers(config):
         if driver.hosts_vgpus or not driver.version or driver["version"] == default:

@@ -127,7 +127,9 @@ def driver_upgrade_too_wide(config: Config) -> Problems:
         number, is_percent = count_or_percent(wave)
         nodes = 100 if is_percent or number <= 1 else gpu_nodes(config)
         if share_of(wave, nodes) > share_of(f"{limit}%", nodes):
-            yield Problem("rollout.wave", f"A wave takes over {limit}% of nodes out of service at once.", "Lower it.")
+            yield Problem(
+                "rollout.wave", f"A wave takes more than {limit}% of nodes out of service at once.", "Lower it."
+            )
     for owner in _automatic(config):
         unavailable, parallel = owner.max_unavailable, owner.max_parallel_upgrades
         number, is_percent = count_or_percent(unavailable)
@@ -150,9 +152,14 @@ def driver_upgrade_too_slow(config: Config) -> Problems:
             yield Problem(owner.at(path), f"Upgrading {nodes} nodes, {width} at a time, takes {waves} steps.")
 
 
-@rule("warning", fix="Remove it, unless that loss is acceptable.", source=_GUIDE, pack="production")
+@rule(
+    "warning",
+    fix="Remove the setting, unless you accept losing those pods or their data.",
+    source=_GUIDE,
+    pack="production",
+)
 def upgrade_loses_work(config: Config) -> Problems:
-    """A driver upgrade spares pods without a GPU or a controller, and scratch data."""
+    """A driver upgrade deletes no pod that uses no GPU, no pod without a controller, and no emptyDir data."""
     losses = {"force": "pods that no controller recreates", "deleteEmptyDir": "the data in emptyDir volumes"}
     for owner in _automatic(config):
         drains = owner["upgradePolicy.drain.enable"]
@@ -180,4 +187,6 @@ def upgrade_waits_for_ever(config: Config) -> Problems:
             path = f"upgradePolicy.{step}.timeoutSeconds"
             timeout = owner[path]
             if default is not None and (default if timeout is None else timeout) == 0:
-                yield Problem(owner.at(path), "One pod that never ends keeps its node cordoned and holds up the rest.")
+                yield Problem(
+                    owner.at(path), "One pod that never ends keeps its node cordoned and holds up the other nodes."
+                )

@@ -73,7 +73,7 @@ def variable_invalid(config: Config) -> Problems:
     """A variable has a name that Kubernetes accepts, and a value that its container can start with."""
     for variable in _variables(config):
         if "=" in variable.name:
-            yield Problem((*variable.at, "name"), "Kubernetes refuses = in a name.", "Put what follows it in `value`.")
+            yield Problem((*variable.at, "name"), "Kubernetes refuses = in a name.", "Put the text after = in `value`.")
     for container, syntax in SYNTAX.items():
         if container != "driver.manager" or config.release.has(behaviours.DRIVER_MANAGER_CHECKS_VARIABLES):
             for at, name, value in _values(config, container, *syntax):
@@ -82,9 +82,13 @@ def variable_invalid(config: Config) -> Problems:
                     yield Problem(at, f"The container exits on this value of {name}.", f"Give {expected}.")
 
 
-@rule("error", fix="Make the two agree.", source="https://github.com/NVIDIA/gpu-operator/issues/372")
+@rule(
+    "error",
+    fix="Make the device plugin's DEVICE_LIST_STRATEGY one that the toolkit accepts.",
+    source="https://github.com/NVIDIA/gpu-operator/issues/372",
+)
 def gpu_list_not_accepted(config: Config) -> Problems:
-    """The toolkit accepts a way in which the device plugin tells it a container's GPUs."""
+    """The toolkit and the device plugin agree on how a container's list of GPUs is passed."""
     if len(list(deployed(config, "toolkit", "devicePlugin"))) < 2:
         return
     ways = [way.strip() for way in plugin_variables(config)["DEVICE_LIST_STRATEGY"].split(",")]
@@ -105,7 +109,9 @@ def runtime_path_invalid(config: Config) -> Problems:
     for at, name, value in _values(config, "toolkit", *HOST_PATHS):
         endings_of_the_other = (".toml", ".tmpl") if name.endswith("SOCKET") else (".sock",)
         if not value.startswith("/") or value.endswith("/"):
-            yield Problem(at, f"The operator mounts the folder that {name} is in, and this is no file's path.")
+            yield Problem(
+                at, f"The operator mounts the folder that {name} is in, and this value is not the path of a file."
+            )
         elif value.endswith(endings_of_the_other):
             yield Problem(at, f"{name} has the path of the other file.", "Swap the socket and the configuration.")
 
@@ -131,7 +137,7 @@ def mig_strategy_in_variable(config: Config) -> Problems:
     for operand in ("devicePlugin", "gfd"):
         for at, name, value in _values(config, operand, "MIG_STRATEGY", "GFD_MIG_STRATEGY"):
             if config["mig.strategy"] not in (None, value):
-                yield Problem(at, f"{name} differs from `mig.strategy`, which the validator goes by.")
+                yield Problem(at, f"{name} differs from `mig.strategy`, which the validator uses.")
 
 
 @rule("error", fix="Remove it.", source=upstream("assets/state-dcgm-exporter"))

@@ -88,7 +88,9 @@ def gpu_resource_not_advertised(config: Config) -> Problems:
     for request, pools, every in _served(config):
         if not pools:
             names = ", ".join(sorted(every)) or "none"
-            yield Problem(request.at, f"No pool advertises this, so the pod stays pending. The pools have: {names}.")
+            yield Problem(
+                request.at, f"No pool advertises this resource, so the pod stays pending. The pools have: {names}."
+            )
 
 
 @rule("warning", fix="Correct the pod's `nodeSelector` or `tolerations`.", source=docs("getting-started"))
@@ -145,7 +147,7 @@ def _asked_at_once(requests: list[Request]) -> int:
     return peak
 
 
-@rule("error", fix="Ask for one, which gives a share of one GPU.", source=docs("gpu-sharing"))
+@rule("error", fix="Ask for 1, which gives a share of one GPU.", source=docs("gpu-sharing"))
 def several_shares_refused(config: Config) -> Problems:
     """A container asks for one share of a GPU under MPS or `failRequestsGreaterThanOne`."""
     for request, pools, _ in _served(config):
@@ -172,7 +174,7 @@ def runtime_class_gone_under_nri(config: Config) -> Problems:
             "runtimeClassName" in pod and config["cdi.nriPluginEnabled"] and config.release.has(behaviours.NRI_PLUGIN)
         )
         if is_gone and inside(pod, "runtimeClassName") == runtime_class(config):
-            yield Problem((*at, "runtimeClassName"), "The operator deletes this class, so the pod is refused.")
+            yield Problem((*at, "runtimeClassName"), "The operator deletes this RuntimeClass, so the pod is refused.")
 
 
 @rule("error", fix="Remove `hostUsers`.", source=docs("cdi"))

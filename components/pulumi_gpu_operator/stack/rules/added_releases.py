@@ -42,12 +42,12 @@ def chart_of_unknown_series(config: Config) -> Problems:
     if is_new and not config.release.borrowed_from:
         message = (
             f"A chart does not tell how the operator of {config.release.version} behaves."
-            " Rules and predictions take it to act as the last series before it."
+            " Rules and predictions assume that it acts like the previous series."
         )
         yield Problem(_named_at(config), message)
 
 
-@rule("warning", fix="Close the gap with `overrides` or `extraObjects`, and waive this.", source=_RELEASES)
+@rule("warning", fix="Add what is missing with `overrides` or `extraObjects`, and waive this rule.", source=_RELEASES)
 def not_carried_over(config: Config) -> Problems:
     """This library renders all that the chart of an added release does by default."""
     # Helm renders its own chart.

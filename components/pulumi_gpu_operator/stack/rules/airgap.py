@@ -26,7 +26,7 @@ def image_on_public_registry(config: Config) -> Problems:
     for image in images(config):
         name, _ = name_and_version(known(image.reference))
         if is_public(name) and not name.startswith(own):
-            fix = "Point it at your registry." if "registry" in mirror else ""
+            fix = "Point this image at your registry." if "registry" in mirror else ""
             yield Problem(image.path, f"{name} is on a public registry, so the pull fails.", fix)
 
 
@@ -53,7 +53,12 @@ def driver_needs_packages(config: Config) -> Problems:
             yield Problem("driver.repoConfig", message, severity="warning" if unseen else None)
 
 
-@rule("warning", fix="Name each file as the one in the driver image that it replaces.", source=_AIR_GAP, pack="airgap")
+@rule(
+    "warning",
+    fix="Give each file the name of the file that it replaces in the driver image.",
+    source=_AIR_GAP,
+    pack="airgap",
+)
 def stock_repositories_remain(config: Config) -> Problems:
     """The package mirror's files replace the driver image's own."""
     files = config["driver.repoConfig.data"]
@@ -88,8 +93,9 @@ def mirror_entry_unused(config: Config) -> Problems:
 
 @rule("error", fix="Add the certificate to that ConfigMap, or give all of them in `certConfig.data`.", source=_AIR_GAP)
 def proxy_certificate_unused(config: Config) -> Problems:
-    """The proxy's certificate has a ConfigMap to go in."""
+    """The proxy's certificate can be added to the driver's ConfigMap of certificates."""
     if "caCertificate" in (config["proxy"] or {}) and names_its_own_certificates(config.given):
         yield Problem(
-            "proxy.caCertificate", "`driver.certConfig` names a ConfigMap of yours, which is not ours to edit."
+            "proxy.caCertificate",
+            "`driver.certConfig` names a ConfigMap of yours, so this library cannot add the certificate to it.",
         )

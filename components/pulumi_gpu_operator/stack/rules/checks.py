@@ -6,7 +6,7 @@ from pulumi_gpu_operator.core.tree import Path
 from pulumi_gpu_operator.stack.reading_rules import READING_RULES
 
 
-@rule("warning", fix="`gpuop explain rules` lists them.", source="https://www.pulumi.com/docs/insights/policy/")
+@rule("warning", fix="`gpuop explain rules` lists the rules.", source="https://www.pulumi.com/docs/insights/policy/")
 def unknown_rule(config: Config) -> Problems:
     """Waivers and severities name rules that exist."""
     ids = REGISTRY.keys() | READING_RULES

@@ -15,7 +15,9 @@ _MOST_ANNOTATION_BYTES = 256 * 1024
 _CONCEPTS = "https://kubernetes.io/docs/concepts"
 
 
-@rule("error", fix="Shorten it, or put large files in an image.", source=f"{_CONCEPTS}/configuration/configmap/")
+@rule(
+    "error", fix="Shorten the content, or put large files in an image.", source=f"{_CONCEPTS}/configuration/configmap/"
+)
 def data_too_large(config: Config) -> Problems:
     """The files of one ConfigMap or Secret are at most 1 MiB together."""
     sizes = {at: _size(files.values()) for at, files in _map_settings(config, ("data", "secretEnvData"))}
@@ -25,7 +27,7 @@ def data_too_large(config: Config) -> Problems:
             sizes[at] = _size(_map(manifest, text).values()) + _decoded_size(_map(manifest, encoded).values())
     for at, size in sizes.items():
         if size > MOST_BYTES:
-            yield Problem(at, f"It holds {size:,} bytes, and Kubernetes refuses more than {MOST_BYTES:,}.")
+            yield Problem(at, f"The content is {size:,} bytes, and Kubernetes refuses more than {MOST_BYTES:,}.")
 
 
 @rule("error", fix="Shorten them.", source=f"{_CONCEPTS}/overview/working-with-objects/annotations/")
@@ -38,7 +40,9 @@ def annotations_too_large(config: Config) -> Problems:
     for at, annotations in found.items():
         size = _size([*annotations, *annotations.values()])
         if size > _MOST_ANNOTATION_BYTES:
-            yield Problem(at, f"They are {size:,} bytes, and Kubernetes refuses more than {_MOST_ANNOTATION_BYTES:,}.")
+            yield Problem(
+                at, f"The annotations are {size:,} bytes, and Kubernetes refuses more than {_MOST_ANNOTATION_BYTES:,}."
+            )
 
 
 def _map_settings(config: Config, names: tuple[str, ...]) -> Iterator[tuple[Path, dict[str, Any]]]:

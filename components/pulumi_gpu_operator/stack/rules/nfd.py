@@ -38,7 +38,7 @@ def selector_needs_own_label(config: Config) -> Problems:
     for part, prefixes in set_later.items():
         for key in config[f"{part}.nodeSelector"] or {}:
             if key.startswith(prefixes) and key not in declared:
-                message = f"{key} appears only after this has run, so on a new cluster it never starts."
+                message = f"{key} is set only after this pod has run, so on a new cluster the pod never starts."
                 yield Problem(f"{part}.nodeSelector", message)
 
 
@@ -57,7 +57,7 @@ def nfd_hides_gpus(config: Config) -> Problems:
 def _nodes_left_out(config: Config) -> Problems:
     for path in ("nfd.master.enable", "nfd.worker.enable"):
         if config[path] is False and not config["cluster.installed.nfd"]:
-            fix = "Switch it on. If another NFD runs, set `nfd.enabled` to false."
+            fix = "Switch this daemon on. If another NFD runs, set `nfd.enabled` to false."
             yield Problem(path, "Without this daemon no node is labelled, so the operator finds no GPU.", fix)
     for key, value in (config["nfd.worker.nodeSelector"] or {}).items():
         for pool in config["pools"] or []:

@@ -50,7 +50,7 @@ def _not_on_whitelist(config: Config, path: str) -> Problems:
         names = [label.removeprefix(NFD) for label in labels]
         if not any(pattern.search(name) for name in names):
             message = f"This drops the label {names[0]}, from which the operator learns a node's {what}."
-            yield Problem(path, message, f"Let it match {names[0]}.")
+            yield Problem(path, message, f"Make the pattern match {names[0]}.")
 
 
 def _compiled(pattern: str, path: str) -> re.Pattern[str]:

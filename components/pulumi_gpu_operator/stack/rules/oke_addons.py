@@ -16,7 +16,7 @@ from pulumi_gpu_operator.gpu.rules.mofed import has_nic_driver
 from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
 from pulumi_gpu_operator.stack.resolve.oke_addons import unhonoured
 
-_USE_OURS = "Remove it, or drop `okeAddons` and install with `GpuOperator`, which can."
+_USE_OURS = "Remove the setting, or drop `okeAddons` and install with `GpuOperator`, which supports it."
 _DISABLE = (*GPU_OPERATOR.own, "disableNvidiaGpuPlugin")
 _SKIP = "skipNodeFeatureDiscoveryDependencyCheck"
 
@@ -48,7 +48,11 @@ def _beyond_containers(config: Config) -> Iterator[Path]:
             yield ("pools", index, "workload")
 
 
-@rule("warning", fix="Leave some untainted nodes for them, or install with `GpuOperator`.", source=GPU_OPERATOR.source)
+@rule(
+    "warning",
+    fix="Leave some untainted nodes for those pods, or install with `GpuOperator`.",
+    source=GPU_OPERATOR.source,
+)
 def addon_placement(config: Config) -> Problems:
     """`infrastructure` is not relied on to place the GPU Operator's add-on, which takes no selector or toleration."""
     if config["infrastructure"] and GPU_OPERATOR in installed(config):
@@ -65,7 +69,7 @@ def addon_version(config: Config) -> Problems:
         if addon is GPU_OPERATOR and config.gave("version"):
             release = numbers(config.given["version"])
             if not config.gave(own) and release not in map(numbers, addon.versions):
-                fix = f"Choose one, or install this release with `GpuOperator`. For a newer add-on, set {code(own)}."
+                fix = f"Choose one of those, or install with `GpuOperator`. For a newer add-on, set {code(own)}."
                 yield Problem("version", f"OKE's add-on comes in {offered}, and not in this release.", fix)
                 continue
             if release != numbers(version):
@@ -104,7 +108,9 @@ def addon_argument_unknown(config: Config) -> Problems:
     for addon, key, at in _raw_arguments(config):
         if key in addon.arguments:
             yield Problem(
-                at, "This argument has a field, by which it is checked.", f"Set {code(addon.arguments[key].at)}."
+                at,
+                "This argument has a typed field, and only that field is checked.",
+                f"Set {code(addon.arguments[key].at)}.",
             )
         elif key not in addon.unused and key not in addon.instead:
             # In the model, `arguments` is where a user says that they know better.
@@ -122,7 +128,7 @@ def _in_place_of(addon: AddonFacts, key: str) -> str:
 
 @rule("error", fix="Enable the NodeFeatureDiscovery add-on (`nfd.enabled`).", source=NETWORK_OPERATOR.source)
 def addon_needs_nfd(config: Config) -> Problems:
-    """Both operators have NFD, and skip their check for it only where it is already there."""
+    """Both operators have NFD, and skip their check for NFD only where the cluster already runs it."""
     for addon in installed(config):
         if addon not in (GPU_OPERATOR, NETWORK_OPERATOR) or config["nfd.enabled"]:
             continue

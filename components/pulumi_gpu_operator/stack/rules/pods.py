@@ -85,7 +85,7 @@ def resources_stop_operand(config: Config) -> Problems:
             message = "Users report that the exporter takes 400 to 500 MiB, so it is likely to be killed."
             yield Problem(at, message, "Allow 512Mi, and 1Gi on nodes with eight GPUs.", "warning")
         if path[0] in _BEFORE_GPUS and quantity(limits.get("nvidia.com/gpu", 0)) and config["devicePlugin.enabled"]:
-            message = "No GPU is advertised until this runs, so on a new node its pod stays pending."
+            message = "No GPU is advertised until this operand runs, so on a new node its pod stays pending."
             yield Problem((*path, "limits", "nvidia.com/gpu"), message, "Remove it: operands see every GPU anyway.")
 
 
@@ -95,7 +95,7 @@ def _embeds_dcgm_4(config: Config) -> bool:
 
 @rule("error", fix="Set the option's variable in `env` instead.", source=upstream())
 def args_replace_command(config: Config) -> Problems:
-    """Where `args` replaces what the container runs, and does not add to it, it does not start with an option."""
+    """Where `args` replaces the container's command, its first item is a command and not an option."""
     keys = list(_SHELLS)
     # An NVIDIADriver's arguments are added after `init`.
     if not config["driver.useNvidiaDriverCRD"]:
@@ -103,7 +103,9 @@ def args_replace_command(config: Config) -> Problems:
     for key in keys:
         if (config[key, "args", 0] or "").startswith("-") and any(deployed(config, key)):
             fix = "" if key in _SHELLS else "Put init first."
-            yield Problem((key, "args"), "This replaces the command that the container runs, so it exits.", fix)
+            yield Problem(
+                (key, "args"), "These arguments replace the container's command, so the container exits.", fix
+            )
 
 
 @rule("error", fix="Use another key.", source=upstream())

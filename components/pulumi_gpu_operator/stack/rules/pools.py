@@ -29,7 +29,7 @@ _NODES = "https://kubernetes.io/docs/concepts/scheduling-eviction/assign-pod-nod
 
 @rule("error", fix="Give each pool a name, a selector and nodes of its own.", source=_NODES)
 def pools_overlap(config: Config) -> Problems:
-    """No two pools have one name, one selector or one node."""
+    """No two pools share a name, a selector or a node."""
     seen: dict[tuple[str, Any], Path] = {}
 
     def judge(at: Path, pool: ResolvedPool) -> Problems:
@@ -51,7 +51,7 @@ def pools_overlap(config: Config) -> Problems:
 
 @rule("error", fix="State the pool's `gpu` and `gpusPerNode`.", source=_SUPPORT)
 def pool_shape(config: Config) -> Problems:
-    """A pool's shape has NVIDIA GPUs and agrees with the pool. One that is not listed comes with its GPU."""
+    """A pool's shape has NVIDIA GPUs and agrees with the pool. For an unknown shape, the pool states its GPU."""
 
     def judge(at: Path, pool: ResolvedPool) -> Problems:
         if (name := known(pool.get("shape"))) is None:
@@ -68,7 +68,7 @@ def pool_shape(config: Config) -> Problems:
             for key, fact in (("gpu", shape.gpu), ("gpusPerNode", shape.count)):
                 if pool.get(key) != fact:
                     message = f"{shape.name} has {shape.count} x {shape.gpu}."
-                    yield Problem((*at, key), message, "Leave it to follow from the shape.")
+                    yield Problem((*at, key), message, "Remove this setting, since the shape decides it.")
 
     return each_pool(config, judge)
 
@@ -148,7 +148,7 @@ def pool_needs_setting(config: Config) -> Problems:
             wanted = "true" if value is True else value
             fix = f"Set `{path}` to {wanted}."
             if path == "sandboxWorkloads.mode" and not config.gave(path):
-                fix = "A cluster runs KubeVirt or Kata: keep the pools of one."
+                fix = "A cluster runs KubeVirt or Kata: keep the pools of only one of them."
             elif path == "driver.useNvidiaDriverCRD" and "okeAddons" in config.values:
                 fix = "The add-on has one driver for all nodes: set `driver` instead."
             yield Problem((*at, key), f"This cannot take effect unless `{path}` is {wanted}.", fix)
@@ -173,9 +173,9 @@ def _own_labels(config: Config, pool: ResolvedPool) -> Iterator[tuple[str, str]]
         yield labels.VGPU_CONFIG, pool["name"]
 
 
-@rule("error", fix="Remove yours, or rename the pool.", source=docs("gpu-sharing"))
+@rule("error", fix="Remove your own label or file, or rename the pool.", source=docs("gpu-sharing"))
 def pool_overruled(config: Config) -> Problems:
-    """No label or file of your own stands in the place of one that a pool's settings produce."""
+    """No label or file of your own replaces one that a pool's settings produce."""
     if not config.derived or not config["pools"]:
         return
     taken = {labels.PLUGIN_CONFIG: known(get(config.given, "devicePlugin.config.data", {}))}
@@ -225,4 +225,4 @@ def infrastructure_overruled(config: Config) -> Problems:
         for part in INFRASTRUCTURE:
             at = (*part.split("."), "nodeSelector", key)
             if config.derived and config[at] not in (None, value):
-                yield Problem(at, "This differs from `infrastructure.nodeSelector`, and wins.")
+                yield Problem(at, "This selector differs from `infrastructure.nodeSelector`, and overrides it.")

@@ -19,7 +19,7 @@ from .added_releases import is_in_policy_crd
 _TYPES = upstream("api/nvidia/v1/clusterpolicy_types.go")
 
 
-@rule("error", fix="Move to that release, or remove the field.", source=_TYPES)
+@rule("error", fix="Move to a release that has the field, or remove the field.", source=_TYPES)
 def field_newer_than_release(config: Config) -> Problems:
     """Every field that is set, and the kind of policy, exists in the release."""
     if config["policyKind"] == "GPUCluster" and not config.release.has(behaviours.GPU_CLUSTER):
@@ -50,9 +50,9 @@ def _is_a_later_default(path: Path, value: Any) -> bool:
 
 @rule("warning", fix="Remove it.", source=_TYPES)
 def deprecated_field(config: Config) -> Problems:
-    """No field is set that the release accepts and no longer reads, or reads for the last time."""
+    """No field is set that the release no longer reads, or that is deprecated."""
     if config.release.has(behaviours.KATA_MANAGER_DEPRECATED) and has_policy(config) and config["kataManager.enabled"]:
-        message = "It is deprecated, and v26.7 deletes the runtime classes that it made."
+        message = "The Kata manager is deprecated, and v26.7 deletes the runtime classes that it made."
         yield Problem("kataManager.enabled", message, "Install Kata with kata-deploy, and switch this off.")
     for path, field, value in fields_set_in(GpuOperatorArgs, config.given):
         if not (until := field.until) or (until.release and config.release.until(until.release)):
@@ -82,7 +82,9 @@ def licence_in_config_map(config: Config) -> Problems:
             if driver["licensingConfig.secretName"]:
                 yield Problem(at, "The Secret is used, and this ConfigMap is ignored.", "Remove it.")
             else:
-                yield Problem(at, "This is deprecated, as it keeps the licence token where many can read it.")
+                yield Problem(
+                    at, "A licence in a ConfigMap is deprecated, since anyone who can read ConfigMaps sees the token."
+                )
 
 
 @rule("info", fix=f"Move to {DEFAULT_RELEASE}, one series at a time.", source=docs("life-cycle-policy"))

@@ -72,9 +72,9 @@ def nfd_misses_taint(config: Config) -> Problems:
             yield from _missing((*at, *pod, "tolerations"), pool["taints"], workers[at], outcome)
 
 
-@rule("warning", fix="Add it there too, or declare the nodes' taints.", source=_VALUES)
+@rule("warning", fix="Add the toleration to this list too, or declare the nodes' taints.", source=_VALUES)
 def tolerations_disagree(config: Config) -> Problems:
-    """Where no taints are declared, the operands tolerate what the drivers do, and NFD's workers what either does."""
+    """Where no taints are declared, the operands tolerate what the drivers do, and NFD's workers tolerate both."""
     if any(pool["taints"] for pool in config["pools"] or []):
         return
     outcomes = {_WORKER: "are never labelled as having a GPU"} if installs(config, "nfd") else {}
@@ -100,7 +100,7 @@ def _not_repeated(config: Config, at: Path, outcomes: dict[str, str]) -> Problem
 
 @rule("warning", fix="Add {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}.", source=upstream())
 def gpu_toleration_replaced(config: Config) -> Problems:
-    """A list of tolerations keeps the default one for nvidia.com/gpu, which it replaces."""
+    """A list of tolerations includes the one for nvidia.com/gpu, since the list replaces the default."""
     paths = [_OPERANDS, _WORKER] if installs(config, "nfd") else [_OPERANDS]
     for path in paths:
         if changed(config, path) and all(t.get("key") not in (None, "", GPU_TOLERATION["key"]) for t in config[path]):

@@ -48,7 +48,7 @@ def report_ignored(values: Values, key: Path, value: Any, effective: Tree) -> No
     message = f"Chart {release.version} ignores this key" + (", so the setting has no effect." if has_effect else ".")
     fix = " ".join(filter(None, (place, right.advice))) or "Delete it."
     if release.borrowed_from:
-        message = f"Chart {release.borrowed_from} ignores this key. That of {release.version} is not at hand."
+        message = f"Chart {release.borrowed_from} ignores this key. The chart of {release.version} is not at hand."
         # Only a key that belongs elsewhere is surely a mistake.
         if not place or not right.path:
             has_effect, fix = False, "Look it up in that chart's values."
@@ -95,7 +95,7 @@ def _right_place(values: Values, key: Path, path: Path, value: Any) -> RightPlac
     siblings = tuple(str(own[len(key) - 1]) for own in _OWN if own[: len(key) - 1] == key[:-1] and own[len(key) - 1 :])
     right = right_place_of(path, siblings)
     if found and not (right.advice or (right.path and right.path[-1] == path[-1] and right.path[0] == path[0])):
-        return RightPlace(path, "The chart has no key for it. This library's own form, `kind: GpuOperator`, has.")
+        return RightPlace(path, "The chart has no key for it. This library's own form, `kind: GpuOperator`, has one.")
     if path[-1] == "create" and path[-2:-1] == ("config",):
         return RightPlace((), "The chart cannot create this ConfigMap: create it yourself.")
     return right._replace(path=to_model(right.path)) if right.path else right

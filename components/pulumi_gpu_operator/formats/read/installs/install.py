@@ -154,7 +154,7 @@ class Draft:
         self.unresolved.append(source.place(Finding("unknown-value", "warning", (), message, "Render it first.")))
 
     def elsewhere(self, source: Source, message: str = "These values are kept elsewhere, and are not read.") -> None:
-        fix = "Give their file with this one."
+        fix = "Pass the file that holds those values too."
         self.unresolved.append(source.place(Finding("values-elsewhere", "warning", (), message, fix)))
 
     def not_applied(self, *sources: Source) -> None:
