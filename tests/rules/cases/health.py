@@ -22,6 +22,7 @@ CASES = [
         {**ALERTS, "pools": [SMALL, LARGE]},
         {**ALERTS, "pools": [SMALL, LARGE | {"nodeNames": ["a"]}]},
     ),
+    ("alert-needs-node-labels", {**ALERTS, "pools": [SMALL, LARGE | {"nodeSelector": {"a": "b"}}]}, ALERTS),
     ("exporter-renames-metrics", {**ALERTS, "dcgmExporter": {"version": "4.7.0-4.9.0-distroless"}}, ALERTS),
     (
         "verify-pool-unknown",

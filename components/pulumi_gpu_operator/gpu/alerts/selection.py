@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from pulumi_gpu_operator.core.config import Config
-from pulumi_gpu_operator.core.deferred import when_resolved
+from pulumi_gpu_operator.core.deferred import known, when_resolved
 from pulumi_gpu_operator.core.tree import Tree
 from pulumi_gpu_operator.fleet.pools import selector_of
 from pulumi_gpu_operator.fleet.resolved import ResolvedPool
@@ -50,7 +50,7 @@ def _count_conditions(config: Config) -> list[str]:
     conditions = [f"{counts} < {least}"] if least else []
     for pool in _larger_pools(config):
         if names := pool.get("nodeNames"):
-            conditions.append(f"{gpus_on(names)} < {pool['gpusPerNode']}")
+            conditions.append(f"{gpus_on(map(known, names))} < {pool['gpusPerNode']}")
         else:
             too_few = f"{counts} < {pool['gpusPerNode']}"
             conditions.append(when_resolved(_on_labelled_nodes, too_few, selector_of(pool)))
@@ -58,7 +58,7 @@ def _count_conditions(config: Config) -> list[str]:
 
 
 def _on_labelled_nodes(condition: str, selector: Tree) -> str:
-    matchers = ",".join(f"{_exported_name(key)}={json.dumps(value)}" for key, value in selector.items())
+    matchers = ",".join(f"{_exported_name(key)}={json.dumps(known(value))}" for key, value in selector.items())
     return f"({condition} and on (node) kube_node_labels{{{matchers}}})"
 
 

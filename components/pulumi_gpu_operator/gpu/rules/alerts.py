@@ -29,8 +29,8 @@ def alert_metric_not_exported(config: Config) -> Problems:
             "alerts", "The DCGM exporter is off, so no alert on a GPU can fire.", "Set `dcgmExporter.enabled` to true."
         )
     elif (exported := _exported_fields(config)) is None:
-        fields = ", ".join(sorted({field for fields in needs.values() for field in fields}))
-        message = f"The exporter's list is kept elsewhere, so it cannot be checked. The alerts read {fields}."
+        listed = ", ".join(sorted({field for fields in needs.values() for field in fields}))
+        message = f"The exporter's list is kept elsewhere, so it cannot be checked. The alerts read {listed}."
         yield Problem("alerts", message, "Make sure that your list has those metrics, and waive this rule.", "warning")
     else:
         for name, fields in needs.items():
