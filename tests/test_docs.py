@@ -22,6 +22,7 @@ from harness import mocks
 from harness.reference import ROOT
 from pulumi_gpu_operator.cli.app import gpuop
 from pulumi_gpu_operator.formats.write.json_schema import json_schema
+from standin import StandIn
 
 GENERATED = {ROOT / "docs/reference/fields.md", ROOT / "docs/reference/rules.md"}
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(set((ROOT / "docs").rglob("*.md")) - GENERATED)]
@@ -112,25 +113,45 @@ def test_examples_run(page, tmp_path, monkeypatch):
             RUNNERS[block.language](block.text)
 
 
-def test_the_tutorial_works_without_a_cluster(stack):
-    project = stack()
-    verbs = []
+def follow_tutorial(project, skipped=()):
+    """Saves the tutorial's files and runs its `pulumi` commands, yielding each one's verb once it has run."""
     for block in blocks_of(ROOT / "docs/tutorial.md"):
         block.save_in(project.folder)
         if block.text.startswith("# Pulumi.yaml"):
             assert project.pulumi("stack", "init", "dev").ok
         if block.text.startswith("# pod.yaml"):
             assert yaml.safe_load(block.text)["spec"]["runtimeClassName"] == project.outputs()["runtimeClass"]
-            assert list(project.folder.glob("manifests/*/*cluster-policy*"))
-        if block.language == "sh" and block.text.startswith("pulumi "):
-            _, verb, *arguments = shlex.split(block.text, comments=True)
-            if verb in ("up", "destroy"):
-                arguments += ["--yes", "--skip-preview"]
-            result = project.pulumi(verb, *arguments)
-            assert result.ok == (verb != "preview"), result
-            assert ("driver-evicts" in result.text) == (verb == "preview"), result
-            verbs.append(verb)
-    assert verbs == ["config", "up", "up", "preview", "destroy"]
+        if block.language != "sh" or not block.text.startswith("pulumi "):
+            continue
+        _, verb, *arguments = shlex.split(block.text, comments=True)
+        if verb in skipped:
+            continue
+        if verb in ("up", "destroy"):
+            arguments += ["--yes", "--skip-preview"]
+        result = project.pulumi(verb, *arguments)
+        assert result.ok == (verb != "preview"), result
+        assert bool(re.search(r"driver-evicts.*change-\w{10}", result.text, re.DOTALL)) == (verb == "preview"), result
+        yield verb
+
+
+def test_the_tutorial_works_without_a_cluster(stack):
+    project = stack()
+    steps = follow_tutorial(project)
+    assert [next(steps), next(steps)] == ["config", "up"]
+    assert list(project.folder.glob("manifests/*/*cluster-policy*"))
+    assert list(steps) == ["up", "preview", "destroy"]
+
+
+def test_the_tutorial_works_on_a_cluster(cluster, stack):
+    cluster.add_gpu_node("gpu-1", os="ubuntu24.04")
+    steps = follow_tutorial(stack(), skipped=["config"])
+    with StandIn(cluster) as standin:
+        for advertised in ("1", "4"):
+            standin.allocatable = {"nvidia.com/gpu": advertised}
+            assert next(steps) == "up"
+        assert next(steps) == "preview"
+        cluster.restart_controller_manager()
+        assert list(steps) == ["destroy"]
 
 
 def headings_of(page):
