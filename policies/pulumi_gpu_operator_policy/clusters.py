@@ -83,7 +83,8 @@ def _has_other_cluster(by_urn: dict[str, Resource], clouds: dict[str, list[Resou
 
 def _cloud_cluster(resource: Resource, key: str, by_urn: dict[str, Resource]) -> str:
     """The URN of the resource that the cluster's id comes from, or else the id."""
-    urns = sorted(resource.property_dependencies[key].urns) if key in resource.property_dependencies else []
+    dependencies = resource.property_dependencies
+    urns: list[str] = sorted(dependencies[key].urns) if key in dependencies else []
     for urn in urns:
         if urn in by_urn and _is_cloud_cluster(by_urn[urn]):
             return urn

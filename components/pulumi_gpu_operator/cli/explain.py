@@ -60,8 +60,10 @@ def command(subject: str | None, version: str) -> None:
         click.echo(f"{click.style(subject, bold=True)}  a key of NVIDIA's chart\n")
         _paragraphs(IN_THE_MODEL[subject.rpartition(".")[2]])
     else:
-        guesses = full_paths[:5] or [nearest(subject, [*_paths(), *rule_entries(), *notices])]
-        listed = " or ".join(f"`{name}`" for name in guesses if name)
+        guesses = full_paths[:5]
+        if not guesses and (closest := nearest(subject, [*_paths(), *rule_entries(), *notices])):
+            guesses = [closest]
+        listed = " or ".join(f"`{name}`" for name in guesses)
         fix = (
             f"Did you mean {listed}?"
             if listed

@@ -23,7 +23,7 @@ class _Option(NamedTuple):
     path: Path
     """Its place in the model, where the index 0 stands for every pool."""
     metavar: str
-    help: str
+    description: str
 
 
 _OPTIONS = {
