@@ -1,22 +1,29 @@
-"""Writes the file of each shipped release from its chart: `python tools/releases.py [--check] CHART...`."""
+"""Writes the file of each shipped release from its chart: `python tools/releases.py [--check] CHART...`.
+
+A chart of the Network Operator is given as its folder in a checkout, whose hack/release.yaml names the operands.
+"""
 
 import sys
+from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import click
 import yaml
 
+from pulumi_gpu_operator.core.catalog import Catalog
 from pulumi_gpu_operator.core.release import closest_version
 from pulumi_gpu_operator.formats.read.helm.chart import open_chart
 from pulumi_gpu_operator.formats.read.helm.chart_release import file_content, file_text
+from pulumi_gpu_operator.formats.read.network.chart_release import network_file_content
 from pulumi_gpu_operator.gpu.releases import RELEASES
+from pulumi_gpu_operator.network.releases import NETWORK_RELEASES
 
 
-def base_of(version: str) -> str | None:
+def base_of(catalog: Catalog, version: str) -> str | None:
     """A file keeps the base that it has. A new one takes the closest release."""
-    file = RELEASES.folder / f"{version}.yaml"
+    file = catalog.folder / f"{version}.yaml"
     if not file.exists():
-        return closest_version(RELEASES.shipped_versions(), version)
+        return closest_version(catalog.shipped_versions(), version)
     base: str | None = yaml.safe_load(file.read_text()).get("basedOn")
     return base
 
@@ -29,8 +36,13 @@ def main(charts: tuple[str, ...], check: bool) -> None:
     for path in charts:
         with TemporaryDirectory() as scratch:
             chart = open_chart(path, scratch)
-            content = file_content(chart, base_of(chart.version))
-        file, text = RELEASES.folder / f"{chart.version}.yaml", file_text(content)
+            catalog = NETWORK_RELEASES if chart.name == NETWORK_RELEASES.name else RELEASES
+            base = base_of(catalog, chart.version)
+            if catalog is RELEASES:
+                content = file_content(chart, base)
+            else:
+                content = network_file_content(chart, base, str(Path(path) / "../../hack/release.yaml"))
+        file, text = catalog.folder / f"{chart.version}.yaml", file_text(content, catalog.name)
         if file.exists() and file.read_text() == text:
             same += 1
         elif check:

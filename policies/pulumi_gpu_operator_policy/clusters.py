@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from pulumi_gpu_operator.formats.read.installs.objects import READERS_BY_KIND
+from pulumi_gpu_operator.formats.read.installs.objects import NETWORK_KINDS, READERS_BY_KIND
 
 from .node_pools import ADDON, cluster_property
 from .resource import OURS, Resource
 
 WORKLOADS = {"Pod", "Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "Job", "CronJob"}
 _KINDS = {"Release", "Namespace", "ConfigMap", "ResourceQuota", "RuntimeClass", "Subscription", "NodePool", *WORKLOADS}
-_KINDS |= {"ClusterPolicy", "GPUCluster", "NVIDIADriver", "OCIRepository", *READERS_BY_KIND}
+_KINDS |= {"ClusterPolicy", "GPUCluster", "NVIDIADriver", "OCIRepository", *READERS_BY_KIND, *NETWORK_KINDS}
 _PROVIDER = "pulumi:providers:kubernetes"
 _CLOUD_CLUSTERS = {
     "oci:containerengine/cluster:cluster",

@@ -24,9 +24,11 @@ _SOFTWARE = {
     "devicePlugin": ("nvidia-device-plugin", "nvidia-device-plugin|k8s-device-plugin", "NvidiaGpuPlugin"),
     "prometheusOperator": ("kube-prometheus-stack|prometheus-operator-crds", "prometheus-operator", None),
     "certManager": ("cert-manager", "cert-manager-controller", "CertManager"),
+    "maintenanceOperator": ("maintenance-operator(-chart)?", "maintenance-operator", None),
 }
 # What a chart installs by a switch: the sections whose `enabled` decides, in order, and the default.
 _SWITCHED = {
+    ("gpu-operator", "nfd"): (("nfd",), True),
     ("network-operator", "nfd"): (("nfd",), True),
     ("nvidia-device-plugin", "nfd"): (("nfd", "gfd"), False),
     ("nvidia-device-plugin", "devicePlugin"): (("devicePlugin",), True),
@@ -61,6 +63,8 @@ def _facts_still_to_come(config: Config) -> Iterator[Path]:
         yield ("pools",)
     if config.origin == "manifest" and not config.values.get("nvidiaDrivers"):
         yield ("nvidiaDrivers",)
+    if config.origin == "manifest" and "networkOperator" in config.values:
+        yield ("networkOperator", "operator", "ofedDriver")
     if config.origin == "addon":
         yield from (("nfd", "enabled"), ("okeAddons", "certManager"))
 
@@ -69,6 +73,8 @@ def providers_of(key: str, install: Install, cluster: Cluster, objects: list[Sou
     """The URNs of the resources, apart from the install's own, that put one of `cluster.installed` there."""
     charts, program, addon = _SOFTWARE[key]
     for resource in cluster.resources:
+        if resource.urn == install.root.urn:
+            continue
         if resource.kind == "Release":
             chart = re.sub(r".*/|-v?\d.*\.tgz", "", (resource.source.text("chart") or "").rstrip("/"))
             switch = _SWITCHED.get((chart, key))

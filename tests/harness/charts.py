@@ -50,6 +50,40 @@ class ChartDraft:
         return next(folder.glob("*.tgz"))
 
 
+def network_chart(folder: Path, version: str, edit=lambda values, objects: None) -> Path:
+    """The Network Operator's chart v26.4.1, with SR-IOV on, renamed `version` and changed by `edit`."""
+    source = REFERENCE / "upstream" / "network-operator" / "v26.4.1"
+    (values,), objects = (
+        _documents(
+            (source / name)
+            .read_text()
+            .replace("v26.4.1", version)
+            .replace("nvidia-network-operator", "network-operator")
+        )
+        for name in ("values.yaml", "sriov.yaml")
+    )
+    objects += (crd for file in sorted(source.glob("crds/*")) for crd in _documents(file.read_text()))
+    by_name = {f"{item['kind']}/{item['metadata']['name']}": item for item in objects}
+    # The reference lacks the subchart's own values, so they are read back from what it rendered.
+    pod = by_name["Deployment/network-operator-sriov-network-operator"]["spec"]["template"]["spec"]
+    variables = {each["name"]: each.get("value") for each in pod["containers"][0]["env"]}
+    sriov = values["sriov-network-operator"]
+    sriov["operator"] |= {"tolerations": pod["tolerations"], "affinity": pod["affinity"]}
+    sriov["sriovOperatorConfig"] |= {"logLevel": 2, "disableDrain": False, "configurationMode": "daemon"}
+    sriov["images"]["metricsExporter"] = variables["METRICS_EXPORTER_IMAGE"]
+    sriov["images"]["metricsExporterKubeRbacProxy"] = variables["METRICS_EXPORTER_KUBE_RBAC_PROXY_IMAGE"]
+    edit(values, by_name)
+    about = {"apiVersion": "v2", "name": "network-operator", "version": version[1:], "appVersion": version}
+    (folder / "templates").mkdir(parents=True)
+    for path, documents in (
+        ("Chart.yaml", [about]),
+        ("values.yaml", [values]),
+        ("templates/all.yaml", by_name.values()),
+    ):
+        (folder / path).write_text(yaml.dump_all(documents, Dumper=yaml.CSafeDumper, sort_keys=False))
+    return folder
+
+
 def tomorrows_chart() -> ChartDraft:
     """A patch with a new driver, a changed default, a new permission, a new field with a default, and a new kind."""
     draft = ChartDraft("v26.7.9")

@@ -535,3 +535,48 @@ def test_a_node_pools_image_tells_its_os(pool):
 def test_gke_needs_a_quota_with_a_scope(spec, expected):
     quota = thing("ResourceQuota", "pods", spec={"hard": {"pods": 100}, **spec})
     assert levels("gke-needs-quota", release(), quota, config={"settings": {"platform": "gke-ubuntu"}}) == expected
+
+
+NIC_DRIVER = {"image": "doca-driver", "repository": "nvcr.io/nvidia/mellanox", "version": "doca3.4.1-26.04-1.1.0.0-1"}
+NO_NFD = {"nfd": {"enabled": False}}
+
+
+def network_release(values=NO_NFD, version="26.4.1"):
+    return release(values, "nics", chart="network-operator", version=version, namespace="nvidia-network-operator")
+
+
+def nic_policy(name="nic-cluster-policy", **spec):
+    return thing("NicClusterPolicy", name, "mellanox.com/v1alpha1", None, spec=spec)
+
+
+def test_the_network_operators_chart_and_manifests_are_judged():
+    good = nic_policy(ofedDriver=NIC_DRIVER)
+    assert analyze(release(), network_release(), good) == analyze(good) == analyze(network_release({})) == []
+    assert blocked(network_release({"ofedDriver": {"deploy": True}})) == [("ignored-key", "nics")]
+    unknown = network_release(version="24.7.0")
+    assert levels("unknown-release", unknown) == ["advisory"]
+    assert blocked(unknown, release(PRECOMPILED)) == [("precompiled-needs-branch", "gpu")]
+    assert blocked(nic_policy("mine")) == [("nic-policy-name", "mine")]
+    (found,) = analyze(network_release(), nic_policy(ofedDriver=NIC_DRIVER | {"version": "latest"}))
+    assert (found.rule, found.is_early) == ("nic-driver-version", True)
+    assert found.message.startswith("spec.ofedDriver.version: ")
+    assert blocked(network_release(UNKNOWN), nic_policy(ofedDriver=NIC_DRIVER | {"version": UNKNOWN})) == []
+
+
+def test_the_network_operator_is_judged_with_the_rest_of_the_stack():
+    good, on_host = nic_policy(ofedDriver=NIC_DRIVER), {"driver": {"rdma": {"enabled": True, "useHostMofed": True}}}
+    assert blocked(release(on_host), good) == [("rdma-needs-mofed", "gpu")]
+    assert blocked(release({"driver": {"rdma": {"enabled": True}}}), nic_policy()) == [("rdma-needs-mofed", "gpu")]
+    assert {rule for rule, _ in blocked(release(), network_release({}))} == {"duplicate-nfd"}
+    assert blocked(good, eks_pool()) == [("nic-taint-not-tolerated", "nic-cluster-policy")]
+    names_files = nic_policy(ofedDriver=NIC_DRIVER | {"repoConfig": {"name": "repos"}})
+    files = thing("ConfigMap", "repos", namespace="nvidia-network-operator", data={"a.list": "deb"})
+    assert levels("nic-config-map-missing", network_release(), names_files) == ["advisory"]
+    assert analyze(network_release(), names_files, files) == []
+
+
+def test_a_component_answers_for_its_network_operator():
+    fabric = {"pools": [{"name": "a", "fabric": {"type": "infiniband"}}]}
+    assert analyze(*component(fabric)) == []
+    wrong = {**fabric, "networkOperator": {"ofedDriver": {"version": "latest"}}}
+    assert blocked(*component(wrong)) == [("nic-driver-version", "ours")]

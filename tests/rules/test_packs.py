@@ -162,3 +162,27 @@ def test_a_rule_that_crashes_is_an_error_and_the_others_still_run(monkeypatch, r
 
     waived = {"checks": {"waivers": [{"rule": "duplicate-nfd", "reason": "It crashes."}]}}
     assert [f.rule for f in check(resolve(settings | waived)) if f.severity == "error"] == ["os-suffix-in-version"]
+
+
+@pytest.mark.parametrize("version", ["v25.10.0", "v26.1.2", "v26.4.1"])
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"platform": "oke"},
+        {"version": "v25.3.4", "driver": {"kernelModuleType": "proprietary"}},
+        {"cluster": {"installed": {"mofed": "host"}}},
+        {"mirror": {"registry": "r.example"}, "proxy": {"https": "http://proxy.example:3128"}},
+    ],
+    ids=str,
+)
+def test_a_fabric_alone_draws_no_finding_on_the_network(settings, version):
+    pools = [
+        {"name": "a", "gpu": "H100-80GB", "taints": ["a=b:NoSchedule"], "fabric": {"type": "infiniband"}},
+        {"name": "b", "gpu": "V100-16GB", "os": "rhel8.10", "fabric": {"type": "roce"}},
+        {"name": "c", "gpu": "L4", "taints": ["c:NoSchedule"]},
+    ]
+    for chosen in (pools[:1], pools):
+        tree = {**settings, "pools": chosen, "networkOperator": {"version": version}}
+        findings = check(resolve(GpuOperatorArgs.from_tree(tree)))
+        assert [f for f in findings if f.rule.startswith(("nic-", "network-", "rdma-", "nfd-hides"))] == []

@@ -44,7 +44,7 @@ def command(files: tuple[str, ...], form: str, verify: bool, plain_http: bool, f
     pairs = copies(loaded.config, (image.reference for image in wanted))
     if form == "skopeo" and not loaded.config.values.get("mirror", {}).keys() & _KEYS_THAT_MOVE_IMAGES:
         raise click.UsageError("--format skopeo needs a target: pass --mirror, or set `mirror`.")
-    _print(pairs, form, loaded.config.release.version, plain_http)
+    _print(pairs, form, loaded.version, plain_http)
     findings = loaded.check()
     if verify:
         findings += _missing(pairs, plain_http)

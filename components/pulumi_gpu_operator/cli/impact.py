@@ -8,10 +8,9 @@ import click
 from pulumi_gpu_operator.core.findings import ConfigError, Finding, refusal
 from pulumi_gpu_operator.core.tree import Tree, merge
 from pulumi_gpu_operator.fleet.hazards import NodeSet
-from pulumi_gpu_operator.formats.read import Reading
 from pulumi_gpu_operator.gpu.predict.changes import Change
 from pulumi_gpu_operator.stack.decision import Live, Verdict, decide
-from pulumi_gpu_operator.stack.products import nic_resources
+from pulumi_gpu_operator.stack.products import is_network_alone, nic_resources
 from pulumi_gpu_operator.stack.usage import Usage
 
 from .inputs import Loaded, fact_options, load, read_once
@@ -25,6 +24,8 @@ from .output import ASSUMED_RELEASE, as_json, echo_json, finish, print_findings
 @click.option("--format", "form", type=click.Choice(("text", "json")), default="text", show_default=True)
 @click.option("--old-release", "--from-release", metavar="VERSION", help="The operator's release for OLD alone.")
 @click.option("--new-release", "--to-release", metavar="VERSION", help="The operator's release for NEW alone.")
+@click.option("--old-network-release", metavar="VERSION", help="The Network Operator's release for OLD alone.")
+@click.option("--new-network-release", metavar="VERSION", help="The Network Operator's release for NEW alone.")
 @click.option("--fail-on", type=click.Choice(("hazard",)), help="Exit with 1 for a hazard that `guard.allow` lacks.")
 @click.option("--live", is_flag=True, help="Read the cluster, and name the nodes and GPU pods that are affected.")
 @cluster_options
@@ -35,6 +36,8 @@ def command(
     form: str,
     old_release: str | None,
     new_release: str | None,
+    old_network_release: str | None,
+    new_network_release: str | None,
     fail_on: str | None,
     live: bool,
     kubeconfig: str | None,
@@ -57,34 +60,34 @@ def command(
     if (kubeconfig or context) and not live:
         raise click.UsageError("--kubeconfig and --context need --live.")
     read_once(old, new)
-    before, after = (
-        _load_side(old, facts, "--old-release", old_release),
-        _load_side(new, facts, "--new-release", new_release),
-    )
+    before = _load_side("old", old, facts, old_release, old_network_release)
+    after = _load_side("new", new, facts, new_release, new_network_release)
     verdict = decide(before.config, after.config, Live())
     if live:
         usage = _read_usage(kubeconfig, context, verdict.node_sets, nic_resources(before.config, after.config))
         verdict = decide(before.config, after.config, Live(usage))
-    sides = {"old": before.reading, "new": after.reading}
+    sides = {"old": before, "new": after}
     ranges = [finding for finding in before.reading.findings if finding.rule == "nearest-release"]
-    findings = [finding for finding in dict.fromkeys([*ranges, *after.check()]) if finding.rule != ASSUMED_RELEASE]
+    # The main release's assumption is told for each side below.
+    findings = [each for each in dict.fromkeys([*ranges, *after.check()]) if each.rule != ASSUMED_RELEASE or each.at]
     if form == "json":
         releases = {
-            side: {"version": reading.release.version, "assumed": reading.release_is_assumed}
-            for side, reading in sides.items()
+            side: {"version": loaded.version, "assumed": loaded.reading.release_is_assumed}
+            for side, loaded in sides.items()
         }
         echo_json({**_as_json(verdict, live), "releases": releases})
     else:
         click.echo("\n".join(_as_text(verdict, guarded=after.config.origin == "model")))
-    print_findings(_assumed(side, reading) for side, reading in sides.items() if reading.release_is_assumed)
+    print_findings(_assumed(side, loaded) for side, loaded in sides.items() if loaded.reading.release_is_assumed)
     if fail_on and verdict.hazards and not verdict.allowed:
         findings = [*findings, Finding("guard", "error", (), "This change is a hazard, and --fail-on is `hazard`.")]
     finish(findings)
 
 
-def _assumed(side: str, reading: Reading) -> Finding:
-    message = f"{side.upper()} names no release, so {reading.release.version} is assumed."
-    return Finding(ASSUMED_RELEASE, "info", (), message, f"Pass --release or --{side}-release if it is another.")
+def _assumed(side: str, loaded: Loaded) -> Finding:
+    message = f"{side.upper()} names no release, so {loaded.version} is assumed."
+    option = loaded.release_option
+    return Finding(ASSUMED_RELEASE, "info", (), message, f"Pass --{option} or --{side}-{option} if it is another.")
 
 
 def _read_usage(kubeconfig: str | None, context: str | None, node_sets: list[NodeSet], nics: list[str]) -> Usage:
@@ -103,15 +106,28 @@ def _read_usage(kubeconfig: str | None, context: str | None, node_sets: list[Nod
         return read_usage(connection, node_sets, nics) if node_sets else Usage()
 
 
-def _load_side(file: str, facts: Tree, option: str, release: str | None) -> Loaded:
+def _load_side(side: str, file: str, facts: Tree, release: str | None, network_release: str | None) -> Loaded:
     """Loads OLD or NEW. A release that is given for this side alone overrides --release and --chart."""
-    own = {} if release is None else {"version": release, "chart": None}
+    own: Tree = {}
+    options = {}
+    if release is not None:
+        own |= {"version": release, "chart": None}
+        options["--release"] = f"--{side}-release"
+    if network_release is not None:
+        own["networkOperator"] = {"version": network_release}
+        options["--network-release"] = f"--{side}-network-release"
     try:
         # A preset or a toleration derived from the options would be on both sides, and hide an edit that adds it.
-        return load([file], merge(facts, own), derive=False)
+        loaded = load([file], merge(facts, own), derive=False)
     except ConfigError as error:
-        named = (replace(f, input_path=option) if own and f.input_path == "--release" else f for f in error.findings)
+        named = (replace(f, input_path=options.get(f.input_path or "", f.input_path)) for f in error.findings)
         raise refusal(*named) from None
+    # An upgrade that reached nothing would read as harmless.
+    if release is not None and is_network_alone(loaded.config):
+        raise click.UsageError(f"{side.upper()} has only the Network Operator: use --{side}-network-release.")
+    if network_release is not None and "networkOperator" not in loaded.config.values:
+        raise click.UsageError(f"{side.upper()} has no Network Operator for --{side}-network-release.")
+    return loaded
 
 
 def _as_text(verdict: Verdict, guarded: bool) -> list[str]:

@@ -55,7 +55,12 @@ def command(files: tuple[str, ...], form: str, earlier: str | None, facts: Tree)
     with loaded.locating():
         secrets = blank_secrets(tree, reading.secrets)
     write = program if form == "python" else stack_file
-    text, commands = write(tree, secrets)
+    if "networkOperator" in tree:
+        from pulumi_gpu_operator.formats.write.network import write_with_network
+
+        text, commands = write_with_network(write, tree, secrets, loaded.config)
+    else:
+        text, commands = write(tree, secrets)
     click.echo(text, nl=False)
     message = "Is a secret, so the result does not hold it."
     notes += [Finding("secret-in-config", "warning", at, message, f"Run `{commands[at]}`.") for at in secrets]

@@ -15,6 +15,7 @@ from pulumi_gpu_operator.formats.read import Flags, Reading, documents, read_fil
 from pulumi_gpu_operator.formats.read.installs import Install
 from pulumi_gpu_operator.formats.read.source import Source, bare
 from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
+from pulumi_gpu_operator.stack.products import is_network_alone
 
 from .output import ASSUMED_RELEASE
 
@@ -30,6 +31,7 @@ _OPTIONS = {
     "--release": _Option(
         ("version",), "VERSION", "The operator's release. The default is the file's own, or the newest."
     ),
+    "--network-release": _Option(("networkOperator", "version"), "VERSION", "The same for the Network Operator."),
     "--chart": _Option(("chart",), "PATH", "Take the release from a chart that you pulled. Needs helm."),
     "--namespace": _Option(("namespace",), "NAME", "The operator's namespace."),
     "--platform": _Option(("platform",), "NAME", "The Kubernetes distribution, such as rke2, openshift or oke."),
@@ -159,6 +161,24 @@ class Loaded:
     declared: Source = field(default_factory=lambda: Source({}))
     """The file of --facts."""
 
+    @property
+    def version(self) -> str:
+        """The release of the operator that the input is mainly about."""
+        if is_network_alone(self.config):
+            return str(self.config.values["networkOperator"]["version"])
+        return self.config.release.version
+
+    @property
+    def release_option(self) -> str:
+        return "network-release" if is_network_alone(self.config) else "release"
+
+    @property
+    def leaves_network_release_open(self) -> bool:
+        """Whether it has the Network Operator, and names no release of it."""
+        if is_network_alone(self.config):
+            return self.reading.release_is_assumed
+        return "networkOperator" in self.config.values and not self.config.gave("networkOperator.version")
+
     def check(self, packs: Iterable[str] | None = None) -> list[Finding]:
         """The findings of the reader and of the rules, the gravest first, each with its file and line."""
         from pulumi_gpu_operator.stack import rules
@@ -166,8 +186,9 @@ class Loaded:
         found = [*self.reading.findings_for(self.config), *map(self.locate, rules.check(self.config, packs))]
         found = list(map(self._in_facts_file, found))
         if self.reading.release_is_assumed:
-            message = f"No release is named, so {self.config.release.version} is assumed."
-            found.append(Finding(ASSUMED_RELEASE, "info", (), message, "Name the one in use, or pass --release."))
+            message = f"No release is named, so {self.version} is assumed."
+            fix = f"Name the one in use, or pass --{self.release_option}."
+            found.append(Finding(ASSUMED_RELEASE, "info", (), message, fix))
         return rules.graded(found, self.config.values.get("checks", {}))
 
     def locate(self, finding: Finding) -> Finding:

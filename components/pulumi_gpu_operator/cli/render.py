@@ -7,6 +7,7 @@ import click
 from pulumi_gpu_operator.core.findings import Finding
 from pulumi_gpu_operator.core.tree import Tree, merge
 from pulumi_gpu_operator.stack import render
+from pulumi_gpu_operator.stack.products import is_network_alone
 
 from .inputs import Loaded, fact_options, load
 from .output import echo_json, echo_yaml, finish
@@ -51,6 +52,9 @@ def _print(loaded: Loaded, form: str, crds: bool) -> Iterable[Finding]:
     config = loaded.config
     if form == "helm-values":
         from pulumi_gpu_operator.formats.write.helm_values import export_findings, helm_values
+
+        if is_network_alone(config):
+            raise click.UsageError("--to helm-values writes the GPU Operator's values, and the input has none.")
 
         echo_yaml(helm_values(config, loaded.reading.chart_only))
         return export_findings(config)

@@ -49,6 +49,9 @@ class Catalog:
     """The chart's name, which starts the names of added files."""
     folder: Path
     """Holds a file for each shipped release."""
+    option: str = "--release"
+    """The command's option that names one."""
+    add_command: str = "gpuop release add"
 
     def shipped_versions(self) -> tuple[str, ...]:
         """Oldest first."""
@@ -96,7 +99,7 @@ class Catalog:
         elif numbers(version) < numbers(shipped[0]):
             fix = f"A release before {shipped[0]} cannot be added: upgrade to that one first."
         else:
-            fix = f"Run `gpuop release add {version}` in your project, and commit the file that it writes."
+            fix = f"Run `{self.add_command} {version}` in your project, and commit the file that it writes."
         return Finding("unknown-release", "error", ("version",), message, fix)
 
     def shipped_facts(self, version: str) -> Tree:
@@ -115,13 +118,17 @@ class Catalog:
             content = yaml.load(file.read_bytes(), yaml.CSafeLoader)
             check_added(content, version, self.shipped_versions())
         except OSError as error:
-            raise _unreadable(file, version, f"Cannot be read: {error.strerror}.") from None
+            raise self._unreadable(file, version, f"Cannot be read: {error.strerror}.") from None
         except yaml.YAMLError as error:
             mark = getattr(error, "problem_mark", None)
-            raise _unreadable(file, version, "Is not YAML.", mark.line + 1 if mark else None) from None
+            raise self._unreadable(file, version, "Is not YAML.", mark.line + 1 if mark else None) from None
         except ValueError as error:
-            raise _unreadable(file, version, str(error)) from None
+            raise self._unreadable(file, version, str(error)) from None
         return release_from(self.whole(content), is_shipped=False)
+
+    def _unreadable(self, file: Path, version: str, message: str, line: int | None = None) -> ConfigError:
+        fix = f"Write it again with `{self.add_command} {version} --force`."
+        return refusal(Finding("unreadable-release", "error", (), message, fix, file=str(file), line=line))
 
 
 @cache
@@ -132,8 +139,3 @@ def _versions_in(folder: Path) -> tuple[str, ...]:
 @cache
 def _shipped(catalog: Catalog, version: str) -> Release:
     return release_from(catalog.shipped_facts(version), is_shipped=True)
-
-
-def _unreadable(file: Path, version: str, message: str, line: int | None = None) -> ConfigError:
-    fix = f"Write it again with `gpuop release add {version} --force`."
-    return refusal(Finding("unreadable-release", "error", (), message, fix, file=str(file), line=line))

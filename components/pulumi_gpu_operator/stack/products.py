@@ -18,6 +18,14 @@ def has_network(config: Config) -> bool:
     return "networkOperator" in config.values or any(isinstance(kind, str) and kind in _NIC_POLICIES for kind in kinds)
 
 
+def is_network_alone(config: Config) -> bool:
+    """Whether it has the Network Operator and nothing of the GPU Operator, whose release then only serves NFD."""
+    values = config.values
+    kind = values.get("policyKind")
+    is_off = all(get(values, (key, "enabled")) is False for key in ("operator", "driver"))
+    return "networkOperator" in values and is_off and isinstance(kind, str) and kind == "none"
+
+
 def products_of(config: Config) -> list[Product[Nodes]]:
     return [GPU_OPERATOR, NFD, *network_product(config), CLOUD_POOLS]
 

@@ -6,19 +6,19 @@ from dataclasses import dataclass, replace
 from pulumi_gpu_operator.cli.inputs import Loaded, load_install
 from pulumi_gpu_operator.core.findings import ConfigError, Finding, describe_crash
 from pulumi_gpu_operator.core.release import numbers
-from pulumi_gpu_operator.core.tree import Tree, merge, scalars_in
+from pulumi_gpu_operator.core.tree import Tree, merge, pick, scalars_in
 from pulumi_gpu_operator.fleet.hazards import Risk, hazard
-from pulumi_gpu_operator.formats.read.installs import Install
+from pulumi_gpu_operator.formats.read.installs import NETWORK_OPERATOR, Install
 from pulumi_gpu_operator.formats.read.installs.set_flags import layers_of_flag
 from pulumi_gpu_operator.formats.read.source import Source
 from pulumi_gpu_operator.formats.repository.added_releases import releases_of
 from pulumi_gpu_operator.formats.repository.change import Change, Side, Touched
-from pulumi_gpu_operator.formats.repository.charts import CHARTS
 from pulumi_gpu_operator.formats.repository.pairing import Pair, fingerprint
 from pulumi_gpu_operator.formats.repository.search import VALUES
 from pulumi_gpu_operator.formats.repository.surroundings import cannot_tell
 from pulumi_gpu_operator.formats.repository.survey import SETTINGS_FILE
 from pulumi_gpu_operator.formats.repository.unread import UNREAD
+from pulumi_gpu_operator.gpu.releases import RELEASES
 from pulumi_gpu_operator.stack.decision import Live, decide
 from pulumi_gpu_operator.stack.impact import Impact, impact
 from pulumi_gpu_operator.stack.review import Effect, InstallReview, new_among
@@ -36,7 +36,7 @@ class _Checked:
         """None where it may be named in something that was not read."""
         if self.loaded is None or (self.loaded.reading.release_is_assumed and self.loaded.config.unresolved):
             return None
-        return self.loaded.config.release.version
+        return self.loaded.version
 
 
 @dataclass(frozen=True)
@@ -120,8 +120,9 @@ class Judge:
             return  # Helm takes the newest where no version is named.
         if any(each.text("kind") in (None, "GpuOperator") for each in pair.latest.objects):
             return  # So does this library.
-        catalog = next(chart.releases for chart in CHARTS if chart.name == pair.latest.chart)
-        last_patches = {numbers(version)[:2]: version for version in catalog.shipped_versions()}
+        if pair.latest.chart == NETWORK_OPERATOR:
+            return  # The same edits drain on all its releases.
+        last_patches = {numbers(version)[:2]: version for version in RELEASES.shipped_versions()}
         for version in reversed(last_patches.values()):
             try:
                 old, new = (self._load(install, {**facts, "version": version}).config for install in pair.sides)
@@ -153,10 +154,15 @@ class Judge:
             layers = layers_of_flag(install.values, Source(None, "--set"), text, as_string)
             install = replace(install, values=(*install.values, *layers))
         facts = merge(facts, self.options, {"namespace": None} if install.namespace else {})
-        loaded = load_install(install, merge(facts, {"version": None, "chart": None}), any_release=True)
-        if loaded.reading.release_is_assumed and facts.keys() & {"version", "chart"}:
-            return load_install(install, facts, any_release=True)
-        return loaded
+        if install.chart == NETWORK_OPERATOR:
+            facts = merge(facts, dict.fromkeys(("version", "chart", "namespace")))
+        releases = pick(facts, ("version", "chart", "networkOperator"))
+        facts = merge(facts, dict.fromkeys(releases))
+        loaded = load_install(install, facts, any_release=True)
+        needed = pick(releases, ("version", "chart")) if loaded.reading.release_is_assumed else {}
+        if loaded.leaves_network_release_open:
+            needed |= pick(releases, ["networkOperator"])
+        return load_install(install, facts | needed, any_release=True) if needed else loaded
 
 
 def _evidence(pair: Pair) -> list[str]:

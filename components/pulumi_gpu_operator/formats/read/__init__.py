@@ -13,7 +13,7 @@ from .assemble import assemble
 from .command_line import Flags, add_install, forms_of
 from .detect import sort_documents
 from .forms import Forms
-from .installs import Install
+from .installs import GPU_OPERATOR, NETWORK_OPERATOR, Install
 from .reading import Reading
 from .source import Source
 
@@ -22,7 +22,10 @@ __all__ = ["READING_RULES", "Flags", "Reading", "read_files", "read_install", "r
 
 def read_files(paths: Iterable[str | pathlib.Path], options: Tree | None = None, flags: Flags | None = None) -> Reading:
     """Reads files of any form as one configuration. `options` is a GpuOperatorArgs tree to lay over them."""
-    return assemble(forms_of(list(map(str, paths)), flags or Flags()), options or {}, patches=True)
+    options = options or {}
+    is_for_network = "networkOperator" in options and not options.keys() & {"version", "chart"}
+    forms = forms_of(list(map(str, paths)), flags or Flags(), NETWORK_OPERATOR if is_for_network else GPU_OPERATOR)
+    return assemble(forms, options, patches=True)
 
 
 def read_install(install: Install, options: Tree | None = None) -> Reading:

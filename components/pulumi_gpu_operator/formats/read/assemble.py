@@ -8,6 +8,7 @@ from pulumi_gpu_operator.core.model.fields import Shape
 from pulumi_gpu_operator.core.model.layers import layered_all
 from pulumi_gpu_operator.core.release import numbers
 from pulumi_gpu_operator.core.tree import Tree, get, merge, pick
+from pulumi_gpu_operator.fleet.fabric import nvidia_fabric_pools
 from pulumi_gpu_operator.gpu.releases import RELEASES
 from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
 from pulumi_gpu_operator.stack.model.merging import FILE_HEADER
@@ -28,7 +29,15 @@ _EARLY_OPTIONS = ("namespace", "releaseName", "platform", "operator")
 
 def assemble(forms: Forms, options: Tree, patches: bool = False) -> Reading:
     _refuse_mixed_forms(forms)
-    options = GpuOperatorArgs.from_tree(options).tree()
+    network_version = get(options, "networkOperator.version")
+    options = GpuOperatorArgs.from_tree(_without_network_version(options)).tree()
+    if forms.network and not forms.has_configuration():
+        from .network import read_alone
+
+        reading, options, others = read_alone(forms, options, network_version)
+        _report_unread(reading, others)
+        _apply_options(reading, options)
+        return reading
     choice = choose_release(forms, options)
     reading = Reading(choice.release, release_is_assumed=choice.is_assumed)
     reading.add(forms.findings)
@@ -55,8 +64,16 @@ def assemble(forms: Forms, options: Tree, patches: bool = False) -> Reading:
         if reading.origin == "manifest" and not forms.policies:
             message = "There is no ClusterPolicy here, so the NVIDIADrivers are read beside the chart's default one."
             reading.report("partial-policy", "info", (), message, source=forms.drivers[0].at("kind"))
-    _report_unread(reading, read_contents(reading, forms.others))
+    others = read_contents(reading, forms.others)
+    if forms.network:
+        from .network import read_beside
+
+        others = read_beside(reading, forms.network, others, network_version)
+    _report_unread(reading, others)
     _apply_options(reading, options)
+    if network_version and _installs_network_operator(reading.tree):
+        reading.sources["networkOperator", "version"] = []
+        reading.overlay(validated(reading, {"networkOperator": {"version": network_version}}))
     if release := addon_release(reading.tree):
         reading.release = release
         reading.release_is_assumed = not numbers(addon_version(reading.tree) or "")
@@ -65,6 +82,17 @@ def assemble(forms: Forms, options: Tree, patches: bool = False) -> Reading:
     if reading.release.borrowed_from:
         _report_stand_in(reading, choice.source)
     return reading
+
+
+def _without_network_version(options: Tree) -> Tree:
+    """That option says which Network Operator is meant, and asks for none."""
+    if list(options.get("networkOperator") or ()) != ["version"]:
+        return options
+    return {key: value for key, value in options.items() if key != "networkOperator"}
+
+
+def _installs_network_operator(tree: Tree) -> bool:
+    return "networkOperator" in tree or ("okeAddons" not in tree and bool(nvidia_fabric_pools(tree)))
 
 
 def _add_unresolved(reading: Reading, forms: Forms, options: Tree) -> None:

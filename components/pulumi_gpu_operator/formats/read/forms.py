@@ -13,6 +13,7 @@ from .source import Source
 
 @dataclass
 class Forms:
+    chart: str = GPU_OPERATOR
     models: list[Source] = field(default_factory=list)
     values: list[Source] = field(default_factory=list)
     """What reaches the chart of each of `given_values`."""
@@ -21,6 +22,7 @@ class Forms:
     """The key that an umbrella's Chart.yaml gives the chart."""
     addons: list[Source] = field(default_factory=list)
     policies: list[Source] = field(default_factory=list)
+    """For the Network Operator, its networks and address pools too."""
     drivers: list[Source] = field(default_factory=list)
     others: list[Source] = field(default_factory=list)
     """Kubernetes objects of any other kind."""
@@ -30,12 +32,21 @@ class Forms:
     unresolved: list[Finding] = field(default_factory=list)
     uninterpreted: list[str] = field(default_factory=list)
     budget: Budget = field(default_factory=Budget)
+    network: "Forms | None" = None
+    """The documents that are about the Network Operator alone."""
+
+    def of_chart(self, chart: str) -> "Forms":
+        if chart == self.chart:
+            return self
+        self.network = self.network or Forms(chart, budget=self.budget)
+        return self.network
 
     def has_configuration(self) -> bool:
         return bool(self.models or self.values or self.addons or self.policies or self.drivers or self.unresolved)
 
     def add_values(self, layer: Source) -> None:
-        layers, findings = chart_values(layer, GPU_OPERATOR, self.alias, CHART_SECTIONS)
+        own_keys = CHART_SECTIONS if self.chart == GPU_OPERATOR else ()
+        layers, findings = chart_values(layer, self.chart, self.alias, own_keys)
         self.given_values.append(layer)
         self.values += layers
         for finding in findings:

@@ -59,7 +59,7 @@ def read_policies(reading: Reading, policies: list[Source], others: list[Source]
         message = "It has few sections, so it is read as a patch over the chart's defaults. Alone, it would be refused."
         reading.report("partial-policy", "info", (), message, source=specs[0])
     reading.overlay(validated(reading, {**tree, **_spec(reading, ROOTS[kind], spec, ())}))
-    _keep_metadata(reading, first, kind)
+    keep_metadata(reading, first, kind)
     if base and kind == "ClusterPolicy":
         _check_images(reading, first, others)
 
@@ -82,7 +82,7 @@ def read_drivers(reading: Reading, drivers: list[Source]) -> None:
         if driver := validated(reading, {**named, "inherit": False, **spec}, NvidiaDriverArgs, at):
             names.add(given)
             found.append(driver)
-            _keep_metadata(reading, source, f"NVIDIADriver/{given}")
+            keep_metadata(reading, source, f"NVIDIADriver/{given}")
     reading.tree["nvidiaDrivers"] = found
     if reading.origin == "helm" and not get(reading.tree, "driver.useNvidiaDriverCRD"):
         put(reading.tree, "driver.useNvidiaDriverCRD", False)
@@ -152,7 +152,7 @@ def _right_place(path: Path, at: Path) -> RightPlace:
     return right if not right.path or (right.path[: len(at)] == at and right.path[0] != "nfd") else RightPlace(None)
 
 
-def _keep_metadata(reading: Reading, source: Source, target: str) -> None:
+def keep_metadata(reading: Reading, source: Source, target: str) -> None:
     for key in ("labels", "annotations"):
         given = plain(source.at(("metadata", key)).tree)
         if not isinstance(given, dict):

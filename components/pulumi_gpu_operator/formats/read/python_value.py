@@ -25,14 +25,21 @@ def read_value(file: str, name: str) -> Source:
     if name not in variables:
         raise source.unreadable(f"Has no variable `{name}`.")
     value = variables[name]
-    if not isinstance(value, GpuOperatorArgs | Mapping):
-        raise source.unreadable(f"`{name}` must be a GpuOperatorArgs or a map of its arguments.")
+    kind = "GpuOperator" if isinstance(value, GpuOperatorArgs | Mapping) else "NetworkOperator"
+    if kind == "NetworkOperator" and not _is_for_network(value):
+        raise source.unreadable(f"`{name}` must be a GpuOperatorArgs, a map of its arguments or a NetworkOperatorArgs.")
     try:
-        tree = (value if isinstance(value, GpuOperatorArgs) else GpuOperatorArgs.from_tree(dict(value))).tree()
+        tree = (GpuOperatorArgs.from_tree(dict(value)) if isinstance(value, Mapping) else value).tree()
     except ConfigError as error:
         raise refusal(*(source.at(finding.at).place(finding) for finding in error.findings)) from None
     tree = map_scalars(tree, lambda scalar: UNKNOWN if is_output(scalar) else scalar)
-    return Source({"kind": "GpuOperator", **tree}, file, source.line)
+    return Source({"kind": kind, **tree}, file, source.line)
+
+
+def _is_for_network(value: object) -> bool:
+    from pulumi_gpu_operator.network.model.args import NetworkOperatorArgs
+
+    return isinstance(value, NetworkOperatorArgs)
 
 
 def _run(file: str) -> dict[str, Any]:

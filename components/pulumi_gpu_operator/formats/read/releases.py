@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from pulumi_gpu_operator.clouds.oke.resolve import addon_release
-from pulumi_gpu_operator.core.catalog import is_version
+from pulumi_gpu_operator.core.catalog import Catalog, is_version
 from pulumi_gpu_operator.core.findings import ConfigError, refusal
 from pulumi_gpu_operator.core.release import Release, numbers
 from pulumi_gpu_operator.core.tree import Tree, pick, without_empty
@@ -44,7 +44,7 @@ def choose_release(forms: Forms, options: Tree) -> Choice:
         except ConfigError as error:
             raise refusal(*(written[str(f.at[0])].place(f) if f.at else f for f in error.findings)) from None
     if "version" in forms.facts:
-        return Choice(_of_chart_version(forms, forms.facts["version"]))
+        return Choice(of_chart_version(forms, forms.facts["version"], RELEASES))
     for policy in forms.policies:
         for source in (policy.at("spec.validator.version"), policy.at(("metadata", "labels", _VERSION_LABEL))):
             # An image's tag may go on with its base, as in v24.6.2-ubi8.
@@ -63,18 +63,20 @@ def _asked_for(asked: Tree) -> Release:
     return RELEASES.release_or_stand_in(version) if is_version(version) else RELEASES.release(version)
 
 
-def _of_chart_version(forms: Forms, source: Source) -> Release:
+def of_chart_version(forms: Forms, source: Source, catalog: Catalog) -> Release:
     """The release for a wrapper's version, which may be a range such as `25.x` or `>=25.3`."""
     text = (source.text(()) or "")[:100]
     exact = text.removeprefix("=").strip().partition("+")[0]
     if is_version(exact):
-        return RELEASES.release_or_stand_in(exact)
-    matches = [version for version in RELEASES.versions() if _is_in_range(numbers(version), text)]
+        return catalog.release_or_stand_in(exact)
+    matches = [version for version in catalog.versions() if _is_in_range(numbers(version), text)]
     if not matches:
-        raise refusal(source.place(RELEASES.unknown(text)))
+        raise refusal(source.place(catalog.unknown(text)))
     message = f"This is not one release. It is read as {matches[-1]}, the newest known here, and Helm may find a later."
-    forms.note("nearest-release", "warning", source, message, "Pin the version, or name the one in use with --release.")
-    return RELEASES.release(matches[-1])
+    forms.note(
+        "nearest-release", "warning", source, message, f"Pin the version, or name the one in use with {catalog.option}."
+    )
+    return catalog.release(matches[-1])
 
 
 def _is_in_range(version: tuple[int, ...], text: str) -> bool:

@@ -5,13 +5,12 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cached_property
 
-from pulumi_gpu_operator.core.catalog import Catalog
 from pulumi_gpu_operator.core.tree import Path
+from pulumi_gpu_operator.formats.read.detect import NETWORK_KEYS
 from pulumi_gpu_operator.formats.read.helm.spelling import field_at, to_model
-from pulumi_gpu_operator.formats.read.installs import GPU_OPERATOR
+from pulumi_gpu_operator.formats.read.installs import GPU_OPERATOR, NETWORK_OPERATOR
 from pulumi_gpu_operator.formats.read.installs.install import is_chart, mentions
 from pulumi_gpu_operator.formats.read.source import Source
-from pulumi_gpu_operator.gpu.releases import RELEASES
 
 
 @dataclass(frozen=True)
@@ -21,7 +20,6 @@ class Chart:
     """Top-level keys of its values that few other charts have."""
     has_key: Callable[[Path], bool]
     """Whether its values have a key, of one or two steps."""
-    releases: Catalog
     root_kinds: Collection[str]
     """A cluster has one object of these kinds. Its other kinds add to an install."""
 
@@ -63,6 +61,12 @@ def _gpu_operator_has_key(key: Path) -> bool:
     return key[0] not in ("version", "namespace", "chart", "cluster") and field_at(to_model(key)) is not None
 
 
+def _network_operator_has_key(key: Path) -> bool:
+    from pulumi_gpu_operator.formats.read.network.values import is_chart_key
+
+    return is_chart_key(key)
+
+
 CHARTS = (
     Chart(
         GPU_OPERATOR,
@@ -71,7 +75,12 @@ CHARTS = (
             *("sandboxWorkloads", "vgpuManager", "vfioManager", "gds", "gdrcopy", "draDriver"),
         ),
         has_key=_gpu_operator_has_key,
-        releases=RELEASES,
         root_kinds=("ClusterPolicy", "GPUCluster", "GpuOperator"),
+    ),
+    Chart(
+        NETWORK_OPERATOR,
+        sections=tuple(key for key in NETWORK_KEYS if "." not in key),
+        has_key=_network_operator_has_key,
+        root_kinds=("NicClusterPolicy", "NetworkOperator"),
     ),
 )

@@ -5,6 +5,7 @@ import unicodedata
 from dataclasses import dataclass, field
 from typing import Any
 
+from pulumi_gpu_operator.core.model.base import Model
 from pulumi_gpu_operator.core.model.fields import Shape, fields
 from pulumi_gpu_operator.core.model.layers import layered
 from pulumi_gpu_operator.core.tree import Path, Tree, get
@@ -25,8 +26,23 @@ class _Group:
     closing: str
 
 
-def program(tree: Tree, secrets: list[Path]) -> tuple[str, dict[Path, str]]:
+@dataclass(frozen=True)
+class Component:
+    """What the settings are the arguments of."""
+
+    model: type[Model]
+    opening: str
+    name: str
+    config_key: str
+
+
+def gpu_component(tree: Tree) -> Component:
+    return Component(GpuOperatorArgs, _opening(tree), "gpu", "gpuOperator")
+
+
+def program(tree: Tree, secrets: list[Path], component: Component | None = None) -> tuple[str, dict[Path, str]]:
     """The program's text, which reads each secret from stack configuration, and the command that sets each secret."""
+    component = component or gpu_component(tree)
     names = _secret_names(tree, secrets)
     setters = {path: f"pulumi config set --secret {name}" for path, name in names.items()}
     commands = list(setters.values())
@@ -36,8 +52,8 @@ def program(tree: Tree, secrets: list[Path]) -> tuple[str, dict[Path, str]]:
         commands.append("pulumi config set clusterId")
         reads["okeAddons", "clusterId"] = _Group("config.require(", [("", '"clusterId"')], ")")
     writer = _Writer(reads)
-    args = writer.code(tree, Shape("object", GpuOperatorArgs), ())
-    call = _laid_out("", _Group(_opening(tree), [("", '"gpu"'), ("", args)], ")"), "", 0)
+    args = writer.code(tree, Shape("object", component.model), ())
+    call = _laid_out("", _Group(component.opening, [("", _literal(component.name)), ("", args)], ")"), "", 0)
     blocks = ["import pulumi_gpu_operator as gpu"]
     if reads:
         blocks = [f"import pulumi\n{blocks[0]}", f"{as_comment(commands)}config = pulumi.Config()"]

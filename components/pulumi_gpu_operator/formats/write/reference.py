@@ -16,11 +16,13 @@ class RuleEntry(NamedTuple):
     source: str = ""
 
 
-def rule_entries() -> dict[str, RuleEntry]:
+def rule_entries(with_network: bool = True) -> dict[str, RuleEntry]:
     from pulumi_gpu_operator.formats.read import READING_RULES
     from pulumi_gpu_operator.stack.rules import all_rules
 
-    entries = [RuleEntry(r.id, r.pack, r.severity, r.summary, r.fix, r.source) for r in all_rules().values()]
+    entries = [
+        RuleEntry(r.id, r.pack, r.severity, r.summary, r.fix, r.source) for r in all_rules(with_network).values()
+    ]
     entries += [RuleEntry(rule_id, "baseline", "error or warning", text) for rule_id, text in READING_RULES.items()]
     return {entry.id: entry for entry in sorted(entries)}
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from pulumi_gpu_operator.core.findings import Finding
+from pulumi_gpu_operator.core.rules import REGISTRY
 from pulumi_gpu_operator.core.tree import Tree, without_empty
 
 from .reference import RuleEntry, rule_entries
@@ -20,7 +21,10 @@ _LEVELS = {"error": "error", "warning": "warning", "info": "note"}
 
 def sarif_log(findings: list[Finding], first_file: str, all_read: bool) -> Tree:
     """A finding about a default has no line, and is put at the top of the first file."""
-    entries = rule_entries()
+    # A check has loaded the Network Operator's rules if it needed them.
+    entries = rule_entries(with_network=False)
+    if {finding.rule for finding in findings} & (REGISTRY.keys() - entries.keys()):
+        entries = rule_entries()
     indexes = {rule: index for index, rule in enumerate(sorted({finding.rule for finding in findings}))}
     driver = {
         "name": "gpuop",

@@ -7,7 +7,9 @@ from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.release import Release
 
 DEFAULT_NETWORK_RELEASE = "v26.4.1"
-NETWORK_RELEASES = Catalog("network-operator", Path(__file__).parent)
+NETWORK_RELEASES = Catalog(
+    "network-operator", Path(__file__).parent, "--network-release", "gpuop release add --network"
+)
 
 
 def network_release(config: Config) -> Release:

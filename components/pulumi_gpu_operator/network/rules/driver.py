@@ -1,13 +1,11 @@
 """The NIC driver on its nodes, and how it is replaced."""
 
 from pulumi_gpu_operator.core.config import Config
-from pulumi_gpu_operator.core.deferred import known
 from pulumi_gpu_operator.core.rules import Problem, Problems, rule
-from pulumi_gpu_operator.network.predict.policies import init_container_image
-from pulumi_gpu_operator.network.predict.workloads import INIT_CONTAINER
+from pulumi_gpu_operator.core.tree import get
 from pulumi_gpu_operator.network.sections import Policy
 
-from .subjects import DRIVER_STATE, docs, has, place, policies_with, pools_of, setting
+from .subjects import DRIVER_STATE, docs, has, init_container, place, policies_with, pools_of, setting
 
 _UPGRADES = "ofedDriver.upgradePolicy"
 _LIFE_CYCLE = docs("life-cycle-management")
@@ -38,11 +36,10 @@ def nic_safe_load_idle(config: Config) -> Problems:
         if not setting(policy.spec, f"{_UPGRADES}.safeLoad"):
             continue
         at = place(policy, f"{_UPGRADES}.safeLoad")
-        if not setting(policy.spec, f"{_UPGRADES}.autoUpgrade"):
+        if not _is_automatic(policy):
             yield Problem(at, "Without `autoUpgrade` no node is drained before the driver loads.")
-        elif config["networkOperator.operator.enabled"] and setting(config.values, INIT_CONTAINER) is not None:
-            if not known(init_container_image(config)):
-                yield Problem(at, "Without the driver's init container no node is drained before the driver loads.")
+        elif config["networkOperator.operator.enabled"] and not init_container(config):
+            yield Problem(at, "Without the driver's init container no node is drained before the driver loads.")
 
 
 def _is_automatic(policy: Policy) -> bool:
@@ -90,7 +87,7 @@ def nic_driver_replaces_hosts(config: Config) -> Problems:
     harm = "The operator unloads it, which cuts off a node whose primary interface is on that NIC."
     for policy in policies_with(config, "ofedDriver"):
         at = place(policy, "ofedDriver")
-        sources = {pool["name"]: setting(pool, "fabric.nicDriver") for pool in pools_of(config, policy)}
+        sources = {pool["name"]: get(pool, "fabric.nicDriver") for pool in pools_of(config, policy)}
         for name in (name for name, source in sources.items() if source == "host"):
             yield Problem(at, f"The pool `{name}` has a NIC driver on the host. {harm}")
         if config["cluster.installed.mofed"] is None and config["platform"] == "oke":

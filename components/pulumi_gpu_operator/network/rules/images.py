@@ -3,13 +3,11 @@
 import re
 
 from pulumi_gpu_operator.core.config import Config
-from pulumi_gpu_operator.core.deferred import known
 from pulumi_gpu_operator.core.kubernetes.image import IMAGE_PARTS
 from pulumi_gpu_operator.core.kubernetes.registries import is_public
 from pulumi_gpu_operator.core.rules import Problem, Problems, rule
+from pulumi_gpu_operator.core.tree import get
 from pulumi_gpu_operator.network.predict.nodes import ARCH, nodes_of
-from pulumi_gpu_operator.network.predict.policies import init_container_image
-from pulumi_gpu_operator.network.predict.workloads import INIT_CONTAINER
 from pulumi_gpu_operator.network.sections import Policy
 
 from .subjects import (
@@ -18,10 +16,12 @@ from .subjects import (
     docs,
     each_policy,
     image_part,
+    init_container,
     is_inherited,
     place,
     policies_with,
     pools_of,
+    require_known,
     sections_of,
     setting,
     upstream,
@@ -107,8 +107,8 @@ def nic_driver_not_precompiled(config: Config) -> Problems:
 
 def _is_nvidias_tag(config: Config, policy: Policy) -> bool:
     """A repository that the user wrote may hold images that they built."""
-    written = setting(config.given, place(policy, "ofedDriver.repository"))
-    written = written or setting(config.given, place(policy, "global.repository"), "nvcr.io/")
+    as_given = setting(config.given, policy.at, {})
+    written = get(as_given, "ofedDriver.repository") or get(as_given, "global.repository", "nvcr.io/")
     return written.startswith("nvcr.io/") and not image_part(policy, "ofedDriver", "version").startswith("sha256:")
 
 
@@ -129,7 +129,7 @@ def nic_driver_repository_inherited(config: Config) -> Problems:
 def nic_driver_two_architectures(config: Config) -> Problems:
     """Nodes with the same OS and kernel, which share one NIC driver DaemonSet, have the same architecture."""
     for policy in policies_with(config, "ofedDriver"):
-        setting(config.values, "pools")
+        require_known(config.values, "pools")
         names = {pool["name"] for pool in pools_of(config, policy)}
         architectures: dict[tuple[str, str], set[str | None]] = {}
         for group in nodes_of(config, policy):
@@ -146,11 +146,11 @@ def nic_init_container_not_mirrored(config: Config) -> Problems:
     """Where the NIC driver comes from your own registry, so does its init container."""
     for policy in policies_with(config, "ofedDriver"):
         repository = image_part(policy, "ofedDriver", "repository")
-        if repository and not is_public(f"{repository}/driver"):
-            setting(config.values, INIT_CONTAINER)
-            if (image := known(init_container_image(config))) and is_public(image):
-                message = "No policy sets the driver's init container, so it still comes from a public registry."
-                yield Problem(place(policy, "ofedDriver.repository"), message)
+        if not repository or is_public(f"{repository}/driver"):
+            continue
+        if (image := init_container(config)) and is_public(image):
+            message = "No policy sets the driver's init container, so it still comes from a public registry."
+            yield Problem(place(policy, "ofedDriver.repository"), message)
 
 
 @rule("warning", fix="Set `forcePrecompiled`, `repoConfig` or `proxy`.", source=_AIR_GAP, pack="airgap")

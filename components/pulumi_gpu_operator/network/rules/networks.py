@@ -9,7 +9,17 @@ from pulumi_gpu_operator.core.tree import Path, Tree, get
 from pulumi_gpu_operator.network.resources_offered import as_tree, plugin_resources
 from pulumi_gpu_operator.network.sections import NETWORK_LISTS, ROOT
 
-from .subjects import WEBHOOK, docs, each_policy, policies_with, sections_of, setting, upstream, webhook_severity
+from .subjects import (
+    WEBHOOK,
+    docs,
+    each_policy,
+    policies_with,
+    require_known,
+    sections_of,
+    setting,
+    upstream,
+    webhook_severity,
+)
 
 _GUIDE = docs("deployment-guide-kubernetes")
 _PREFIX = "nvidia.com/"
@@ -77,7 +87,7 @@ def nic_network_resource(config: Config) -> Problems:
 def _sriov_resources(config: Config) -> list[str]:
     names: list[str] = []
     for policy in policies_with(config, "sriovDevicePlugin"):
-        setting(policy.spec, "sriovDevicePlugin.config")
+        require_known(policy.spec, "sriovDevicePlugin.config")
         names += plugin_resources(policy, "sriovDevicePlugin")
     return names
 

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from itertools import combinations
 
 from pulumi_gpu_operator.core.config import Config
+from pulumi_gpu_operator.core.findings import Severity
 from pulumi_gpu_operator.core.kubernetes.taints import untolerated
 from pulumi_gpu_operator.core.rules import Problem, Problems, rule
-from pulumi_gpu_operator.core.tree import Tree
+from pulumi_gpu_operator.core.tree import Path, Tree
 from pulumi_gpu_operator.fleet.pools import GPU_TOLERATION, labels_of, largest_size
 from pulumi_gpu_operator.network.predict.nodes import is_placed_on
 from pulumi_gpu_operator.network.predict.workloads import DRIVER_CONTAINER, OPERANDS
@@ -22,12 +23,13 @@ from .subjects import (
     place,
     policies_with,
     pools_of,
+    require_known,
     sections_of,
     setting,
     upstream,
 )
 
-_CONTROLLERS = upstream("controllers")
+_CONTROLLERS = upstream("controllers/nicclusterpolicy_controller.go")
 _LONGEST_NAME = 30
 _DRIVER_CONTAINERS = [DRIVER_CONTAINER, "openshift-driver-toolkit-ctr"]
 _GUID = re.compile(r"([0-9a-f]{2}:){7}[0-9a-f]{2}")
@@ -92,7 +94,7 @@ def nic_taint_not_tolerated(config: Config) -> Problems:
             for taint in untolerated(pool.get("taints", []), tolerations):
                 message = f"The taint {taint} keeps its pods off the pool `{pool['name']}`, while it says ready."
                 # The pool may lack a label that the policy selects by, and so be left out on purpose.
-                severity = None if is_placed_on(policy, labels_of(pool)) else "warning"
+                severity: Severity | None = None if is_placed_on(policy, labels_of(pool)) else "warning"
                 yield Problem(place(policy, "tolerations"), message, severity=severity)
 
 
@@ -102,7 +104,7 @@ def nic_policy_without_nodes(config: Config) -> Problems:
     for policy in _policies_for_nics(config):
         if not config["pools"]:
             return
-        setting(config.values, "pools")
+        require_known(config.values, "pools")
         if all(largest_size(pool) == 0 for pool in pools_of(config, policy)):
             at = place(policy, "nodeSelector") if policy.name else ("pools",)
             yield Problem(at, f"No declared node is one for the {policy.owner}, which stays notReady until there is.")
@@ -157,8 +159,13 @@ def _is_config_map(config: Config, item: Tree, name: str) -> bool:
 def nic_webhook_needs_cert_manager(config: Config) -> Problems:
     """cert-manager runs where a webhook of the Network Operator takes its certificate from it."""
     own = "networkOperator.operator.admissionController"
-    switches = [place(policy, "nvIpam.enableWebhook") for policy in policies_with(config, "nvIpam")]
-    wanted = [at for at in (*switches, "networkOperator.sriov.admissionControllers") if config[at]]
+    wanted: list[str | Path] = [
+        place(policy, "nvIpam.enableWebhook")
+        for policy in policies_with(config, "nvIpam")
+        if setting(policy.spec, "nvIpam.enableWebhook")
+    ]
+    if config["networkOperator.sriov.admissionControllers"]:
+        wanted.append("networkOperator.sriov.admissionControllers")
     if config[f"{own}.enabled"] and config[f"{own}.useCertManager"]:
         wanted.append(f"{own}.enabled")
     for at in wanted:
@@ -174,8 +181,11 @@ def nic_webhook_needs_cert_manager(config: Config) -> Problems:
 def nic_maintenance_operator_missing(config: Config) -> Problems:
     """The Maintenance Operator runs where something asks it for nodes."""
     requests = "networkOperator.operator.maintenanceOperator"
-    wanted = [place(each, "nicConfigurationOperator") for each in policies_with(config, "nicConfigurationOperator")]
+    wanted: list[str | Path] = [
+        place(each, "nicConfigurationOperator") for each in policies_with(config, "nicConfigurationOperator")
+    ]
     switches = [f"{requests}.useRequestor", f"{requests}.useDrainControllerRequestor"]
-    for at in (*wanted, *(switch for switch in switches if config[switch])):
+    wanted += [switch for switch in switches if config[switch]]
+    for at in wanted:
         if not config["cluster.installed.maintenanceOperator"]:
             yield Problem(at, "This asks the Maintenance Operator for each node, and nothing here installs that.")

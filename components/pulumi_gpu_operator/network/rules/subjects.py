@@ -12,7 +12,8 @@ from pulumi_gpu_operator.fleet.fabric import nvidia_fabric_pools
 from pulumi_gpu_operator.fleet.pools import labels_of
 from pulumi_gpu_operator.fleet.resolved import ResolvedPool
 from pulumi_gpu_operator.network.predict.nodes import is_placed_on
-from pulumi_gpu_operator.network.predict.policies import policies_in_effect
+from pulumi_gpu_operator.network.predict.policies import init_container_image, policies_in_effect
+from pulumi_gpu_operator.network.predict.workloads import INIT_CONTAINER
 from pulumi_gpu_operator.network.resolve.placement import may_select
 from pulumi_gpu_operator.network.sections import COMPONENTS, ROOT, Policy
 
@@ -39,6 +40,11 @@ def setting(tree: Any, path: str | Path, default: Any = None) -> Any:
     """Like `get`, but raises NotKnown for anything unknown above, at or inside the value."""
     value = _find(tree, path)
     return default if value is None else map_scalars(value, known)
+
+
+def require_known(tree: Any, path: str | Path) -> None:
+    """Call it before the prediction reads a value, since that passes over what is not known."""
+    setting(tree, path)
 
 
 def _find(tree: Any, path: str | Path) -> Any:
@@ -70,11 +76,18 @@ def is_inherited(config: Config, policy: Policy, path: str) -> bool:
     """Whether a manifest leaves a part of an image to `global`. Our own settings are rendered with each image whole."""
     if policy.at[0] != ROOT[0]:
         return not has(policy.spec, path)
-    return config.origin != "model" and not has(config.given, place(policy, path))
+    return config.origin != "model" and not config.gave(place(policy, path))
 
 
 def image_part(policy: Policy, section: str, part: str) -> str:
     return str(setting(policy.spec, f"{section}.{part}") or setting(policy.spec, f"global.{part}", ""))
+
+
+def init_container(config: Config) -> str | None:
+    """The image that the operator puts in front of the NIC driver."""
+    require_known(config.values, INIT_CONTAINER)
+    image: str | None = known(init_container_image(config))
+    return image
 
 
 def webhook_severity(config: Config) -> Severity:
@@ -87,7 +100,7 @@ def nic_pools(config: Config) -> list[ResolvedPool]:
     pools: list[ResolvedPool] = config["pools"] or []
     for pool in pools:
         for key in _POOL_FACTS:
-            setting(pool, key)
+            require_known(pool, key)
     return nvidia_fabric_pools(config.values) or pools
 
 

@@ -134,7 +134,10 @@ def _worker_arguments(daemon: Daemon) -> list[str]:
     nfd = daemon.nfd
     arguments = [f"-server={nfd.name}-master:{GRPC_PORT}"] if nfd.over_grpc else []
     arguments += _feature_gates(daemon)
-    if nfd.release.has(behaviours.OWNER_REFS_FLAG):
+    # The Network Operator's chart brings an earlier NFD, which it starts without this flag.
+    tag = nfd.values.get("version")
+    is_earlier_build = isinstance(tag, str) and tag.startswith("network-operator-")
+    if nfd.release.has(behaviours.OWNER_REFS_FLAG) and not is_earlier_build:
         arguments.append(f"-owner-refs={','.join(daemon.values.get('ownerRefs', []))}")
     return arguments
 

@@ -1,15 +1,17 @@
 """From what the user wrote to one effective configuration."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from pulumi_gpu_operator.clouds.aks.images import apply_os_skus
 from pulumi_gpu_operator.clouds.eks.efa import apply_efa
 from pulumi_gpu_operator.clouds.oke.resolve import addon_release, apply_addon_defaults, apply_addons
+from pulumi_gpu_operator.core.catalog import Catalog
 from pulumi_gpu_operator.core.config import Config, Origin
 from pulumi_gpu_operator.core.findings import ConfigError, Finding, refusal
 from pulumi_gpu_operator.core.model.base import Model
 from pulumi_gpu_operator.core.release import Release
-from pulumi_gpu_operator.core.tree import Path, Tree, merge, put, remove
+from pulumi_gpu_operator.core.tree import Path, Tree, copied, get, merge, pick, put, remove, scalars_in
 from pulumi_gpu_operator.fleet.mirror import apply_mirror
 from pulumi_gpu_operator.gpu.model.sections import SECTIONS
 from pulumi_gpu_operator.gpu.releases import DEFAULT_RELEASE, RELEASES
@@ -40,7 +42,9 @@ def resolve(
     given = args.tree() if isinstance(args, Model) else args
     release = addon_release(given) or release or RELEASES.release(given.get("version", DEFAULT_RELEASE))
     if not release.is_shipped:
-        _check_defaults(release)
+        _check_defaults(GpuOperatorArgs, RELEASES, release)
+    if version := get(given, "networkOperator.version"):
+        _check_network_defaults(version)
     config = Config(GpuOperatorArgs, release, given, defaults(release, given), origin, derive, frozenset(unknown))
     # Each step edits `config.values`, and may rely on those before it.
     for step in (
@@ -69,14 +73,28 @@ def resolve(
     return config
 
 
-def _check_defaults(release: Release) -> None:
+def _check_network_defaults(version: str) -> None:
+    from pulumi_gpu_operator.network.model.args import NetworkOperatorArgs
+    from pulumi_gpu_operator.network.releases import NETWORK_RELEASES
+
+    release = NETWORK_RELEASES.find(version)
+    if release and not release.is_shipped:
+        own = copied(pick(release.defaults, ("operator", "sriov", "nodeFeatureRules")))
+        # A release's file gives every image a pull policy, which this operator has no field for.
+        for path, _ in scalars_in(release.defaults):
+            if path[-1] == "imagePullPolicy":
+                remove(own, path)
+        _check_defaults(NetworkOperatorArgs, NETWORK_RELEASES, replace(release, defaults=own))
+
+
+def _check_defaults(model: type[Model], catalog: Catalog, release: Release) -> None:
     """An added release's file is in the user's hands."""
     try:
-        GpuOperatorArgs.from_tree(release.defaults)
+        model.from_tree(release.defaults)
     except ConfigError as error:
         first = error.findings[0]
-        message = f"{RELEASES.file_name(release.version)} is wrong at `defaults.{first.path}`. {first.message}"
-        fix = f"Write it again with `gpuop release add {release.version} --force`."
+        message = f"{catalog.file_name(release.version)} is wrong at `defaults.{first.path}`. {first.message}"
+        fix = f"Write it again with `{catalog.add_command} {release.version} --force`."
         raise refusal(Finding("unreadable-release", "error", (), message, fix)) from None
 
 

@@ -14,7 +14,7 @@ from pulumi_gpu_operator.core.rules import REGISTRY, Rule
 from pulumi_gpu_operator.core.tree import Path, Tree, dotted, get, scalars_in
 from pulumi_gpu_operator.gpu.product import GPU_OPERATOR
 from pulumi_gpu_operator.nfd.product import NFD
-from pulumi_gpu_operator.stack.products import has_network
+from pulumi_gpu_operator.stack.products import has_network, is_network_alone
 
 _USUAL_RULES = (
     GPU_OPERATOR.rules,
@@ -28,6 +28,8 @@ _USUAL_RULES = (
 )
 _NETWORK_RULES = ("pulumi_gpu_operator.network.rules", f"{__name__}.network")
 """The modules whose names start like this are imported, and run, only for the Network Operator."""
+_GPU_RULES = (GPU_OPERATOR.rules, "pulumi_gpu_operator.clouds", f"{__name__}.releases")
+"""These have nothing to judge where the Network Operator is alone."""
 
 
 @cache
@@ -56,6 +58,8 @@ def check(config: Config, packs: Iterable[str] | None = None) -> list[Finding]:
     """The findings of those packs, or of the configuration's own."""
     chosen = set(packs_of(config) if packs is None else packs)
     rules = [rule for rule in all_rules(has_network(config)).values() if rule.pack in chosen]
+    if is_network_alone(config):
+        rules = [rule for rule in rules if not rule.judge.__module__.startswith(_GPU_RULES)]
     found = _findings(rules, config)
     if config.release.borrowed_from:
         found = _without_borrowed_images(rules, config, found)

@@ -37,9 +37,9 @@ def nic_label_missing(config: Config) -> Problems:
 
 
 def _nfd_labels_nics(config: Config) -> bool:
-    pci = setting(config.values, f"{_WORKER}.sources.pci", {})
-    prefixes = tuple(map(str, pci.get("deviceClassWhitelist", [])))
-    return pci.get("deviceLabelFields") == ["vendor"] and any(each.startswith(prefixes) for each in _NIC_CLASSES)
+    parts, classes = (config[f"{_WORKER}.sources.pci.{key}"] for key in ("deviceLabelFields", "deviceClassWhitelist"))
+    prefixes = tuple(map(str, classes)) if isinstance(classes, list) else ()
+    return parts == ["vendor"] and any(each.startswith(prefixes) for each in _NIC_CLASSES)
 
 
 @rule("error", fix="List kernel, or all.", source=upstream("pkg/nodeinfo"))
@@ -48,7 +48,7 @@ def nfd_hides_kernel(config: Config) -> Problems:
     if not installs(config, "nfd") or not any(policies_with(config, "ofedDriver")):
         return
     for path in (f"{_WORKER}.core.labelSources", f"{_WORKER}.core.featureSources"):
-        sources = setting(config.values, path)
+        sources = config[path]
         if isinstance(sources, list) and ("-kernel" in sources or not ("kernel" in sources or "all" in sources)):
             yield Problem(path, "Without the source kernel, no node gets a NIC driver.")
 

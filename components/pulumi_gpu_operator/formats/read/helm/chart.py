@@ -26,9 +26,9 @@ class Chart:
     values: Tree
     """Its defaults, with each subchart's under that subchart's name."""
 
-    def render(self, *switches: str) -> list[Tree]:
-        """The objects and CRDs of a default install, with those values set to true. No cluster is contacted."""
-        options = [f"--set={switch}=true" for switch in switches]
+    def render(self, *settings: str) -> list[Tree]:
+        """The objects and CRDs of a default install, with each `key=value` set. No cluster is contacted."""
+        options = [f"--set={setting}" for setting in settings]
         printed = _helm("template", self.name, self.archive, f"--namespace={self.name}", "--include-crds", *options)
         try:
             items = list(yaml.load_all(printed, yaml.CSafeLoader))

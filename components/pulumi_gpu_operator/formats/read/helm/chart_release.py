@@ -6,7 +6,7 @@ from pathlib import Path as FilePath
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from pulumi_gpu_operator.core.catalog import with_v
+from pulumi_gpu_operator.core.catalog import Catalog, with_v
 from pulumi_gpu_operator.core.findings import ConfigError, Finding, refusal
 from pulumi_gpu_operator.core.kubernetes.crd_changes import crd_changes
 from pulumi_gpu_operator.core.kubernetes.equivalence import differences, paths_in, without_empties, without_helm
@@ -79,11 +79,16 @@ def added_content(path: str | FilePath) -> Tree:
     """The file of a release that a user adds, which is based on the closest shipped one."""
     with TemporaryDirectory() as scratch:
         chart = open_chart(path, scratch)
-        shipped = RELEASES.shipped_versions()
-        if chart.name == _NAME and numbers(chart.version) < numbers(shipped[0]):
-            message = f"The chart is {chart.version}, whose objects differ from all that this library can render."
-            raise unreadable_chart(message, f"Use {shipped[0]} or later.")
-        return file_content(chart, closest_version(shipped, chart.version), keep_sections=True)
+        return file_content(chart, base_for(chart, RELEASES), keep_sections=True)
+
+
+def base_for(chart: Chart, catalog: Catalog) -> str:
+    """The shipped release that an added one is written as differences from."""
+    shipped = catalog.shipped_versions()
+    if chart.name == catalog.name and numbers(chart.version) < numbers(shipped[0]):
+        message = f"The chart is {chart.version}, whose objects differ from all that this library can render."
+        raise unreadable_chart(message, f"Use {shipped[0]} or later.")
+    return closest_version(shipped, chart.version)
 
 
 def file_content(chart: Chart, based_on: str | None, keep_sections: bool = False) -> Tree:
@@ -91,7 +96,7 @@ def file_content(chart: Chart, based_on: str | None, keep_sections: bool = False
     if chart.name != _NAME:
         raise unreadable_chart(f"This is the chart `{chart.name}`, not NVIDIA's `{_NAME}`.")
     rendered = chart.render()
-    objects = _by_name(chart.render(f"{keys.NFD}.topologyUpdater.enable"))
+    objects = by_name(chart.render(f"{keys.NFD}.topologyUpdater.enable=true"))
     # A trimmed copy of a shipped release takes what it leaves out from that very release.
     is_trimmed = keep_sections and chart.version == based_on and not objects.keys() >= {_POLICY, _NFD_WORKER}
     needed = [f"{_CRD}/clusterpolicies.nvidia.com", _ROLES["ClusterRole"]]
@@ -122,14 +127,14 @@ def file_content(chart: Chart, based_on: str | None, keep_sections: bool = False
     return without_empty({**content, "notCarriedOver": list(_not_carried_over(release, rendered))})
 
 
-def file_text(content: Tree) -> str:
+def file_text(content: Tree, name: str = _NAME) -> str:
     """The file as it is saved. Images and permissions have a line each, which reads well in a review."""
-    heading = f"# Generated from NVIDIA's {_NAME} chart {content['version']}. Do not edit.\n"
+    heading = f"# Generated from NVIDIA's {name} chart {content['version']}. Do not edit.\n"
     sections = (dump_yaml({key: value}, compact=key in ("defaults", "crds")) for key, value in content.items())
     return heading + "".join(sections)
 
 
-def _by_name(objects: list[Tree]) -> dict[str, Tree]:
+def by_name(objects: list[Tree]) -> dict[str, Tree]:
     return {f"{item['kind']}/{item['metadata']['name']}": item for item in objects}
 
 
@@ -199,7 +204,7 @@ def _not_carried_over(release: Release, rendered: list[Tree]) -> Iterator[str]:
     hooks = [item for item in rendered if get(item, ("metadata", "annotations", "helm.sh/hook"))]
     theirs = [item for item in rendered if item["kind"] != _CRD and item not in hooks]
     yield from differences(render.objects(resolve({}, release=release)), theirs)
-    for name in _by_name(hooks):
+    for name in by_name(hooks):
         if name.startswith("Job/") and not name.endswith(_KNOWN_HOOKS):
             yield f"The chart runs the hook {name}, and this library does not."
     for path in paths_in(release.new_settings):

@@ -17,9 +17,9 @@ from .install import Context, Install
 from .objects import installs_among, may_hold_install
 from .references import is_kustomization
 
-__all__ = ["GPU_OPERATOR", "Files", "Install", "installs_in", "may_define"]
+__all__ = ["GPU_OPERATOR", "NETWORK_OPERATOR", "Files", "Install", "installs_in", "may_define"]
 
-GPU_OPERATOR = "gpu-operator"
+GPU_OPERATOR, NETWORK_OPERATOR = "gpu-operator", "network-operator"
 _SUFFIXES = (".yaml", ".yml", ".json", ".tf", ".gotmpl")
 _HELMFILE = re.compile(r"(^|/)helmfile[^/]*(\.d/[^/]*)?$|\.gotmpl$")
 _LOCAL_CHART = re.compile(rb"""chart *[:=] *["']?(\.|\$\{path)""")
@@ -100,11 +100,11 @@ def _is_addon(item: Source) -> bool:
 
 
 def with_own_names(installs: Iterable[Install]) -> list[Install]:
-    """Numbers the installs that share a file and a name."""
-    seen: Counter[str] = Counter()
+    """Numbers the installs that share a chart, a file and a name."""
+    seen: Counter[tuple[str, str]] = Counter()
     named = []
     for install in installs:
-        seen[install.identity] += 1
-        count = seen[install.identity]
+        seen[install.chart, install.identity] += 1
+        count = seen[install.chart, install.identity]
         named.append(install if count == 1 else replace(install, name=f"{install.name}#{count}"))
     return named

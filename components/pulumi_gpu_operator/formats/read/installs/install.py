@@ -75,13 +75,18 @@ class Context:
 
 def is_chart(chart: str, *names: str | None) -> bool:
     """Whether any name is the chart's, perhaps with a repository, a prefix or a version around it."""
-    pattern = rf"(.*[-_/])?{chart.replace('-', '[-_]?')}(-v?\d.*\.tgz|:v?\d[\w.]*)?/?"
+    pattern = rf"(.*[-_/])?{_name_pattern(chart)}(-v?\d.*\.tgz|:v?\d[\w.]*)?/?"
     return any(name and re.fullmatch(pattern, name[-300:], re.IGNORECASE) for name in names)
 
 
 def mentions(chart: str, data: bytes) -> bool:
     """Whether the text has the chart's name, in UTF-8 or UTF-16."""
-    return bool(re.search(chart.replace("-", "[-_]?").encode(), data.replace(b"\0", b"").lower()))
+    return bool(re.search(_name_pattern(chart).encode(), data.replace(b"\0", b"").lower()))
+
+
+def _name_pattern(chart: str) -> str:
+    # The SR-IOV Network Operator has a chart of its own, whose name ends like another's.
+    return "(?<!sriov[-_])(?<!sriov)" + chart.replace("-", "[-_]?")
 
 
 class Draft:

@@ -16,11 +16,24 @@ READERS_BY_KIND = {
     "HelmChart": "k3s",
     "HelmChartConfig": "k3s",
 }
+NETWORK_KINDS = {
+    **dict.fromkeys(
+        ("NicClusterPolicy", "NicNodePolicy", "MacvlanNetwork", "IPoIBNetwork", "HostDeviceNetwork"),
+        "mellanox.com/v1alpha1",
+    ),
+    **dict.fromkeys(("IPPool", "CIDRPool"), "nv-ipam.nvidia.com/v1alpha1"),
+    **dict.fromkeys(
+        ("SriovNetworkNodePolicy", "SriovNetworkPoolConfig", "SriovNetwork", "SriovIBNetwork"),
+        "sriovnetwork.openshift.io/v1",
+    ),
+}
+"""The custom resources that the Network Operator's settings hold, with their API versions."""
 # The kinds that configure each chart's operator without Helm.
 _OWN_KINDS = {
     "gpu-operator": ("GpuOperator", "ClusterPolicy", "GPUCluster", "NVIDIADriver"),
-    "network-operator": ("NetworkOperator", "NicClusterPolicy"),
+    "network-operator": ("NetworkOperator", *NETWORK_KINDS),
 }
+_OWN_GROUPS = ("nvidia.com/", *{api.partition("/")[0] + "/" for api in NETWORK_KINDS.values()})
 
 
 def may_hold_install(chart: str, data: bytes) -> bool:
@@ -39,7 +52,7 @@ def installs_among(context: Context, objects: Sequence[Source]) -> list[Install]
     files = {source.file for source in objects}
     context = replace(context, objects=[*objects, *(each for each in context.objects if each.file not in files)])
     installs = [install for source in objects for install in helm_installs(context, source)]
-    own = [source for source in objects if _is_own(context.chart, source)]
+    own = [source for source in objects if is_own(context.chart, source)]
     if not own:
         return installs
     manifests = (*own, *(source for source in objects if source.text("kind") == "ConfigMap"))
@@ -52,11 +65,11 @@ def installs_among(context: Context, objects: Sequence[Source]) -> list[Install]
     ]
 
 
-def _is_own(chart: str, source: Source) -> bool:
+def is_own(chart: str, source: Source) -> bool:
     """A kind in the wrong letter case counts, so that it is reported."""
     is_kind = (source.text("kind") or "").lower() in map(str.lower, _OWN_KINDS.get(chart, ()))
     api = source.text("apiVersion") or "nvidia.com/"
-    if is_kind and api.startswith(("nvidia.com/", "mellanox.com/")):
+    if is_kind and api.startswith(_OWN_GROUPS):
         return True
     if source.text("kind"):
         return is_kind and str(source.text("kind")).endswith("Operator")
