@@ -3,11 +3,11 @@
 import re
 
 import pulumi_gpu_operator as gpu
+from clouds.oke.stand_in import install_oci
 from clouds.test_pools import described
 from harness import mocks
 from harness.jobs import gpu_pod, start_pods
 from harness.reference import ROOT
-from oke.stand_in import install_oci
 
 
 def test_nodes_are_replaced_or_deleted_only_when_allowed(cluster, stack, tmp_path):

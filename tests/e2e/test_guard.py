@@ -3,10 +3,10 @@ import re
 
 import pytest
 
+from cluster.support import run
 from e2e.programs import FROM_CONFIG, object_steps, refused, settings, succeeded
 from harness.cluster import Cluster
 from harness.jobs import gpu_pod, start_pods
-from live.support import run
 
 LABEL = {"daemonsets": {"labels": {"team": "ml"}}}
 OLD = {"version": "v26.3.3"}

@@ -6,6 +6,7 @@ import re
 import sys
 from pathlib import Path
 
+from clouds.oke.stand_in import install_oci
 from clouds.test_pools import described
 from e2e.programs import (
     FROM_CONFIG,
@@ -21,7 +22,6 @@ from e2e.programs import (
 )
 from harness.cluster import Cluster
 from harness.process import wait_until
-from oke.stand_in import install_oci
 
 FORCE = {"GPUOP_FORCE_DELETE": "test/test"}
 WAY_THROUGH = "GPUOP_FORCE_DELETE=test/test"

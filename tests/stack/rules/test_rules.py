@@ -61,7 +61,7 @@ def test_case(rule, failing, passing, options):
 
 
 def test_every_rule_has_a_case():
-    # It takes an added release's file, so tests/read/test_network_releases.py has its case.
+    # It takes an added release's file, so tests/formats/test_network_releases.py has its case.
     assert set(all_rules()) - {case.values[0] for case in CASES} == {"network-release-gaps"}
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from clouds.test_pools import described
-from predict.test_impact import CANARY, HALVES, OLDER, PER_POOL, A, B, configured, pool, pools
+from gpu.predict.test_impact import CANARY, HALVES, OLDER, PER_POOL, A, B, configured, pool, pools
 from pulumi_gpu_operator.core.tree import merge
 from pulumi_gpu_operator.stack.impact import impact
 

@@ -2,7 +2,7 @@
 
 import json
 
-from live.support import NAMESPACE, POLICY, Install, run
+from cluster.support import NAMESPACE, POLICY, Install, run
 from pulumi_gpu_operator.stack import render
 from pulumi_gpu_operator.stack.resolve import resolve
 from standin import StandIn

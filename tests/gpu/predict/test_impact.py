@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from predict.samples import EVERYTHING, another
-from predict.samples import settings as settings_of
+from gpu.predict.samples import EVERYTHING, another
+from gpu.predict.samples import settings as settings_of
 from pulumi_gpu_operator.core.tree import copied, get, merge, put
 from pulumi_gpu_operator.gpu.model.policy import ClusterPolicySpec
 from pulumi_gpu_operator.gpu.releases import shipped_release, shipped_versions

@@ -7,7 +7,7 @@ import tracemalloc
 import httpx2
 import pytest
 
-from live.support import FastClock
+from cluster.support import FastClock
 from pulumi_gpu_operator.cluster.connection import Connection
 from pulumi_gpu_operator.cluster.readiness import wait_until_ready
 from pulumi_gpu_operator.cluster.snapshot import take_snapshot

@@ -5,9 +5,9 @@ import time
 
 import pytest
 
+from cluster.support import Install, run
 from harness.process import wait_until
 from harness.reference import ROOT
-from live.support import Install, run
 from pulumi_gpu_operator.cluster.rollout import loop
 from pulumi_gpu_operator.core.findings import ConfigError
 from pulumi_gpu_operator.core.tree import get

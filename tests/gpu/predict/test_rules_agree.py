@@ -1,7 +1,7 @@
 """The rules and the prediction go by the same drivers and the same pool sizes."""
 
 from clouds.test_pools import described
-from predict.test_impact import configured, drivers, effect, pool, pools
+from gpu.predict.test_impact import configured, drivers, effect, pool, pools
 from pulumi_gpu_operator.core.tree import merge
 from pulumi_gpu_operator.gpu.predict.drivers import drivers as drivers_in_effect
 from pulumi_gpu_operator.stack.rules import check

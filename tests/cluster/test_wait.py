@@ -2,8 +2,8 @@
 
 from datetime import UTC, datetime
 
+from cluster.support import NAMESPACE, POLICY, FastClock, Install
 from harness.process import wait_until
-from live.support import NAMESPACE, POLICY, FastClock, Install
 from pulumi_gpu_operator.cluster.live_objects import LiveObject
 from standin import NFD, UPGRADE, StandIn
 

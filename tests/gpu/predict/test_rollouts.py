@@ -2,8 +2,8 @@
 
 import pytest
 
-from predict.test_impact import MANUAL, OLDER, PER_POOL, A, B, configured, drivers, effect, layouts, pool, pools
-from predict.test_node_changes import named, verdict
+from gpu.predict.test_impact import MANUAL, OLDER, PER_POOL, A, B, configured, drivers, effect, layouts, pool, pools
+from gpu.predict.test_node_changes import named, verdict
 from pulumi_gpu_operator.core.tree import merge
 from pulumi_gpu_operator.stack.impact import impact
 from pulumi_gpu_operator.stack.resolve import resolve

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from cluster.rollout.world import World
 from pulumi_gpu_operator.core.kubernetes.units import share_of
 from pulumi_gpu_operator.stack.rollout import moves
 from pulumi_gpu_operator.stack.rollout.facts import Judgement
@@ -12,7 +13,6 @@ from pulumi_gpu_operator.stack.rollout.judgement import awaits_acceptance
 from pulumi_gpu_operator.stack.rollout.plan import Plan
 from pulumi_gpu_operator.stack.rollout.progress import progress_of
 from pulumi_gpu_operator.stack.rollout.step import Write, next_step
-from rollout.world import World
 
 GOOD = [{"version": "new"}, {"layout": "halves"}, {"version": "new", "layout": "sevenths"}]
 BAD = [{"version": "unpullable"}, {"version": "crashing"}, {"version": "invalid"}, {"layout": "impossible"}]

@@ -4,7 +4,7 @@ from fnmatch import fnmatchcase
 
 import pytest
 
-from predict.samples import DRIVER_EXTRAS, EVERYTHING, another, settings
+from gpu.predict.samples import DRIVER_EXTRAS, EVERYTHING, another, settings
 from pulumi_gpu_operator.core.tree import copied, dotted, get, merge, put
 from pulumi_gpu_operator.gpu.model.nvidia_driver import NvidiaDriverArgs
 from pulumi_gpu_operator.gpu.model.policy import ClusterPolicySpec, GpuClusterSpec

@@ -1,7 +1,7 @@
 """The wait names what really holds up a driver or a MIG layout."""
 
+from cluster.support import NAMESPACE, Install
 from harness.process import wait_until
-from live.support import NAMESPACE, Install
 from pulumi_gpu_operator.core.tree import get, merge
 from standin import MIG_STATE, OWNER, UPGRADE, StandIn, add_job
 

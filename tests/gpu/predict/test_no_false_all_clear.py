@@ -9,7 +9,7 @@ from collections import Counter
 
 import yaml
 
-from predict.oracle import Cluster, OverlapError, disruptions
+from gpu.predict.oracle import Cluster, OverlapError, disruptions
 from pulumi_gpu_operator.core.findings import ConfigError
 from pulumi_gpu_operator.core.tree import copied, merge
 from pulumi_gpu_operator.stack import render

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from cluster.support import Install, run
 from harness.jobs import gpu_pod, start_pods
-from live.support import Install, run
 from pulumi_gpu_operator.cluster.connection import Target, connect
 from pulumi_gpu_operator.cluster.jobs import running_gpu_jobs
 

@@ -1,7 +1,7 @@
 """The stand-in does what NVIDIA's controller was measured to do. Other tests rest on that."""
 
+from cluster.support import NAMESPACE, Install
 from harness.process import wait_until
-from live.support import NAMESPACE, Install
 from pulumi_gpu_operator.core.tree import get
 from standin import SKIP, UPGRADE, StandIn, add_job
 from standin.objects import DRIVERS, node_of

@@ -7,8 +7,8 @@ from xml.etree import ElementTree
 import yaml
 from click.testing import CliRunner
 
+from cluster.support import NAMESPACE, Install, run
 from harness.process import wait_until
-from live.support import NAMESPACE, Install, run
 from pulumi_gpu_operator.cli.app import gpuop
 from pulumi_gpu_operator.cluster.jobs import running_gpu_jobs
 from pulumi_gpu_operator.cluster.rollout import loop

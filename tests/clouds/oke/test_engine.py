@@ -5,8 +5,8 @@ import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+from clouds.oke.stand_in import install_oci
 from harness.reference import ROOT
-from oke.stand_in import install_oci
 from pulumi_gpu_operator.stack import render
 from pulumi_gpu_operator.stack.resolve import resolve
 from standin import StandIn

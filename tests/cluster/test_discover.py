@@ -7,7 +7,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from live.support import run
+from cluster.support import run
 from pulumi_gpu_operator.cluster.discover import describe
 from pulumi_gpu_operator.cluster.nodes import group_nodes
 from pulumi_gpu_operator.fleet.pools import selector_of
