@@ -90,5 +90,6 @@ class GpuStack(pulumi.ComponentResource):
         absent = pulumi.Output.from_input(None)
         for output in outputs_of(GpuStack):
             setattr(self, output, getattr(deployed.operator, output, absent))
-        self.node_pool_ids = pulumi.Output.from_input({key: pool.node_pool_id for key, pool in deployed.pools.items()})
+        ids: dict[str, Any] = {key: pool.node_pool_id for key, pool in deployed.pools.items()}
+        self.node_pool_ids = pulumi.Output.from_input(ids)
         self.register_outputs({})
