@@ -3,7 +3,7 @@
 from typing import Any
 
 from pulumi_gpu_operator.core.config import Config
-from pulumi_gpu_operator.core.deferred import NotKnown
+from pulumi_gpu_operator.core.deferred import NotKnown, known
 from pulumi_gpu_operator.core.rules import Problem, Problems, rule
 from pulumi_gpu_operator.fleet.fabric import nvidia_fabric_pools
 from pulumi_gpu_operator.gpu.predict.drivers import DriverInEffect, drivers
@@ -66,7 +66,7 @@ def _fabric_sources(config: Config, driver: DriverInEffect) -> set[str]:
         pools = driver.pools_with("fabric", "--facts")
     except NotKnown:
         return set()
-    found = (inside(pool, "fabric", "nicDriver") for pool in pools)
+    found = (known(known(pool["fabric"]).get("nicDriver")) for pool in pools)
     return {_SOURCES[each] for each in found if each}
 
 

@@ -64,7 +64,7 @@ def as_whole(tree: Tree) -> Tree:
     if "unset" in around:
         around["unset"] = [_path_in_whole(path) for path in around["unset"]]
     # A null among the overrides removes a key from an object, and `merge` would drop it.
-    return merge(alone, around, {"networkOperator": own}) | pick(tree, ("overrides", "extraObjects"))
+    return merge(alone, around, {"networkOperator": own}) | pick(around, ("overrides", "extraObjects"))
 
 
 def _path_in_whole(path: str) -> str:
