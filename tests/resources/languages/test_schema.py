@@ -14,14 +14,17 @@ from pulumi_gpu_operator.resources.plugin import Plugin
 
 SCHEMA = package_schema("1.0.0")
 STACK = "gpuop:index:GpuStack"
-NO_WAIT = {"wait": {"enabled": False}}
 H100 = {"name": "train", "gpu": "H100-80GB", "os": "ubuntu24.04", "nodeSelector": {"team": "ml"}}
+KARPENTER_POOL = {"name": "serve", "shape": "Standard_NC4as_T4_v3", "nodes": 2, "cloud": {"karpenter": {}}}
+# Numbers reach the plugin as floats.
 DESCRIPTIONS = {
     "no pools": {},
     "taints": {"pools": [H100 | {"taints": ["team=ml:NoSchedule", "gpu:NoExecute"]}]},
     "infiniband": {"pools": [H100 | {"fabric": {"type": "infiniband"}}]},
     "claims": {"policyKind": "GPUCluster", "pools": [H100]},
     "efa": described("eks", shape="p5.48xlarge", fabric={"type": "efa"}),
+    "karpenter": {"platform": "aks", "pools": [KARPENTER_POOL]},
+    "day two": {"pools": [H100 | {"gpusPerNode": 8.0}], "rollout": {"wave": 2.0}, "verify": {}, "alerts": {}},
     "add-ons": described("oke", settings={"okeAddons": {"clusterId": "cluster"}}),
 }
 
@@ -44,16 +47,22 @@ def as_sent(value):
     return value
 
 
-def constructed(description):
-    return mocks.run(lambda: Plugin().construct("gpu", STACK, description | NO_WAIT).state, **MOCKS)
+def checked_outputs(token, settings):
+    outputs = as_sent(mocks.run(lambda: Plugin().construct("gpu", token, settings).state, **MOCKS).value)
+    jsonschema.validate(outputs, as_json_schema(SCHEMA["resources"][token]))
+    return outputs
 
 
 @pytest.mark.parametrize("description", DESCRIPTIONS.values(), ids=DESCRIPTIONS)
 def test_real_outputs_have_the_declared_types(description):
-    outputs = as_sent(constructed(description).value)
-    jsonschema.validate(outputs, as_json_schema(SCHEMA["resources"][STACK]))
+    outputs = checked_outputs(STACK, description)
     for pool in description.get("pools", []):
         assert ("fabricResources" in outputs["pools"][pool["name"]]) == ("fabric" in pool)
+
+
+def test_the_network_operator_is_served_although_its_settings_load_lazily():
+    outputs = checked_outputs("gpuop:index:NetworkOperator", {"version": "v26.4.1", "ofedDriver": {}})
+    assert outputs["version"] == "v26.4.1"
 
 
 def test_each_class_of_settings_has_a_type_of_its_own():
@@ -73,7 +82,7 @@ def test_gpu_stack_makes_what_deploy_makes_and_names_its_place_as_an_alias(where
     def under_a_parent(make):
         def program():
             site = pulumi.ComponentResource("test:index:Site", "site")
-            made = make("gpu", described(where, settings=NO_WAIT), pulumi.ResourceOptions(parent=site))
+            made = make("gpu", described(where), pulumi.ResourceOptions(parent=site))
             return getattr(made, "node_pool_ids", None)
 
         return mocks.run(program, **MOCKS)

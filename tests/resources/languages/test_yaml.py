@@ -8,6 +8,9 @@ import textwrap
 
 import pytest
 
+from clouds.test_pools import described
+from e2e.programs import ROOT, kept, start_job, succeeded
+from oke.stand_in import install_oci
 from pulumi_gpu_operator.core.model.fields import fields
 from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
 
@@ -101,6 +104,27 @@ def test_yaml_with_a_secret_and_an_unknown_gets_the_objects_that_python_does(clu
     again = demo.preview()
     assert again.ok, again
     assert [step for step in again.steps if not step.type.startswith("pulumi:providers:")] == []
+
+
+def test_gpu_stack_keeps_the_cloud_pool_and_the_add_ons_that_deploy_made(cluster, stack, tmp_path):
+    oci = tmp_path / "oci"
+    description = described("oke", {"imageId": "image"}, None, {"okeAddons": {"clusterId": "cluster"}})
+    site = stack((ROOT / "__main__.py").read_text(), config={"gpuOperator": description}, env=install_oci(oci))
+    (oci / "kubeconfig").write_text(cluster.kubeconfig.read_text())
+    succeeded(site.up())
+    assert "create my-gpus" in (oci / "calls").read_text()
+    (oci / "calls").write_text("")
+    cluster.add_gpu_node("a-0", labels={"gpuop/pool": "my-gpus"})
+    start_job(cluster, "training", "a-0")
+
+    resources = {"gpu": {"type": "gpuop:index:GpuStack", "properties": description}}
+    program = {"name": "test", "runtime": "yaml", "resources": resources, "outputs": {"ids": "${gpu.nodePoolIds}"}}
+    (site.folder / "Pulumi.yaml").write_text(json.dumps(program))
+    site.configure({})
+    succeeded(site.up())
+    assert (oci / "calls").read_text() == ""
+    assert site.outputs()["ids"].keys() == {"my-gpus"}
+    kept(site.destroy(), "training on a-0")
 
 
 @pytest.mark.parametrize(
