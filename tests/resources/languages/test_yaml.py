@@ -8,9 +8,9 @@ import textwrap
 
 import pytest
 
+from clouds.oke.stand_in import install_oci
 from clouds.test_pools import described
 from e2e.programs import ROOT, kept, start_job, succeeded
-from oke.stand_in import install_oci
 from pulumi_gpu_operator.core.model.fields import fields
 from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
 
