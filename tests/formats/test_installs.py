@@ -556,6 +556,14 @@ def test_python_values_are_read_with_the_modules_of_their_own_folder(repository,
     assert "no variable `OTHER`" in gpuop("check", "old/settings.py:OTHER").stderr
 
 
+@pytest.mark.parametrize("program", ["", "import pulumi_gpu_operator as gpu", "def main():\n    raise SystemExit(7)"])
+def test_a_python_file_without_a_variable_is_told_to_name_one(gpuop, repository, program):
+    repository({"program.py": program})
+    result = gpuop("check", "program.py")
+    assert result.exit_code == 2
+    assert "`program.py:NAME`" in result.output
+
+
 def test_flags_win_over_files_and_set_string_over_set(repository):
     flags = Flags(set=["gfd.env[0].value=b,mig.strategy=none"], set_string=["mig.strategy=single"])
     for head in ("", "kind: GpuOperator\n"):

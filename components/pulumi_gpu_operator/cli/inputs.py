@@ -31,7 +31,7 @@ _OPTIONS = {
     "--release": _Option(
         ("version",), "VERSION", "The operator's release. The default is the file's own, or the newest."
     ),
-    "--network-release": _Option(("networkOperator", "version"), "VERSION", "The same for the Network Operator."),
+    "--network-release": _Option(("networkOperator", "version"), "VERSION", "The Network Operator's release."),
     "--chart": _Option(("chart",), "PATH", "Take the release from a chart that you pulled. Needs helm."),
     "--namespace": _Option(("namespace",), "NAME", "The operator's namespace."),
     "--platform": _Option(("platform",), "NAME", "The Kubernetes distribution, such as rke2, openshift or oke."),

@@ -30,7 +30,8 @@ _NODES = click.argument("nodes", nargs=-1, required=True, metavar="NODE...")
 def command() -> None:
     """Bring a new driver or MIG layout to the nodes: a canary first, then in waves, with no job evicted.
 
-    This is the loop that `pulumi up` runs when `rollout` is set. It also serves an install that Helm made.
+    `pulumi up` does this when `rollout` is set. These commands watch and steer that rollout, and can also run one on
+    an install that Helm made.
 
     \b
     Examples:
@@ -59,19 +60,30 @@ def status(form: str, kubeconfig: str | None, context: str | None) -> None:
 
 
 @command.command()
-@click.option("--canary", metavar="COUNT", help="How many nodes must pass first, as a count or a share.")
+@click.option("--canary", metavar="COUNT", help="How many nodes must pass first, such as 2 or 5%.")
 @click.option("--canary-node", "canary_nodes", multiple=True, metavar="NODE", help="A canary by name. May be repeated.")
-@click.option("--wave", metavar="COUNT", help="The most nodes out of service at once, as a count or a share.")
-@click.option("--evict-after", type=click.IntRange(0), metavar="SECONDS", help="Evict GPU pods that still run by then.")
-@click.option("--node-timeout", type=click.IntRange(1), metavar="SECONDS", help="When an emptied node has failed.")
+@click.option("--wave", metavar="COUNT", help="The most nodes out of service at once, such as 4 or 10%.")
 @click.option(
-    "--timeout", type=click.IntRange(0), metavar="SECONDS", help="When to stop. There is no limit by default."
+    "--evict-after",
+    type=click.IntRange(0),
+    metavar="SECONDS",
+    help="Evict GPU pods that still run this long after their node is cordoned.",
+)
+@click.option(
+    "--node-timeout",
+    type=click.IntRange(1),
+    metavar="SECONDS",
+    help="Fail a node that does not work this long after it was emptied.",
+)
+@click.option(
+    "--timeout", type=click.IntRange(0), metavar="SECONDS", help="Stop after this long. There is no limit by default."
 )
 @cluster_options
 def run(timeout: int | None, kubeconfig: str | None, context: str | None, **options: Any) -> None:
     """Carry the rollout on until it ends. Exits with 1 when a node fails or the time is up.
 
-    It follows the stack's `rollout`, or the defaults where there is none. An option wins for this run.
+    It uses the `rollout` settings that `pulumi up` stored in the cluster, or the defaults if there are none. The
+    options override them for this run only.
     """
     overrides = _overrides(**options)
     deadline = None if timeout is None else time.monotonic() + timeout

@@ -30,7 +30,7 @@ _COLOURS = {Outcome.PASSED: "green", Outcome.FAILED: "red", Outcome.NOT_TESTED: 
 
 @click.command()
 @click.argument("files", nargs=-1, metavar="[FILE]...")
-@click.option("--node", "nodes", multiple=True, metavar="NAME", help="Test this node, in place of a sample. Repeats.")
+@click.option("--node", "nodes", multiple=True, metavar="NAME", help="Test only this node. Can be repeated.")
 @click.option("--dry-run", is_flag=True, help="Print the tests' objects, and use no cluster.")
 @click.option("--format", "form", type=click.Choice(("text", "json", "junit")), default="text", show_default=True)
 @cluster_options
@@ -46,8 +46,8 @@ def command(
 ) -> None:
     """Run the acceptance tests on a live cluster's GPUs, as Jobs that give way to all other pods.
 
-    The tests are those of `verify` in FILE, or else the CUDA test. With no FILE, the cluster's own ClusterPolicy
-    names the image.
+    The `verify` setting in FILE chooses the tests. Without it, only the CUDA test runs. With no FILE, that test
+    uses the validator's image from the cluster's ClusterPolicy.
 
     \b
     Examples:
@@ -55,7 +55,7 @@ def command(
       gpuop verify Pulumi.prod.yaml --format junit > gpus.xml
       gpuop verify gpus.yaml --dry-run
 
-    Exit status: 0 all passed, 1 a test failed, 2 unreadable input or a wrong call, 3 something was not tested.
+    Exit status: 0 all passed, 1 a test failed, 2 unreadable input or wrong options, 3 something was not tested.
     """
     if dry_run and (nodes or form == "junit"):
         raise click.UsageError("--dry-run prints objects for made-up nodes, so it takes neither --node nor JUnit.")

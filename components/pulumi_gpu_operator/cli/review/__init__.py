@@ -25,14 +25,20 @@ from .judge import Judge
 @click.option(
     "--format", "form", type=click.Choice(("markdown", "json", "sarif")), default="markdown", show_default=True
 )
-@click.option("--python", "programs", metavar="FILE.py:NAME", multiple=True, help="Run this module too. Repeats.")
+@click.option(
+    "--python",
+    "programs",
+    metavar="FILE.py:NAME",
+    multiple=True,
+    help="Run this module at both revisions, and review the settings in its variable NAME. Can be repeated.",
+)
 @fact_options
 def command(paths: tuple[str, ...], base: str, form: str, programs: tuple[str, ...], facts: Tree) -> None:
     """Review a change to a Git repository: for each install that it touches, the new findings and the impact.
 
     The working tree is compared with REV. With PATHs, only the installs that have a file there are reviewed. Facts,
     waivers and accepted hazards are read from .gpuop.yaml at the repository's root. The exit status is 1 for a new
-    error, a hazard, or an impact that cannot be told.
+    error, a hazard, or a change whose impact gpuop cannot tell.
 
     \b
     Examples:

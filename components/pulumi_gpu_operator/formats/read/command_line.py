@@ -130,6 +130,9 @@ def _open(path: str, shared: Context) -> _File:
 
         return _File(match[1], [read_value(match[1], match[2])])
     name, data = read_named(path)
+    if name.endswith(".py"):
+        fix = f"Write `{name}:NAME`, where NAME is the variable that holds the GpuOperatorArgs. The module is then run."
+        raise Source(None, name).unreadable("A Python file needs the name of the variable to read.", fix)
     context = replace(shared, files=NoFiles() if name == STDIN else FilesAround(name))
     installs, documents = read_file(context, name, data)
     file = _File(name, documents, installs or (), [context], is_empty=installs is None and not parse(data, name))
