@@ -12,6 +12,7 @@ from pulumi_gpu_operator.cluster.rollout import loop
 from pulumi_gpu_operator.core.findings import ConfigError
 from pulumi_gpu_operator.core.tree import get
 from standin import MIG_STATE, StandIn, add_job
+from standin.upgrades import WAS_CORDONED
 
 OLD, NEW = "580.126.20", "595.91.07"
 
@@ -144,6 +145,13 @@ def test_the_canary_example_survives_a_kill(cluster, stack):
         assert "a: passed" in resumed.text and "rollout-left-out" in resumed.text
         assert versions(api) == {"a": NEW, "b": NEW, "c": OLD} and cordoned(api) == ["c"] and is_running(api, guest)
 
+        api.delete(guest)
+        wait_until(lambda: api.find(guest) is None, "the job's end")
+        assert marks(api)
+        assert (destroyed := project.destroy()).ok, destroyed
+        # All that stays is the operator's own note of the earlier cordon.
+        assert marks(api) == [WAS_CORDONED] and cordoned(api) == ["c"]
+
 
 def test_a_mig_layout_waits_for_each_nodes_jobs(cluster, stack):
     for name in "ab":
@@ -172,6 +180,8 @@ def test_a_mig_layout_waits_for_each_nodes_jobs(cluster, stack):
         assert (ended := run("rollout", "run", "--timeout", 120)).exit_code == 0, ended.output
         assert layouts() == [("56", "success")] * 2 and not cordoned(api) + marks(api)
 
-        assert run("rollout", "pause").exit_code == 0
-        assert (destroyed := project.destroy()).ok, destroyed
+        # Skip labels that outlived `rollout` would keep the operator from ever upgrading these nodes.
+        assert run("rollout", "pause").exit_code == 0 and marks(api)
+        project.configure(sevenths)
+        assert (without := project.up()).ok, without
         assert not marks(api)
