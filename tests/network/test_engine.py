@@ -30,6 +30,7 @@ ALONE = """
 def training(*taints):
     pool = {"name": "train", "gpu": "H100-80GB", "nodeNames": ["n1"], "fabric": {"type": "infiniband"}}
     network = {
+        "ofedDriver": {"upgradePolicy": {"autoUpgrade": True}},
         "secondaryNetwork": {"multus": {}, "ipoib": {}},
         "nvIpam": {},
         "ipPools": [{"name": "ib", "subnet": "10.9.0.0/16", "perNodeBlockSize": 8}],
@@ -64,8 +65,10 @@ def test_a_fabric_is_installed_guarded_and_removed_in_order(cluster, stack):
     program.configure(
         settings(pools=[{"name": "train", "gpu": "H100-80GB", "nodeNames": ["n1"]}], guard={"enabled": False})
     )
+    cluster.kubectl("cordon", "n1")
     removal = program.up()
     succeeded(removal)
+    assert "stay cordoned: n1" in removal.text
     deleted = [step.name for step in removal.steps]
     order = ["networks-ipoibnetwork-ib", "policy-cluster", "drivers-gate", "operator-deployment"]
     assert [name for name in deleted if name.removeprefix("gpu-network-") in order] == [
@@ -75,7 +78,9 @@ def test_a_fabric_is_installed_guarded_and_removed_in_order(cluster, stack):
     program.configure(training())
     succeeded(program.up())
     assert uids(cluster, "clusterpolicies") == before
+    cluster.kubectl("label", "node", "n1", "nvidia.com/ofed-driver-upgrade-state=drain-required")
     succeeded(program.destroy())
+    assert not cluster.get("node", "n1")["spec"].get("unschedulable")
 
 
 def test_alone_it_takes_over_and_waits_for_workloads_and_resources(cluster, stack):

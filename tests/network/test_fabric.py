@@ -17,8 +17,10 @@ from pulumi_gpu_operator.stack.impact import impact
 from pulumi_gpu_operator.stack.render.oke_addons import addon_requests
 from pulumi_gpu_operator.stack.resolve import resolve
 from pulumi_gpu_operator.stack.rules import check
+from pulumi_gpu_operator.stack.targets import pool_targets
 
 DOCA = "doca3.4.1-26.04-1.1.0.0-1"
+AUTOMATIC = {"networkOperator": {"ofedDriver": {"upgradePolicy": {"autoUpgrade": True}}}}
 
 
 def pool(name="train", **more):
@@ -90,6 +92,16 @@ def test_on_oke_it_configures_the_add_on():
     assert "team" in arguments["nicClusterPolicy.tolerations"]
     assert "networkOperator" not in config.values
     assert [str(each) for each in check(config) if each.severity == "error"] == []
+    assert pool_targets(config)["train"]["fabricResources"] == {}
+    assert "fabric-not-advertised" in [each.rule for each in check(config)]
+
+
+def test_on_oke_without_add_ons_it_shares_the_hosts_nics():
+    config = configured(pool(fabric={"type": "roce"}), platform="oke")
+    [policy] = specs(config, "NicClusterPolicy")
+    assert "rdmaSharedDevicePlugin" in policy
+    assert "ofedDriver" not in policy
+    assert pool_targets(config)["train"]["fabricResources"] == {"rdma/roce": 1}
 
 
 @pytest.mark.parametrize("around", [{"networkOperator": {"enabled": False}}, {"platform": "gke"}])
@@ -138,14 +150,67 @@ def test_the_images_of_a_policy_among_extra_objects_are_checked():
         ({"networkOperator": {"nvIpam": {}}}, []),
     ],
 )
-def test_hazards(change, expected):
-    assert hazards(configured(pool()), configured(pool(), **change)) == expected
+def test_hazards_under_automatic_upgrades(change, expected):
+    assert hazards(configured(pool(), **AUTOMATIC), configured(pool(), **merge(AUTOMATIC, change))) == expected
+
+
+@pytest.mark.parametrize(
+    ("driver", "is_automatic", "is_warned"),
+    [
+        ({}, False, False),
+        ({"forcePrecompiled": True}, True, False),
+        ({"version": "sha256:" + "a" * 64}, True, False),
+        ({"forcePrecompiled": True, "upgradePolicy": {"autoUpgrade": False}}, False, False),
+        ({"upgradePolicy": {"autoUpgrade": True}}, True, True),
+    ],
+)
+def test_the_registry_cannot_start_a_drain_unless_you_ask_and_are_warned(driver, is_automatic, is_warned):
+    config = configured(pool(), networkOperator={"ofedDriver": driver})
+    assert specs(config, "NicClusterPolicy")[0]["ofedDriver"]["upgradePolicy"]["autoUpgrade"] is is_automatic
+    assert ("nic-upgrade-unpinned" in [each.rule for each in check(config)]) == is_warned
+
+
+def test_by_default_a_new_driver_waits_and_starting_its_upgrade_needs_a_token():
+    newer = {"networkOperator": {"ofedDriver": {"version": "1"}}}
+    waiting, upgrading = configured(pool(), **newer), configured(pool(), **merge(newer, AUTOMATIC))
+    changed = impact(configured(pool()), waiting)
+    assert [risk.finding.rule for risk in changed.risks] == ["nic-driver-stays"]
+    assert not changed.evicts_gpu_workloads
+    [start] = impact(waiting, upgrading).risks
+    assert (start.finding.rule, start.is_hazard, start.only_if_busy) == ("nic-driver-drains", True, False)
+    assert [each.rule for each in impact(upgrading, waiting).warnings] == ["nic-upgrades-stop"]
+
+
+@pytest.mark.parametrize("others", [[], [pool("serve", fabric=None)]])
+def test_with_peermem_the_two_drivers_change_in_two_updates(others):
+    def versions(nic, gpu_driver, route="peermem"):
+        settings = {"networkOperator": {"ofedDriver": {"version": nic}}, "driver": {"version": gpu_driver}}
+        return configured(pool(fabric={"gpuDirect": route}), *others, **settings)
+
+    old, between, new = versions("1", "580.126.20"), versions("2", "580.126.20"), versions("2", "595.91.07")
+    assert hazards(old, new) == ["both-drivers-change"]
+    assert hazards(old, between) == hazards(between, new) == []
+    assert hazards(versions("1", "580.126.20", "dma-buf"), versions("2", "595.91.07", "dma-buf")) == []
+
+
+def test_a_driver_for_only_some_pools_keeps_the_shared_settings():
+    shared = {"repository": "r.example/nic", "imagePullSecrets": ["login"]}
+    network = {"global": shared, "tolerations": [{"key": "own", "operator": "Exists"}]}
+    config = configured(pool(), pool("host", fabric={"nicDriver": "host"}), networkOperator=network)
+    [policy] = specs(config, "NicNodePolicy")
+    assert shared.items() <= policy["ofedDriver"].items()
+    assert policy["tolerations"] == network["tolerations"]
+
+
+def test_one_resource_cannot_stand_for_two_kinds_of_fabric():
+    with pytest.raises(gpu.ConfigError, match="only one of them"):
+        configured(pool(), pool("more", fabric={"type": "roce", "resource": "rdma/ib"}))
 
 
 def test_a_new_taint_drains_only_if_its_pool_has_a_fabric():
     def nic_hazards(**more):
-        new = configured(pool(), pool("more", taints=["new:NoSchedule"], **more))
-        return [rule for rule in hazards(configured(pool()), new) if rule.startswith("nic-")]
+        new = configured(pool(), pool("more", taints=["new:NoSchedule"], **more), **AUTOMATIC)
+        return [rule for rule in hazards(configured(pool(), **AUTOMATIC), new) if rule.startswith("nic-")]
 
     assert "nic-driver-drains" in nic_hazards()
     assert nic_hazards(fabric=None) == []

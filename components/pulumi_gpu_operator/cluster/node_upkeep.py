@@ -1,9 +1,10 @@
 """Changes to nodes that the Kubernetes provider cannot make. Each is a merge patch, which never creates a Node."""
 
 from collections.abc import Collection, Iterable, Iterator
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 from pulumi_gpu_operator.core.tree import Tree, get
+from pulumi_gpu_operator.fleet.fabric import NIC_PRESENT
 
 from .connection import Connection
 from .kinds import DRIVER_KIND
@@ -12,9 +13,7 @@ NodeLabels: TypeAlias = dict[str, dict[str, str]]
 """By node name, the labels that its pool gives it."""
 
 DRIVER_OWNER = "nvidia.com/gpu-operator.driver.owner"
-_UPGRADE_STATE = "nvidia.com/gpu-driver-upgrade-state"
 _NOT_UPGRADING = ("", "upgrade-required", "upgrade-done")
-_CORDONED_BEFORE_UPGRADE = "nvidia.com/gpu-driver-upgrade.node-initial-state.unschedulable"
 _PATCH_ANNOTATION = "pulumi.com/patchForce"
 
 
@@ -47,13 +46,20 @@ def release_from_driver(connection: Connection, names: Iterable[str]) -> None:
         connection.patch(_node(name), {"metadata": {"labels": {DRIVER_OWNER: None}}})
 
 
-def cordoned_by_upgrade(connection: Connection) -> list[str]:
+def cordoned_by_upgrade(connection: Connection, driver: Literal["gpu", "ofed"]) -> list[str]:
+    """Both operators upgrade with one library, which names its marks after the driver."""
+    state = f"nvidia.com/{driver}-driver-upgrade-state"
+    cordoned_before = f"nvidia.com/{driver}-driver-upgrade.node-initial-state.unschedulable"
     return [
         node["metadata"]["name"]
-        for node in connection.list("v1", "Node", labels=_UPGRADE_STATE, fields="spec.unschedulable=true")
-        if _labels(node)[_UPGRADE_STATE] not in _NOT_UPGRADING
-        and _CORDONED_BEFORE_UPGRADE not in get(node, "metadata.annotations", {})
+        for node in connection.list("v1", "Node", labels=state, fields="spec.unschedulable=true")
+        if _labels(node)[state] not in _NOT_UPGRADING and cordoned_before not in get(node, "metadata.annotations", {})
     ]
+
+
+def cordoned_with_nic(connection: Connection) -> list[str]:
+    nodes = connection.list("v1", "Node", labels=f"{NIC_PRESENT}=true", fields="spec.unschedulable=true")
+    return [node["metadata"]["name"] for node in nodes]
 
 
 def uncordon(connection: Connection, names: Iterable[str]) -> None:

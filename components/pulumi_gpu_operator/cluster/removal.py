@@ -38,6 +38,8 @@ class Subject:
     """False where nothing but the kubeconfig's current context says which cluster a cloud's nodes are in."""
     nic_resources: list[str] = field(default_factory=list)
     """With the Network Operator: a pod that holds one of these counts as a job too."""
+    stops_nic_upgrades: bool = False
+    """Whether it has a policy by which the Network Operator cordons nodes."""
 
 
 @dataclass(frozen=True)

@@ -73,6 +73,15 @@ class Policy:
                 yield key, section
 
 
+def is_digest(version: object) -> bool:
+    return isinstance(version, str) and version.startswith("sha256:")
+
+
+def has_pinned_image(driver: Tree) -> bool:
+    """Whether `ofedDriver` alone decides the image. Otherwise it changes with the tags that the registry lists."""
+    return driver.get("forcePrecompiled") is True or is_digest(driver.get("version"))
+
+
 def policies(network: Tree) -> list[Policy]:
     """`network` is the settings under `networkOperator`. The NicClusterPolicy comes first, even with no section."""
     listed = enumerate(network.get("nicNodePolicies", []))

@@ -76,7 +76,8 @@ class Gates:
         stack = f"{pulumi.get_project()}/{pulumi.get_stack()}"
         subject = asdict(Subject(self._name, stack, protects_jobs)) | facts
         if subject["nic_resources"] == []:
-            del subject["nic_resources"]
+            # Without the Network Operator, the state says nothing of it.
+            del subject["nic_resources"], subject["stops_nic_upgrades"]
         self._subject = _as_json(subject)
         return self._gate("gate", after, pulumi.Output.from_input(watched), {"labels": self._labels})
 

@@ -57,11 +57,20 @@ def gate_deleted(props: Tree) -> None:
         return
     subject = _subject(props)
     connection = clear_for_removal(subject, access, _home(props))
-    # The labels that tell whose cordon it is go with the policy.
-    cordoned = node_upkeep.cordoned_by_upgrade(connection) if connection and subject.stops_upgrades else []
+    cordoned = _cordoned_by_upgrades(connection, subject) if connection else []
     if cordoned:
         _say(f"A driver upgrade has cordoned {', '.join(cordoned)}. They are uncordoned once the operator has gone.")
     _cleared[props["owner"]] = Cleared(connection, cordoned, subject.stops_upgrades)
+
+
+def _cordoned_by_upgrades(connection: Connection, subject: Subject) -> list[str]:
+    """Ask before the policies are deleted, since the labels that tell whose cordon it is go with them."""
+    names = set()
+    if subject.stops_upgrades:
+        names.update(node_upkeep.cordoned_by_upgrade(connection, "gpu"))
+    if subject.stops_nic_upgrades:
+        names.update(node_upkeep.cordoned_by_upgrade(connection, "ofed"))
+    return sorted(names)
 
 
 def _await_nic_drivers(props: Tree) -> None:
@@ -69,8 +78,16 @@ def _await_nic_drivers(props: Tree) -> None:
 
     access, cleared = _access(props), _cleared.get(props["owner"])
     # A gate that was passed without a connection has found the cluster gone, or was forced.
-    if access and (cleared is None or cleared.connection):
-        wait_for_drivers_to_go(connect(access.target), props["nicNamespace"])
+    if access is None or (cleared and cleared.connection is None):
+        return
+    connection = connect(access.target)
+    wait_for_drivers_to_go(connection, props["nicNamespace"])
+    # Where only the Network Operator goes, no gate has looked while the nodes still told whose cordon it is.
+    if cleared is None and (cordoned := node_upkeep.cordoned_with_nic(connection)):
+        _say(
+            f"These nodes stay cordoned: {', '.join(cordoned)}."
+            " If an upgrade of the NIC driver cordoned one, run `kubectl uncordon NAME`."
+        )
 
 
 def anchor_written(news: Tree) -> Tree:

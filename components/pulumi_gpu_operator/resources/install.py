@@ -194,6 +194,7 @@ class Install:
             witness=witness_of(self.resources[0][1]) if self.resources else None,
             nic_resources=nic_resources(self._config),
             stops_upgrades=bool(self.of_kind(*POLICY_KINDS)),
+            stops_nic_upgrades=bool(self.of_kind(*NIC_POLICY_KINDS)),
         )
 
     def _register(self, part: Part, after: list[pulumi.Resource]) -> list[pulumi.Resource]:

@@ -177,10 +177,11 @@ def _predict(old: Config, new: Config) -> Impact:
 def _with_network(predicted: Impact, old: Config, new: Config) -> Impact:
     # Imported here, so that a description without the Network Operator does not pay for it.
     from pulumi_gpu_operator.network.predict.changes import unrecorded, workload_changes
-    from pulumi_gpu_operator.network.predict.risks import network_risks
+    from pulumi_gpu_operator.network.predict.risks import both_drivers_risks, network_risks
 
     found = tuple(workload_changes(old, new))
-    risks = (*predicted.risks, *network_risks(old, new))
+    gpu_causes = [path for change in predicted.changes if change.workload.is_driver for path in change.paths]
+    risks = (*predicted.risks, *network_risks(old, new), *both_drivers_risks(old, new, gpu_causes))
     inferred = (*predicted.inferred, *unrecorded(old, new)) if found else predicted.inferred
     return replace(predicted, risks=risks, inferred=inferred, network=found)
 

@@ -2,6 +2,7 @@
 
 _CHANGES = {
     "address-pools-deleted": "nv-ipam is removed, which deletes every address pool.",
+    "both-drivers-change": "The NIC driver and the GPU driver change together, while nvidia-peermem needs an order.",
     "capacity-shrinks": "Nodes will advertise fewer replicas or MIG instances.",
     "cni-directory-changes": "The Network Operator's CNI folders move.",
     "delivery-changes": "The install moves to or from OKE's add-ons, which removes every operand.",
@@ -34,6 +35,7 @@ _CHANGES = {
     "nic-driver-removed": "Some nodes lose NVIDIA's NIC driver.",
     "nic-driver-stays": "The NIC driver's change waits until you delete its pods.",
     "nic-resource-removed": "Nodes stop advertising an RDMA or SR-IOV resource.",
+    "nic-upgrades-stop": "Automatic upgrades of the NIC driver end, and a node that one has cordoned stays so.",
     "nodes-join-pool": "Running nodes join a pool that reconfigures their GPUs.",
     "nodes-not-updated": "The cloud gives the change only to new nodes.",
     "nodes-removed": "A cloud pool that has nodes is dropped or renamed.",

@@ -37,12 +37,17 @@ def in_install_order(config: Config) -> list[Product[Nodes]]:
 
 def nic_resources(*configs: Config) -> list[str]:
     """What the names of the Network Operator's resources start with. Empty where none of them has it."""
-    with_network = [config for config in configs if has_network(config)]
-    if not with_network:
+    if not any(map(has_network, configs)):
         return []
+    return sorted({"rdma/", *(name for config in configs for name in advertised_nic_resources(config))})
+
+
+def advertised_nic_resources(config: Config) -> set[str]:
+    if not has_network(config):
+        return set()
     from pulumi_gpu_operator.network.predict.risks import offered_resources
 
-    return sorted({"rdma/", *(name for config in with_network for name in offered_resources(config))})
+    return offered_resources(config)
 
 
 def network_product(config: Config) -> list[Product[Nodes]]:

@@ -81,11 +81,13 @@ def _upgrade_risks(old: Config, new: Config, before: Workload, after: Workload) 
     causes = restart_causes(old, new, before, after)
     nodes, at = [_nodes(before.policy), _nodes(after.policy)], after.image.path
     was_automatic, is_automatic = (_upgrades(each.policy).get("autoUpgrade") for each in (before, after))
+    switch = (*at, "upgradePolicy", "autoUpgrade")
+    if was_automatic and not is_automatic:
+        message = "Automatic upgrades of the NIC driver end. A node that one has cordoned stays cordoned."
+        yield warning("nic-upgrades-stop", switch, message, "Let any upgrade finish first, or uncordon its node.")
     if not causes:
         if is_automatic and not was_automatic:
-            message = "Every node whose NIC driver pod is out of date is now upgraded, and loses its pods."
-            at = (*at, "upgradePolicy", "autoUpgrade")
-            yield hazard("nic-driver-drains", at, message, after.policy.owner, evicts=None).on(nodes, only_if_busy=True)
+            yield _upgrades_start(after.policy, switch).on(nodes)
         return
 
     at, evidence = next(iter(causes)), [after.policy.owner, list(causes.values())]
@@ -96,24 +98,36 @@ def _upgrade_risks(old: Config, new: Config, before: Workload, after: Workload) 
     starts_early = INIT_CONTAINER in causes or (*ROOT, "version") in causes
     if is_automatic or (was_automatic and starts_early):
         yield _rollout(after.policy if is_automatic else before.policy, causes, evidence).on(nodes)
-    elif any(path[-1] in _PLACEMENT for path in causes):
+        return
+    if any(path[-1] in _PLACEMENT for path in causes):
         message = f"The NIC driver is loaded on nodes that it now reaches, and unloaded on others. {_LOSE_NICS}"
         yield hazard("nic-driver-loads", at, message, evidence).on([NodeSet()], only_if_busy=True)
-    else:
-        message = "Without `autoUpgrade` the old NIC driver pods stay, and the policy is notReady until they are gone."
-        yield warning("nic-driver-stays", at, message, "Drain each node, then delete its driver pod.")
+    message = "Without `autoUpgrade` the old NIC driver pods stay, and the policy is notReady until they are gone."
+    fix = "Drain each node and delete its driver pod, or turn `autoUpgrade` on until all are replaced."
+    yield warning("nic-driver-stays", at, message, fix)
+
+
+def _upgrades_start(policy: Policy, at: Path) -> Risk:
+    """A drain evicts pods without a GPU too, so idle GPUs do not make it harmless."""
+    start = f"Every NIC driver pod that is out of date is now replaced, {pace_of(policy)}."
+    return _replacement(policy, at, start, [policy.owner, _upgrades(policy)], evicts=None)
 
 
 def _rollout(policy: Policy, causes: dict[Path, tuple[Any, Any]], evidence: Any) -> Risk:
     at, settings = next(iter(causes)), ", ".join(f"`{dotted(path)}`" for path in causes)
     is_certain = any(differs(*values) for path, values in causes.items() if path != (*ROOT, "version"))
     start = f"The NIC driver {'is' if is_certain else 'may be'} replaced, {pace_of(policy)}, because of {settings}."
+    return _replacement(policy, at, start, evidence, evicts=is_certain or None)
+
+
+def _replacement(policy: Policy, at: Path, start: str, evidence: Any, evicts: bool | None) -> Risk:
+    """Ends the message with what happens to a node's pods when its driver is replaced."""
     drain = _upgrades(policy).get("drain")
     if drain is None or drain.get("enable") is False:
-        return hazard("nic-driver-reloads", at, f"{start} {_LOSE_NICS}", evidence, evicts=is_certain or None)
+        return hazard("nic-driver-reloads", at, f"{start} {_LOSE_NICS}", evidence, evicts=evicts)
     whom = "the pods that `drain.podSelector` picks" if drain.get("podSelector") else "every pod, with a GPU or not"
     message = f"{start} Each node with an NVIDIA NIC is drained of {whom}."
-    return hazard("nic-driver-drains", at, message, evidence, evicts=is_certain or None)
+    return hazard("nic-driver-drains", at, message, evidence, evicts=evicts)
 
 
 def _pool_moves(old: Config, new: Config, before: Policy, after: Policy) -> Iterator[Risk]:
@@ -173,6 +187,26 @@ def _release_risks(old: Config, new: Config) -> Iterator[Risk]:
 def _loads_peermem(config: Config) -> bool:
     drivers = [config["driver"], *(config["nvidiaDrivers"] or [])]
     return bool(config["driver.enabled"]) and any(get(driver, "rdma.enabled") for driver in drivers)
+
+
+def both_drivers_risks(old: Config, new: Config, gpu_causes: list[str]) -> Iterator[Risk]:
+    """`gpu_causes` are the settings that restart a GPU driver. Neither operator waits for the other's upgrade."""
+    if not gpu_causes or not _loads_peermem(new):
+        return
+    before = _drivers(old)
+    for owner, driver in _drivers(new).items():
+        if owner in before and (causes := restart_causes(old, new, before[owner], driver)):
+            message = (
+                "The NIC driver and the GPU driver both change, and nothing makes the NIC driver go first."
+                " A node may build nvidia-peermem against the old NIC driver, and then lose GPUDirect."
+            )
+            fix = (
+                "Make two updates: the NIC driver, and once all its pods are new, the GPU driver."
+                " Where one setting changes both, restart each GPU driver pod afterwards."
+            )
+            evidence = [owner, list(causes.values()), gpu_causes]
+            risk = hazard("both-drivers-change", next(iter(causes)), message, evidence, fix)
+            yield risk.on([_nodes(before[owner].policy), _nodes(driver.policy)])
 
 
 def _sriov_risks(old: Config, new: Config) -> Iterator[Risk]:

@@ -18,7 +18,7 @@ from pulumi_gpu_operator.network import behaviours
 from pulumi_gpu_operator.network.releases import network_release
 from pulumi_gpu_operator.network.render.containers import reference_of
 from pulumi_gpu_operator.network.render.policies import as_json
-from pulumi_gpu_operator.network.sections import ROOT, Policy
+from pulumi_gpu_operator.network.sections import ROOT, Policy, is_digest
 
 from .nodes import ARCH, nodes_of
 from .policies import init_container_image, policies_in_effect
@@ -223,8 +223,7 @@ def _drivers(config: Config, policy: Policy, groups: Sequence[Nodes]) -> Iterato
 def driver_image(policy: Policy, group: Nodes) -> Image:
     """Without `forcePrecompiled` it is the one that compiles, though the controller prefers any precompiled one."""
     at, section = (*policy.at, "ofedDriver"), _section(policy, _DRIVER)
-    version = section.get("version")
-    if isinstance(version, str) and version.startswith("sha256:"):
+    if is_digest(section.get("version")):
         return Image(reference_of(section), at)
     arch = group.label(ARCH) or "amd64"
     parts, needs = [group.os or "<os>", arch], [] if group.os else ["--node-os"]

@@ -2,7 +2,7 @@
 
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.findings import Finding, refusal
-from pulumi_gpu_operator.core.tree import Tree, get, merge
+from pulumi_gpu_operator.core.tree import Tree, copied, get, merge, pick
 from pulumi_gpu_operator.fleet.fabric import FABRIC_LABEL, NIC_DRIVER_LABEL, nvidia_fabric_pools
 from pulumi_gpu_operator.fleet.pools import covers_cluster, labels_of
 from pulumi_gpu_operator.fleet.proxy import add_env
@@ -14,7 +14,7 @@ from pulumi_gpu_operator.network.resources_offered import (
     policy_resources,
     virtual_function_resources,
 )
-from pulumi_gpu_operator.network.sections import ROOT, policies
+from pulumi_gpu_operator.network.sections import ROOT, has_pinned_image, policies
 
 from .placement import affinity_for, label_alike, may_select
 
@@ -24,7 +24,6 @@ _LINK_TYPES = {"infiniband": "infiniband", "roce": "ether"}
 _PODS_PER_NODE = 63
 # Without force and deleteEmptyDir, a training pod's shared memory fails the drain and leaves the node cordoned.
 _UPGRADES: Tree = {
-    "autoUpgrade": True,
     "maxParallelUpgrades": 1,
     "drain": {"enable": True, "force": True, "deleteEmptyDir": True, "timeoutSeconds": 300},
 }
@@ -46,7 +45,9 @@ def _add_driver(config: Config, pools: list[ResolvedPool]) -> None:
     needy = [pool for pool in pools if pool["fabric"]["nicDriver"] == "operator"]
     if not needy or any("ofedDriver" in policy for policy in network.get("nicNodePolicies", [])):
         return
-    driver = merge({"upgradePolicy": _UPGRADES}, network.pop("ofedDriver", {}))
+    driver = merge({"upgradePolicy": copied(_UPGRADES)}, network.pop("ofedDriver", {}))
+    # An image that is not pinned can change with no update, and an automatic upgrade would then drain every node.
+    driver["upgradePolicy"].setdefault("autoUpgrade", has_pinned_image(driver))
     # The driver's pod exits on a host that has loaded rpcrdma or nvme_rdma.
     add_env(driver, {"UNLOAD_STORAGE_MODULES": "true"})
     if len(needy) == len(pools):
@@ -58,11 +59,21 @@ def _add_driver(config: Config, pools: list[ResolvedPool]) -> None:
             config.derive("networkOperator.nodeAffinity", affinity_for([FABRIC_LABEL, *selectors]))
     elif network_release(config).has(behaviours.NODE_POLICIES):
         # One policy for all of them, since two with drivers take a ServiceAccount from each other for ever.
-        policy = {"name": _DRIVER_POLICY, "nodeSelector": label_alike(needy, NIC_DRIVER_LABEL), "ofedDriver": driver}
-        network.setdefault("nicNodePolicies", []).append(policy)
+        network.setdefault("nicNodePolicies", []).append(_driver_policy(network, driver, needy))
     else:
         message = "Some pools have the NIC driver on the host and some do not, which takes a NicNodePolicy."
         raise refusal(Finding("invalid-value", "error", (*ROOT, "version"), message, "Use v26.4.1 or later."))
+
+
+def _driver_policy(network: Tree, driver: Tree, pools: list[ResolvedPool]) -> Tree:
+    """A NicNodePolicy inherits nothing, so it repeats what the NicClusterPolicy would have given the driver."""
+    shared = pick(network.get("global", {}), ("repository", "imagePullSecrets"))
+    return {
+        "name": _DRIVER_POLICY,
+        "nodeSelector": label_alike(pools, NIC_DRIVER_LABEL),
+        "ofedDriver": copied(shared) | driver,
+        **copied(pick(network, ["tolerations"])),
+    }
 
 
 def _add_resources(network: Tree, pools: list[ResolvedPool]) -> None:
@@ -71,13 +82,18 @@ def _add_resources(network: Tree, pools: list[ResolvedPool]) -> None:
             if offered := _offered_on(network, pool):
                 pool["fabric"].setdefault("resource", offered[0])
         return
-    entries = {}
+    types: dict[str, str] = {}
     for pool in pools:
         fabric = pool["fabric"]
         name = fabric.setdefault("resource", _RESOURCES[fabric["type"]])
-        entries[name] = _shared_resource(name, _LINK_TYPES[fabric["type"]])
+        if types.setdefault(name, fabric["type"]) != fabric["type"]:
+            message = f"Both InfiniBand and RoCE pools name the resource {name}, which can stand for only one of them."
+            raise refusal(
+                Finding("invalid-value", "error", ("pools",), message, "Give each its own `fabric.resource`.")
+            )
     # Sorted, so that reordering the pools restarts nothing.
-    network.setdefault("rdmaSharedDevicePlugin", {})["config"] = {"configList": [entries[n] for n in sorted(entries)]}
+    entries = [_shared_resource(name, _LINK_TYPES[types[name]]) for name in sorted(types)]
+    network.setdefault("rdmaSharedDevicePlugin", {})["config"] = {"configList": entries}
 
 
 def _chooses_own_resources(network: Tree) -> bool:
