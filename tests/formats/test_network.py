@@ -24,6 +24,7 @@ DRIVER = {
     "image": "doca-driver",
     "repository": MELLANOX,
     "version": "doca3.4.1-26.04-1.1.0.0-1",
+    "forcePrecompiled": True,
     "upgradePolicy": {"autoUpgrade": True, "drain": {"force": True, "deleteEmptyDir": True}},
 }
 PEERMEM = "driver: {rdma: {enabled: true}}"

@@ -33,9 +33,12 @@ def daemon_set(name, containers, pods=None):
     return LiveWorkload(manifest, pods, latest_revision="new")
 
 
-def blocking(tag=f"{DOCA}-ubuntu22.04-amd64", pods=None, labels=None, taints=(), offered=True, operator_pods=1):
+def causes(
+    tag=f"{DOCA}-ubuntu22.04-amd64", pods=None, labels=None, taints=(), offered=True, operator_pods=1, automatic=True
+):
     pool = {"name": "train", "nodeNames": ["n1"], "fabric": {"type": "infiniband"}}
-    config = resolve(gpu.GpuOperatorArgs.from_tree({"pools": [pool]}))
+    network = {"ofedDriver": {"upgradePolicy": {"autoUpgrade": True}}} if automatic else {}
+    config = resolve(gpu.GpuOperatorArgs.from_tree({"pools": [pool], "networkOperator": network}))
     objects = {item["metadata"]["name"]: item for item in render.objects(config)}
     counts = dict.fromkeys(("replicas", "updatedReplicas", "availableReplicas"), operator_pods)
     operator = merge(objects["network-operator"], {"metadata": {"generation": 1}})
@@ -52,7 +55,7 @@ def blocking(tag=f"{DOCA}-ubuntu22.04-amd64", pods=None, labels=None, taints=(),
     installed = Installed(operator, [objects["nic-cluster-policy"] | {"status": {"state": "ready"}}], {})
     node = NicNode("n1", merge(LABELS, labels or {}), list(taints), {"rdma/ib": 63} if offered else {})
     snapshot = NetworkSnapshot(installed, {each.name: each for each in workloads}, [node], set(), {})
-    return [each.id for each in check_network(config, snapshot) if isinstance(each, Cause) and each.blocks]
+    return [each for each in check_network(config, snapshot) if isinstance(each, Cause)]
 
 
 @pytest.mark.parametrize(
@@ -73,4 +76,9 @@ def blocking(tag=f"{DOCA}-ubuntu22.04-amd64", pods=None, labels=None, taints=(),
     ],
 )
 def test_what_keeps_a_fabric_from_being_ready(situation, expected):
-    assert blocking(**situation) == expected
+    assert [each.id for each in causes(**situation) if each.blocks] == expected
+
+
+def test_by_default_an_old_driver_pod_is_named_and_not_waited_for():
+    [cause] = causes(pods=[Pod("n1", "old", True, None)], automatic=False)
+    assert (cause.id, cause.blocks, cause.nodes) == ("pods-outdated", False, ["n1"])

@@ -3,9 +3,9 @@
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.rules import Problem, Problems, rule
 from pulumi_gpu_operator.core.tree import get
-from pulumi_gpu_operator.network.sections import Policy
+from pulumi_gpu_operator.network.sections import Policy, has_pinned_image
 
-from .subjects import DRIVER_STATE, docs, has, init_container, place, policies_with, pools_of, setting
+from .subjects import DRIVER_STATE, docs, has, image_part, init_container, place, policies_with, pools_of, setting
 
 _UPGRADES = "ofedDriver.upgradePolicy"
 _LIFE_CYCLE = docs("life-cycle-management")
@@ -48,6 +48,26 @@ def _is_automatic(policy: Policy) -> bool:
 
 def _drains(policy: Policy) -> bool:
     return has(policy.spec, f"{_UPGRADES}.drain") and bool(setting(policy.spec, f"{_UPGRADES}.drain.enable", True))
+
+
+@rule(
+    "warning",
+    fix="Set `forcePrecompiled` or a digest as `version`, or turn `autoUpgrade` on only for the time of an upgrade.",
+    source=DRIVER_STATE,
+)
+def nic_upgrade_unpinned(config: Config) -> Problems:
+    """The NIC driver is upgraded automatically only where its image cannot change without an update."""
+    for policy in filter(_is_automatic, policies_with(config, "ofedDriver")):
+        choice = {
+            "forcePrecompiled": setting(policy.spec, "ofedDriver.forcePrecompiled"),
+            "version": image_part(policy, "ofedDriver", "version"),
+        }
+        if not has_pinned_image(choice):
+            message = (
+                "The operator changes the image when a precompiled tag appears in the registry, or when it restarts"
+                " and cannot list the tags. Every node is then upgraded, with no update for the guard to stop."
+            )
+            yield Problem(place(policy, f"{_UPGRADES}.autoUpgrade"), message)
 
 
 @rule("warning", fix="Set `drain`, with `force` and `deleteEmptyDir`.", source=_LIFE_CYCLE)

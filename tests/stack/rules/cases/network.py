@@ -105,6 +105,8 @@ CASES = [
         ),
         upgrades(safeLoad=True),
     ),
+    ("nic-upgrade-unpinned", upgrades(), driver(forcePrecompiled=True, upgradePolicy={"autoUpgrade": True})),
+    ("nic-upgrade-unpinned", upgrades(), driver(version=DIGEST, upgradePolicy={"autoUpgrade": True})),
     ("nic-upgrade-without-drain", upgrades(), upgrades(drain={})),
     ("nic-drain-can-fail", upgrades(drain={"force": True}), upgrades(drain=DRAIN)),
     ("nic-upgrade-all-at-once", upgrades(maxParallelUpgrades=0), upgrades(maxParallelUpgrades=2)),
