@@ -205,11 +205,42 @@ def test_a_removal_is_a_hazard(repo, before, after):
 def test_a_move_is_no_removal_and_hides_no_edit(repo):
     repo.commit({"old/a.yaml": release(), "old/b.yaml": release(HARMLESS)})
     moved = repo.review(
-        {"old/a.yaml": None, "old/b.yaml": None, "new/y.yaml": release(), "new/x.yaml": release(HARMLESS)}
+        {"old/a.yaml": None, "old/b.yaml": None, "old/y.yaml": release(), "old/x.yaml": release(HARMLESS)}
     )
     origins = {each["file"]: each["movedFrom"] for each in moved["installs"]}
-    assert (moved["passes"], origins) == (True, {"new/y.yaml": "old/a.yaml", "new/x.yaml": "old/b.yaml"})
-    assert hazards(repo.review({"new/y.yaml": release(LABEL)})) == {"new/x.yaml": [], "new/y.yaml": EVICTS}
+    assert (moved["passes"], origins) == (True, {"old/y.yaml": "old/a.yaml", "old/x.yaml": "old/b.yaml"})
+    assert hazards(repo.review({"old/y.yaml": release(LABEL)})) == {"old/x.yaml": [], "old/y.yaml": EVICTS}
+
+
+@pytest.mark.parametrize(
+    ("shared", "cluster"), [({}, release()), ({"app/release.yaml": release()}, sync("./app"))], ids=["own", "shared"]
+)
+def test_one_clusters_folder_in_place_of_anothers_does_not_pass_as_a_move(repo, shared, cluster):
+    repo.commit({**shared, "clusters/east/gpu.yaml": cluster})
+    review = repo.review({"clusters/east/gpu.yaml": None, "clusters/west/gpu.yaml": cluster})
+    assert (review["passes"], list(hazards(review).values())) == (False, [UNKNOWN])
+
+
+MODULE = 'module "gpus" {{\n  source = "example/gpu-operator/kubernetes"\n  chart_version = "{}"\n}}'
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ({"main.tf": MODULE.format("v26.3.2")}, {"main.tf": MODULE.format("v26.3.3")}),
+        ({"pins.env": "GPU_OPERATOR=v26.3.2"}, {"pins.env": "GPU_OPERATOR=v26.3.3"}),
+        ({"gpu-operator-v26.3.2.tgz": b"a"}, {"gpu-operator-v26.3.2.tgz": None, "gpu-operator-v26.3.3.tgz": b"b"}),
+        (
+            {},
+            {".argocd-source-gpu-operator.yaml": {"helm": {"parameters": [{"name": "driver.version", "value": "5"}]}}},
+        ),
+    ],
+)
+def test_an_upgrade_in_a_file_that_is_not_read_does_not_pass(repo, before, after):
+    repo.commit(before)
+    review = repo.review(after)
+    assert (review["passes"], list(hazards(review).values())) == (False, [UNKNOWN])
+    assert repo.review({".gpuop.yaml": {"ignore": list(after)}})["passes"]
 
 
 def test_a_synced_folder_can_move_and_gain_a_kustomization(repo):

@@ -182,8 +182,6 @@ def _notes(pair: Pair) -> Iterator[str]:
         yield "Nothing that is read here installs this file, so it is judged as all the values of one install."
     if pair.old is None:
         yield "A new install is checked, and not compared with anything that already runs in its cluster."
-    elif pair.old.file != pair.latest.file:
-        yield "This is taken for a move. If the new path is another cluster's, the old cluster loses the operator."
 
 
 def _pulled_charts(install: Install) -> Iterator[Finding]:

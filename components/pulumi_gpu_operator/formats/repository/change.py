@@ -1,18 +1,19 @@
 """The installs that differ between a revision and the working tree."""
 
+import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
 from pulumi_gpu_operator.core.catalog import is_version, with_v
-from pulumi_gpu_operator.core.findings import ConfigError
+from pulumi_gpu_operator.core.findings import ConfigError, Finding
 from pulumi_gpu_operator.fleet.hazards import Risk
 from pulumi_gpu_operator.formats.read.installs import Install
 from pulumi_gpu_operator.formats.read.installs.files import folder_of
 from pulumi_gpu_operator.formats.read.installs.install import mentions
 
 from .added_releases import release_files
-from .charts import CHARTS
+from .charts import CHARTS, Chart
 from .git import SUBMODULE, Git
 from .pairing import Pair, fingerprint, pairs
 from .search import VALUES, Search, is_part
@@ -21,7 +22,12 @@ from .snapshot import Snapshot, is_within
 from .surroundings import PROSE, Surroundings, cannot_tell
 from .survey import Survey, is_ours
 from .unreached import unreached_overlays
-from .unread import UNREAD
+from .unread import UNREAD, unreadable_install
+
+# NVIDIA numbers the releases of both operators by year and month.
+_RELEASE = re.compile(rb"(?<![\d.])[23]\d\.(?:1[0-2]|[1-9])\.\d{1,2}(?!\.?\d)")
+# Argo CD lays such a file's parameters over those of an Application.
+_ARGO_OVERRIDES = ".argocd-source"
 
 
 @dataclass(frozen=True)
@@ -77,7 +83,8 @@ def find_change(
     for file, variable in programs:
         _add_program(change, file, variable)
     others = (name for name in sorted(changed - used) if not paths or is_within(name, paths))
-    change.passed_over = [name for name in others if _names_a_chart(change, name)]
+    for name in others:
+        _add_unread(change, name)
     return change
 
 
@@ -151,11 +158,32 @@ def _add_program(change: Change, file: str, variable: str) -> None:
         change.touched.append(Touched(Pair(old, new)))
 
 
-def _names_a_chart(change: Change, name: str) -> bool:
+def _add_unread(change: Change, name: str) -> None:
+    """For a changed file that no install is known to read."""
     if name.endswith(PROSE) or is_ours(name) or is_within(name, change.head.settings.ignored):
-        return False
+        return
     revisions = (change.base.files, change.head.files)
     if any(name in files.entries and files.entries[name].mode == SUBMODULE for files in revisions):
-        return True
-    texts = [name.encode(errors="replace"), *(files.read(name) or b"" for files in revisions)]
-    return any(mentions(chart.name, text) for chart in CHARTS for text in texts)
+        change.passed_over.append(name)
+        return
+    path = name.encode(errors="replace")
+    old, new = (b"%s\n%s" % (path, files.read(name) or b"") if name in files.entries else b"" for files in revisions)
+    chart = next((chart for chart in CHARTS if mentions(chart.name, old + new)), None)
+    if chart and _may_steer_an_install(name, old, new):
+        change.touched.append(Touched(Pair(_unread(chart, name, old), _unread(chart, name, new))))
+    elif chart:
+        change.passed_over.append(name)
+
+
+def _may_steer_an_install(name: str, old: bytes, new: bytes) -> bool:
+    """Whether it overrides an Application, or no longer names a release that it did, as after a bot's upgrade."""
+    is_override = name.rpartition("/")[2].startswith(_ARGO_OVERRIDES)
+    return is_override or not set(_RELEASE.findall(old)) <= set(_RELEASE.findall(new))
+
+
+def _unread(chart: Chart, name: str, data: bytes) -> Install:
+    message = "This may set the operator's release or values, in a form that is not read."
+    fix = "If it does not, list it under `ignore` in .gpuop.yaml."
+    return unreadable_install(
+        chart.name, name, data, [Finding("values-elsewhere", "warning", (), message, fix, file=name)]
+    )

@@ -51,6 +51,9 @@ class Surroundings:
         if len(lost) > len(gained) or (len(were) > 1 and len(are) == 1 and old.file == new.file):
             message = f"`{(lost or list(were))[-1]}` no longer applies this install, so its cluster may lose it."
             yield hazard("install-removed", (), message, lost, evicts=None)
+        elif left := _without_successor(lost, are, new):
+            why = f"`{left[0]}` has moved or gone, and nothing shows that the same cluster applies the new path"
+            yield cannot_tell(why, [lost, gained], "If it is another cluster's, the old one loses the operator.")
         elif self._syncs_differ(were, are):
             yield cannot_tell("it edits how Flux or Argo CD applies this install", self._content_of(are))
         if old.reader == "kustomize" and any(name in self.changed for name in old.files | new.files):
@@ -158,6 +161,12 @@ class Surroundings:
 
     def _content_of(self, names: Collection[str]) -> list[bytes | None]:
         return [self.after.survey.files.read(name) for name in sorted(names) if name in self.changed]
+
+
+def _without_successor(lost: list[str], leading: Collection[str], install: Install) -> list[str]:
+    """The outermost files that went, and from whose folder nothing leads to the install now."""
+    folders = {folder_of(name) for name in leading}
+    return [name for name in lost if name not in install.files and folder_of(name) not in folders]
 
 
 @dataclass(frozen=True)
