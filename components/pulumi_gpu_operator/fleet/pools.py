@@ -13,6 +13,11 @@ def largest_size(pool: ResolvedPool) -> int | None:
     return size
 
 
+def is_surely_empty(pool: ResolvedPool) -> bool:
+    """Only a cloud pool is held to its size. Of any other, `nodes` may be out of date."""
+    return "cloud" in pool and largest_size(pool) == 0
+
+
 def selector_of(pool: ResolvedPool) -> Tree:
     """The labels that pick the pool's nodes."""
     return pool.get("nodeSelector") or {labels.POOL: pool["name"]}

@@ -95,7 +95,11 @@ EDITS = {
         pools(A, named("c", "m", sharing=HALVES)),
         NOTHING,
     ),
-    "empty pool with a driver dropped": (PER_POOL | pools(A, {**CANARY, "nodes": 0}), PER_POOL | pools(A), NOTHING),
+    "pool with a driver dropped, whose `nodes: 0` may be out of date": (
+        PER_POOL | pools(A, {**CANARY, "nodes": 0}),
+        PER_POOL | pools(A),
+        ("driver-removed", "", True),
+    ),
     "second pool beside an unlabelled one": (
         pools(pool("a", sharing=RENAMED)),
         pools(pool("a", sharing=RENAMED), B),

@@ -8,7 +8,7 @@ from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import UNKNOWN
 from pulumi_gpu_operator.core.tree import Path
 from pulumi_gpu_operator.fleet.hazards import NodeSet, Risk, hazard, warning
-from pulumi_gpu_operator.fleet.pools import largest_size
+from pulumi_gpu_operator.fleet.pools import is_surely_empty
 from pulumi_gpu_operator.gpu import behaviours
 from pulumi_gpu_operator.gpu.resolve.pool_drivers import driver_name
 
@@ -42,7 +42,7 @@ def driver_risks(comparison: Comparison, changes: Sequence[Change]) -> Iterator[
         lost = [
             group
             for key, group in comparison.groups_under(old).items()
-            if key not in staying and largest_size(group.before) != 0
+            if key not in staying and not is_surely_empty(group.before)
         ]
         if comparison.hypothetical:
             yield from (_removal(comparison, old, [group], drivers) for group in lost)

@@ -11,7 +11,13 @@ from pulumi_gpu_operator.fleet import labels
 from pulumi_gpu_operator.fleet.clouds import cloud_of, uses_karpenter
 from pulumi_gpu_operator.fleet.hazards import ALL_NODES, NodeSet, pools_text
 from pulumi_gpu_operator.fleet.node_groups import Nodes
-from pulumi_gpu_operator.fleet.pools import covers_cluster, is_labelled_for_user, labels_of, largest_size, selector_of
+from pulumi_gpu_operator.fleet.pools import (
+    covers_cluster,
+    is_labelled_for_user,
+    is_surely_empty,
+    labels_of,
+    selector_of,
+)
 from pulumi_gpu_operator.fleet.resolved import ResolvedPool
 
 from .node_setup import labels_to_add
@@ -254,7 +260,7 @@ def _not_relabelled(old: Config, new: Config) -> Iterator[ExistingNodes]:
     """Nodes whose labels no update changes: those set by hand, or by OKE when it made the nodes."""
     new_pools = pools_of(new)
     for name, pool in pools_of(old).items():
-        if is_relabelled_for_user(pool) or largest_size(pool) == 0:
+        if is_relabelled_for_user(pool) or is_surely_empty(pool):
             continue
         # The only pool is among the nodes outside the pools, with its fewest labels. Here it has them all.
         current = pool if "cloud" in pool or covers_cluster(old) else _as_labelled_by_hand(old, pool)
@@ -271,7 +277,7 @@ def _selected_by_drivers(old: Config, new: Config, outside: list[ExistingNodes])
     """Nodes that an NVIDIADriver selects by labels which they already have."""
     described = [selector_of(pool) for pool in pools_of(old).values() if not pool.get("nodeNames")]
     for pool in (*pools_of(old).values(), *pools_of(new).values()):
-        if is_labelled_for_user(pool) or largest_size(pool) == 0:
+        if is_labelled_for_user(pool) or is_surely_empty(pool):
             described.append({labels.POOL: pool["name"]})
     for (side, name), selector in _driver_selectors(old, new).items():
         if selector in described:

@@ -9,7 +9,7 @@ from pulumi_gpu_operator.core.deferred import UNKNOWN, NotKnown
 from pulumi_gpu_operator.core.tree import Path
 from pulumi_gpu_operator.fleet import labels
 from pulumi_gpu_operator.fleet.hazards import ALL_NODES, NodeSet, Risk, hazard, warning
-from pulumi_gpu_operator.fleet.pools import labels_of, largest_size
+from pulumi_gpu_operator.fleet.pools import is_surely_empty, labels_of
 from pulumi_gpu_operator.fleet.resolved import ResolvedPool
 from pulumi_gpu_operator.gpu.resolve.layout_files import MIG_FILE, VGPU_FILE, LayoutFile
 
@@ -32,7 +32,7 @@ def node_risks(comparison: Comparison, changes: Sequence[Change]) -> Iterator[Ri
     if "none" in (old["policyKind"], new["policyKind"]):
         return
     for group in comparison.groups:
-        is_empty = not group.relabelled and largest_size(group.before) == 0
+        is_empty = not group.relabelled and is_surely_empty(group.before)
         # The first pools of a cluster are among the declared nodes already.
         is_repeat = group.wording == JOINING and not old["pools"]
         if not is_empty and not is_repeat:
@@ -116,7 +116,7 @@ def _plugin_file(config: Config, pool: ResolvedPool) -> Any:
 def _stale_label(old: Config, new: Config, group: ExistingNodes) -> Iterator[Risk]:
     """A label that no update takes off the nodes: one set by hand, or by OKE when it made them."""
     pool = group.before
-    if not group.pool or is_relabelled_for_user(pool) or largest_size(pool) == 0:
+    if not group.pool or is_relabelled_for_user(pool) or is_surely_empty(pool):
         return
     key = node_setup.labels_to_add(old, pool).get(labels.PLUGIN_CONFIG)
     files = new["devicePlugin.config.data"]
