@@ -113,7 +113,7 @@ class Impact:
 
     def _pace_line(self) -> str:
         # Source: BuildState in k8s-operator-libs leaves a node out of its count while the node's pod is unscheduled.
-        line = "The operator can exceed its pace while a new driver pod waits to be scheduled."
+        line = "More nodes may restart at once: the operator does not count a node whose driver pod is unscheduled."
         if len({pace.policy for pace in self._driver_paces}) == 1:
             return line
         total = f", {self.nodes_at_a_time} nodes at a time in all" if self.nodes_at_a_time else ""

@@ -104,7 +104,7 @@ def test_the_default_driver_may_have_nodes_outside_the_pools():
 def test_nodes_at_a_time_adds_up_the_upgrade_policies(release, policy, expected):
     found = effect(merge(release, TWO_DRIVERS, {"driver": {"upgradePolicy": policy}}), ENV)
     assert found.nodes_at_a_time == expected
-    assert any("can exceed its pace" in line for line in found.lines()) == bool(expected)
+    assert any("More nodes may restart" in line for line in found.lines()) == bool(expected)
 
 
 @pytest.mark.parametrize("release", [OLDER, {}])
