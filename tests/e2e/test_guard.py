@@ -174,6 +174,41 @@ def test_after_a_failed_update_changes_are_judged_against_the_cluster(cluster, s
     succeeded(gpu.up())
 
 
+def test_a_second_try_looks_again_at_the_cluster_and_at_nodes_that_were_idle(cluster, stack):
+    def joined(*nodes):
+        sharing = {"mig": {"profiles": {"1g.10gb": 7}}}
+        pool = {"name": "split", "gpu": "H100-80GB", "nodeNames": list(nodes), "sharing": sharing}
+        return {"nfd": {"enabled": False}, "pools": [pool]}
+
+    def stopped(*phrases):
+        result = gpu.up()
+        assert not result.ok
+        assert [phrase for phrase in phrases if phrase not in result.text] == [], result
+        assert "gpuop/pool" not in cluster.get("node", "n2")["metadata"]["labels"]
+        return result
+
+    cluster.add_gpu_node("n2")
+    cluster.apply(REJECT_POLICIES)
+    gpu = stack(FROM_CONFIG, config=settings(**joined("n1")))
+    succeeded(gpu.up())
+    change = joined("n1", "n2") | {"gfd": {"args": ["--x"]}}
+    gpu.configure(settings(**change))
+    stopped("ValidatingAdmissionPolicy")
+    cluster.kubectl("delete", "validatingadmissionpolicybinding", "frozen")
+
+    with Cluster(controller_manager=False) as other:
+        other.add_gpu_node("n2")
+        gpu.env["KUBECONFIG"] = str(other.kubeconfig)
+        stopped(other.url, "may be another cluster")
+    gpu.env["KUBECONFIG"] = str(cluster.kubeconfig)
+
+    start_pods(cluster, gpu_pod("train-0", "n2", "Job/train", "ml"))
+    refusal = stopped("MIG layout of node n2", "train-0 on n2")
+    gpu.configure(settings(**change, **allowing(refusal)))
+    succeeded(gpu.up())
+    assert cluster.get("node", "n2")["metadata"]["labels"]["gpuop/pool"] == "split"
+
+
 def test_values_that_arrive_late_are_judged_before_anything_changes_and_never_shown(cluster, stack):
     gpu = stack(LATE_VALUE)
     succeeded(gpu.up())

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pulumi_gpu_operator.fleet.hazards import NodeSet
+from pulumi_gpu_operator.gpu.predict.relabelling import Relabelling
 from pulumi_gpu_operator.stack import stand_ins
 from pulumi_gpu_operator.stack.decision import Live, decide
 from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
@@ -49,6 +50,22 @@ def test_a_refusal_names_the_gpu_nodes_and_their_jobs():
         "  namespace ml, Job/train: train-0 on n1",
         "  namespace web, Deployment/chat: chat-x on n2",
     ]
+
+
+@pytest.mark.parametrize(
+    ("labels", "more", "harms"),
+    [
+        ({"nvidia.com/mig.config": "all-1g.10gb"}, {}, True),
+        ({"nvidia.com/mig.config": "all-1g.10gb"}, {"rollout": {}}, False),
+        ({"nvidia.com/mig.config": "all-disabled", "team": "ml"}, {}, False),
+        ({"nvidia.com/gpu.workload.config": "vm-passthrough"}, {"sandboxWorkloads": {"enabled": True}}, True),
+        ({"gpuop/pool": "a"}, {"pools": [pool("a", "n1")]}, True),
+    ],
+)
+def test_labels_that_set_up_a_busy_node_anew_need_a_token(labels, more, harms):
+    change = Relabelling("n1", {}, labels)
+    assert verdict(more, more, BUSY, relabelling=change).refused is harms
+    assert not verdict(more, more, IDLE, relabelling=change).refused
 
 
 def test_only_the_nodes_that_a_change_reaches_are_named():

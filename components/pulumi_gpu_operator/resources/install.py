@@ -1,6 +1,6 @@
 """Registers the parts of a rendered configuration in the order that they need."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -99,6 +99,7 @@ class Install:
     """The resources under one component. With `grouped` false, it parents all the objects itself.
 
     With `gated` false, another component's gate must watch it. This one's watches `lone_drivers` too.
+    `after_first` gets the first object, and gives an adjustment for those of all later stages.
     """
 
     def __init__(
@@ -113,6 +114,7 @@ class Install:
         grouped: bool = True,
         gated: bool = True,
         lone_drivers: Iterable[LoneDriver] = (),
+        after_first: Callable[[pulumi.Resource], Adjustment] | None = None,
     ) -> None:
         self._component, self._name = component, component.pulumi_resource_name
         self._config, self._grouped = config, grouped
@@ -145,6 +147,9 @@ class Install:
         self.last: list[pulumi.Resource] = [self.gates.anchor] if self.gates else []
         """The resources of the last stage."""
         for stage in _STAGES:
+            if after_first and self.resources:
+                self._adjustments.insert(0, after_first(self.resources[0][1]))
+                after_first = None
             if "network-policy" in stage and self.gates and config["networkOperator.operator.enabled"]:
                 self.last = [self.gates.await_nic_drivers(self.last, config.values["networkOperator"]["namespace"])]
             after = self.last

@@ -30,6 +30,8 @@ class LiveGuard(Guard):
     def __init__(self, name: str, config: Config, cluster: ProviderCluster, drivers: LoneDrivers) -> None:
         super().__init__(name, config, cluster=cluster)
         self._cluster, self._drivers = cluster, drivers
+        self.has_vouched = False
+        """Whether the component's step ran, and could take the state for all that is in this very cluster."""
 
     def inputs(self) -> Tree:
         names = at_the_end(lambda: sorted(each.manifest["metadata"]["name"] for each in self._drivers))
@@ -41,7 +43,7 @@ class LiveGuard(Guard):
         return pulumi.ResourceOptions.merge(super().options(opts), pulumi.ResourceOptions(hooks=bound))
 
     async def _before_create(self, args: pulumi.ResourceHookArgs, crds: CrdSet | None) -> None:
-        self.step = ComponentStep(baseline=None)
+        self.step, self.has_vouched = ComponentStep(baseline=None), True
         new, takes_over = await self.settled(), bool(self.config["takeOver"])
         # The component may be new only by its name, and Pulumi would then delete the install under the old one.
         with (
@@ -68,7 +70,7 @@ class LiveGuard(Guard):
                     old = await self._after_failure(old, new)
                 if old and "networkOperator" in new.config.values.keys() - old.config.values.keys():
                     old = await self._with_existing_network(old, new, args.urn)
-        self.step = ComponentStep(old)
+        self.step, self.has_vouched = ComponentStep(old), _last_update_finished(args)
         # Where nothing of the settings runs, a lone driver still may.
         await self.judge(old or new, new, live, subject(args))
 

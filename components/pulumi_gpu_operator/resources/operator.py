@@ -25,6 +25,7 @@ from .lone_drivers import LoneDrivers
 from .objects import Adjustment
 from .provider import ProviderCluster, as_seen
 from .readiness import Readiness
+from .second_try import SecondTry
 from .spec_guard import guard_specs
 from .takeover import Takeover
 
@@ -93,7 +94,8 @@ class GpuOperator(pulumi.ComponentResource):
         super().__init__(self.type_token, name, guard.inputs() | _GATED, cleanup.options(guard.options(opts, crds)))
 
         adjustments = [guard_specs(guard), *([Takeover(config, cluster).adopt] if config["takeOver"] else [])]
-        install = Install(self, config, parts, crds, cluster, adjustments, lone_drivers=drivers)
+        checks = SecondTry(guard, cluster).checks_after if guard.enabled else None
+        install = Install(self, config, parts, crds, cluster, adjustments, lone_drivers=drivers, after_first=checks)
         made: list[Any] = [resource for _, resource in install.resources]
         witness = as_seen(made[0]) if made else None
         cleanup.prove_with(witness)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.findings import Finding
 from pulumi_gpu_operator.fleet.hazards import ALL_NODES, NodeSet, Risk, hazard
+from pulumi_gpu_operator.gpu.predict.relabelling import Relabelling, relabelling_risks
 
 from .impact import Impact, impact
 from .settings_diff import settings_diff
@@ -26,6 +27,8 @@ class Live:
     """False where the state may still say to delete the Namespace when it leaves the program."""
     removed_drivers: Mapping[str, NodeSet] = field(default_factory=dict)
     """The NvidiaDriver components that have left the program, each with its nodes."""
+    relabelling: Relabelling | None = None
+    """A node whose labels change although the settings do not."""
     provider_move: str | None = None
     """Why the update would not simply change the install where it is."""
     takes_over: bool = False
@@ -93,6 +96,8 @@ def _other_hazards(old: Config, new: Config, live: Live, predicted: Impact) -> I
     for name, nodes in live.removed_drivers.items():
         message = f"The NvidiaDriver `{name}` has left the program. Its nodes lose their driver and GPU workloads."
         yield hazard("driver-removed", (), message, name, evicts=True).on([nodes])
+    if live.relabelling:
+        yield from relabelling_risks(new, live.relabelling)
     if live.provider_move:
         yield hazard("provider-moves", (), live.provider_move, live.provider_move)
     if live.other_owner:
