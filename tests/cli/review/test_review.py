@@ -185,6 +185,11 @@ LISTED = {"release.yaml": release(), "kustomization.yaml": {"resources": ["relea
     [
         ({"a.yaml": release()}, {"a.yaml": None}),
         ({"a.yaml": release()}, {"a.yaml": ""}),
+        ({"a.yaml": release()}, {"a.yaml": release(releaseName="nvidia")}),
+        (
+            {"a.yaml": release(targetNamespace="gpus")},
+            {"a.yaml": release(targetNamespace="gpus") | {"metadata": {"name": "gpu-operator", "namespace": "flux"}}},
+        ),
         ({"a.yaml": release()}, {"a.yaml": release(name="nvidia")}),
         ({"a.yaml": release(), "b.yaml": release()}, {"a.yaml": None, "b.yaml": None, "c.yaml": release()}),
         ({"a.yaml": application("$values/v.yaml"), "v.yaml": LABEL}, {"a.yaml": None}),
@@ -219,6 +224,43 @@ def test_one_clusters_folder_in_place_of_anothers_does_not_pass_as_a_move(repo, 
     repo.commit({**shared, "clusters/east/gpu.yaml": cluster})
     review = repo.review({"clusters/east/gpu.yaml": None, "clusters/west/gpu.yaml": cluster})
     assert (review["passes"], list(hazards(review).values())) == (False, [UNKNOWN])
+
+
+def terraform(line):
+    return (
+        f'resource "helm_release" "gpu" {{\n chart = "gpu-operator"\n name = "gpu"\n version = "v26.3.3"\n {line}\n}}'
+    )
+
+
+def helmfile(**more):
+    return {"releases": [{"name": "gpu", "chart": "nvidia/gpu-operator", "version": "v26.3.3", **more}]}
+
+
+def playbook(**more):
+    task = {"name": "gpu", "chart_ref": "nvidia/gpu-operator", "chart_version": "v26.3.3", **more}
+    return [{"kubernetes.core.helm": task}]
+
+
+@pytest.mark.parametrize(
+    ("file", "before", "after"),
+    [
+        ("a.yaml", release(), release(storageNamespace="helm")),
+        ("helmfile.yaml", helmfile(kubeContext="east"), helmfile(kubeContext="west")),
+        ("tasks.yaml", playbook(context="east"), playbook(context="west")),
+        ("a.tf", terraform("provider = helm.east"), terraform("provider = helm.west")),
+        ("a.tf", terraform(""), terraform('set = [{ name = "driver.version", value = var.driver }]')),
+        ("a.tf", terraform(""), terraform('set_sensitive = [{ name = "driver.version", value = "hunter2" }]')),
+    ],
+)
+def test_an_unknown_value_and_another_home_for_the_release_cannot_be_told(repo, file, before, after):
+    repo.commit({file: before})
+    assert repo.review({"README.md": "Another edit."})["passes"]
+    review = repo.review({file: after})
+    assert "impact-unknown" in hazards(review)[file]
+    assert "hunter2" not in json.dumps(review)
+    assert "Please report" not in json.dumps(review)
+    repo.commit({})
+    assert repo.review({"README.md": "And another."})["passes"]
 
 
 MODULE = 'module "gpus" {{\n  source = "example/gpu-operator/kubernetes"\n  chart_version = "{}"\n}}'

@@ -55,7 +55,7 @@ class Judge:
             # One install's failure must not hide the verdict on the others.
             why = f"the review itself failed with {describe_crash(error)}"
             result, predicted = plain, Impact(risks=(cannot_tell(why, _evidence(pair), "Please report this."),))
-        effect = Effect.of(replace(predicted, risks=(*predicted.risks, *touched.risks)))
+        effect = Effect.of(replace(predicted, risks=(*predicted.risks, *touched.risks, *_recreation(pair))))
         return replace(result, effect=effect, is_allowed=result.is_allowed and not touched.risks)
 
     def _compare(self, review: InstallReview, pair: Pair) -> tuple[InstallReview, Impact]:
@@ -175,6 +175,15 @@ def _removal(pair: Pair) -> Risk:
         return hazard("install-removed", (), message, _evidence(pair), evicts=None)
     message = "This install is removed or renamed. Once it is pruned, its nodes lose every operand and their GPUs."
     return hazard("install-removed", (), message, _evidence(pair), evicts=True)
+
+
+def _recreation(pair: Pair) -> Iterator[Risk]:
+    """A HelmRelease in another namespace is another object. A move of the operator's own is a hazard already."""
+    if not (pair.old and pair.new) or not ("/" in pair.old.name and "/" in pair.new.name):
+        return
+    targets = {install.namespace and install.namespace.text(()) for install in pair.sides}
+    if pair.old.name != pair.new.name and len(targets) == 1:
+        yield _removal(pair)
 
 
 def _notes(pair: Pair) -> Iterator[str]:

@@ -44,7 +44,7 @@ def _content(source: Source) -> str:
 
 def _empty_parts(source: Source) -> Iterator[object]:
     """An empty list replaces a default, so it is a setting too."""
-    if source.tree in ([], {}):
+    if isinstance(source.tree, list | dict) and not source.tree:
         yield source.path[-3:], source.tree
     for inner in (*source.items(()), *(inner for _, inner in source.entries(()))):
         yield from _empty_parts(inner)

@@ -59,6 +59,10 @@ def _reinstall(old: Config, new: Config) -> Iterator[Risk]:
     if (moved := differs(*namespaces)) is not False:
         message = f"The operator {'moves' if moved else 'may move'} to another namespace, {_ALL_GO}."
         yield hazard("namespace-changes", "namespace", message, namespaces)
+    names = [old.values.get("releaseName"), new.values.get("releaseName")]
+    if old.origin == new.origin == "helm" and moved is False and differs(*names):
+        message = f"Helm cannot rename a release. Flux and Terraform uninstall the old one, {_ALL_GO}."
+        yield hazard("install-removed", "releaseName", message, names, "Keep the release's name.", evicts=None)
     was_addon, is_addon = "okeAddons" in old.values, "okeAddons" in new.values
     if was_addon != is_addon:
         message = f"The install moves {'to' if is_addon else 'off'} OKE's add-ons, {_ALL_GO}."

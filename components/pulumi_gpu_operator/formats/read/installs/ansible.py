@@ -29,6 +29,8 @@ def _install(context: Context, task: Source) -> Iterator[Install]:
     draft.fact("version", task.at("chart_version"))
     draft.fact("namespace", _argument(task, "namespace"))
     draft.fact("releaseName", name)
+    if cluster := task.text("context") or task.text("kube_context"):
+        draft.depends_on(cluster.encode())
     for part in (task.at("chart_ref"), task.at("values_files"), task.at("set_values")):
         if draft.is_unknown(part.tree):
             draft.unknown_value(part)

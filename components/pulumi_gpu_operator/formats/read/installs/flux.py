@@ -23,6 +23,9 @@ def read(context: Context, release: Source) -> Iterator[Install]:
     draft.fact("releaseName", release.at("spec.releaseName"), default_name)
     if cluster := release.text("spec.kubeConfig.secretRef.name") or release.text("spec.kubeConfig.configMapRef.name"):
         draft.depends_on(cluster.encode())
+    # Flux uninstalls a release whose storage moves.
+    if (storage := release.text("spec.storageNamespace")) and storage != namespace:
+        draft.depends_on(storage.encode())
     _add_values(draft, release)
     draft.not_applied(release.at("spec.postRenderers"))
     yield draft.finish()

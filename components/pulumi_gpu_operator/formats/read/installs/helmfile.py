@@ -24,6 +24,8 @@ def read(context: Context, helmfile: Source, data: bytes = b"") -> Iterator[Inst
             continue
         draft.fact("namespace", release.at("namespace"))
         draft.fact("releaseName", release.at("name"))
+        if cluster := release.text("kubeContext") or helmfile.text("helmDefaults.kubeContext"):
+            draft.depends_on(cluster.encode())
         _add_values(draft, release)
         draft.not_applied(*map(release.at, _PATCHES), helmfile.at("helmDefaults.postRenderer"))
         for switch in (release.at("installed"), release.at("condition")):

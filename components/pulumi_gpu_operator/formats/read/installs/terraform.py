@@ -113,5 +113,5 @@ def _add_the_rest(draft: Draft, release: Source, block: Node) -> None:
     if release.text("reuse_values") == "true":
         draft.elsewhere(release.at("reuse_values"), "The values that the release already has are not known.")
     for key, expression in hcl.attributes(block).items():
-        if key in ("count", "for_each"):
+        if key in ("count", "for_each", "provider"):
             draft.depends_on(hcl.text_of(expression).encode())
