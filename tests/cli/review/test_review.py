@@ -399,7 +399,7 @@ def test_a_token_accepts_its_own_hazards_in_the_change_that_adds_it(repo):
         ".gpuop.yaml": {"accept": [{"token": repo.review({"a.yaml": release(LABEL)})["token"], "reason": "Idle"}]}
     }
     assert repo.review(accepting)["passes"]
-    assert "jobs are evicted" in repo.run().stdout.splitlines()[0]
+    assert repo.run().stdout.startswith("## GPU review passes: jobs are evicted, an accepted hazard in 1 install\n")
     assert not repo.review({"b.yaml": release(LABEL)})["passes"]
     assert not repo.review({"a.yaml": release({"daemonsets": {"labels": {"team": "ai"}}}), "b.yaml": release()})[
         "passes"

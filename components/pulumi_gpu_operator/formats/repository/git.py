@@ -43,7 +43,7 @@ class Git:
             return commit
         if self._output("rev-parse", "--is-shallow-repository").strip() == b"true":
             raise _refused(f"This clone is shallow, and does not have `{revision[:200]}`.", _DEEPEN)
-        fix = "Give --base a commit, a tag or a branch that you have fetched, such as origin/main."
+        fix = "Fetch it, or give --base a tag, a commit or one of the branches that `git branch --all` lists."
         raise _refused(f"`{revision[:200]}` is not a commit of this repository.", fix)
 
     def is_in_history(self, commit: str) -> bool:

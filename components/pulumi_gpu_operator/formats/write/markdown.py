@@ -42,9 +42,10 @@ def _verdict(review: Review) -> str:
         found = "no install is changed" if review.untouched else "no install was found"
         unread = f", but {_count(len(review.passed_over), 'file')} could not be judged" if review.passed_over else ""
         return f"GPU review: {found}{unread}"
+    hazard = "a hazard" if review.needs_acceptance else "an accepted hazard"
     counts = {
         "new errors in": sum(bool(each.new_errors) for each in installs),
-        "a hazard in": sum(each.has_known_hazard for each in installs),
+        f"{hazard} in": sum(each.has_known_hazard for each in installs),
         "cannot tell the impact on": sum(each.cannot_tell for each in installs),
     }
     reasons = [f"{words} {_count(count, 'install')}" for words, count in counts.items() if count]
