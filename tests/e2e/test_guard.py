@@ -235,7 +235,7 @@ def test_an_immutable_driver_field_is_guarded_and_then_replaced_delete_first(clu
 
     gpu.configure({"driver": {"usePrecompiled": True}})
     stopped = gpu.up()
-    refused(stopped, "usePrecompiled")
+    refused(stopped, "+ usePrecompiled: true")
 
     gpu.configure({"driver": {"usePrecompiled": True, **allowing(stopped)}})
     steps = [op for op, kind in object_steps(gpu.up("--skip-preview=false")) if kind == "NVIDIADriver"]

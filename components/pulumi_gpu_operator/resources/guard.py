@@ -74,11 +74,15 @@ class Guard:
         # After a provider has moved, the jobs at risk are in a cluster that it no longer leads to.
         if verdict.node_sets and not live.provider_move:
             verdict, affected = await self._with_usage(verdict, sides, live)
-        _announce(verdict, affected, resource)
+        _announce(verdict, affected, resource, self._as_written)
         if new.unknown:
             pulumi.log.warn("Some values are not known yet. `up` judges them before it changes anything.", resource)
         if verdict.refused:
-            raise _refusal(verdict, affected, origin)
+            raise _refusal(verdict, affected, origin, self._as_written)
+
+    def _as_written(self, text: str) -> str:
+        """With the paths of settings as this component's arguments have them."""
+        return text
 
     async def _with_usage(self, verdict: Verdict, sides: tuple[Config, Config], live: Live) -> tuple[Verdict, str]:
         """The verdict once the cluster's nodes and pods are known, and the text that names them."""
@@ -118,6 +122,13 @@ class Guard:
             message = "The last update was made by a newer version of this library, so this one cannot be guarded."
             raise refusal(Finding("guard", "error", (), message, "Upgrade, or set `guard.enabled` false for once."))
         return old
+
+
+class DriverGuard(Guard):
+    """For a lone NvidiaDriver, which is judged as the only one of an operator."""
+
+    def _as_written(self, text: str) -> str:
+        return text.replace("nvidiaDrivers[0].", "")
 
 
 class CloudGuard(Guard):
@@ -160,19 +171,19 @@ class PoolGuard(CloudGuard):
         return bool(cloud_of(pool)) and self._only in (None, pool["name"])
 
 
-def _announce(verdict: Verdict, affected: str, resource: pulumi.Resource) -> None:
+def _announce(verdict: Verdict, affected: str, resource: pulumi.Resource, as_written: Callable[[str], str]) -> None:
     if lines := verdict.effect.lines():
-        pulumi.log.info("\n".join(lines), resource)
+        pulumi.log.info(as_written("\n".join(lines)), resource)
     warnings = list(map(str, verdict.warnings))
     if not verdict.refused:
         warnings += [*map(str, verdict.hazards), affected]
     for warning in filter(None, warnings):
-        pulumi.log.warn(warning, resource)
+        pulumi.log.warn(as_written(warning), resource)
 
 
-def _refusal(verdict: Verdict, affected: str, origin: str) -> ConfigError:
+def _refusal(verdict: Verdict, affected: str, origin: str, as_written: Callable[[str], str]) -> ConfigError:
     lines = [*map(str, verdict.hazards), origin, affected]
     if verdict.diff:
         lines += ["Settings that change:", *(f"  {line}" for line in verdict.diff)]
     lines.append(f"To allow this one change, add `{verdict.token}` to `guard.allow`.")
-    return refusal(Finding("guard", "error", (), "\n".join(filter(None, lines))))
+    return refusal(Finding("guard", "error", (), as_written("\n".join(filter(None, lines)))))

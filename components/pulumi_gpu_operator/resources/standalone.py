@@ -18,7 +18,7 @@ from pulumi_gpu_operator.stack.resolve import resolve
 from pulumi_gpu_operator.stack.rules import check
 
 from .configure import configure, enforce, tree_of
-from .guard import Guard
+from .guard import DriverGuard
 from .hooks import require_engine
 from .install import Install, crd_set
 from .lone_drivers import LoneDriver, LoneDrivers
@@ -88,7 +88,7 @@ class NvidiaDriver(pulumi.ComponentResource):
         not_ours = check(configure({**base, "nvidiaDrivers": siblings}))
         enforce(name, (finding for finding in check(whole) if finding not in not_ours))
         cluster = ProviderCluster(self)
-        guard = Guard(name, _only_driver(whole, index, len(siblings)), checked=False, cluster=cluster)
+        guard = DriverGuard(name, _only_driver(whole, index, len(siblings)), checked=False, cluster=cluster)
         parts = [part for part in render.parts(whole) if (part.role, part.name) == ("driver", own["name"])]
         joined = operator.attachment if operator else Attachment([], [], [], LoneDrivers())
         joined.drivers.require_open()
