@@ -236,6 +236,15 @@ def helmfile(**more):
     return {"releases": [{"name": "gpu", "chart": "nvidia/gpu-operator", "version": "v26.3.3", **more}]}
 
 
+def fleet(*targets):
+    return {"helm": {"chart": "gpu-operator", "version": "v26.3.3"}, "targetCustomizations": list(targets)}
+
+
+def umbrella(**more):
+    dependency = {"name": "gpu-operator", "version": "v26.3.3", **more}
+    return {"apiVersion": "v2", "name": "gpus", "version": "1.0.0", "dependencies": [dependency]}
+
+
 def playbook(**more):
     task = {"name": "gpu", "chart_ref": "nvidia/gpu-operator", "chart_version": "v26.3.3", **more}
     return [{"kubernetes.core.helm": task}]
@@ -246,6 +255,10 @@ def playbook(**more):
     [
         ("a.yaml", release(), release(storageNamespace="helm")),
         ("helmfile.yaml", helmfile(kubeContext="east"), helmfile(kubeContext="west")),
+        ("fleet.yaml", fleet({"name": "a", "clusterName": "east"}), fleet({"name": "a", "clusterName": "west"})),
+        ("fleet.yaml", fleet(), fleet({"name": "a", "clusterName": "east", "doNotDeploy": True})),
+        ("fleet.yaml", fleet(), fleet({"name": "a", "clusterName": "east", "helm": {"values": LABEL}})),
+        ("Chart.yaml", umbrella(), umbrella(alias="nvidia")),
         ("tasks.yaml", playbook(context="east"), playbook(context="west")),
         ("a.tf", terraform("provider = helm.east"), terraform("provider = helm.west")),
         ("a.tf", terraform(""), terraform('set = [{ name = "driver.version", value = var.driver }]')),
@@ -256,7 +269,7 @@ def test_an_unknown_value_and_another_home_for_the_release_cannot_be_told(repo, 
     repo.commit({file: before})
     assert repo.review({"README.md": "Another edit."})["passes"]
     review = repo.review({file: after})
-    assert "impact-unknown" in hazards(review)[file]
+    assert "impact-unknown" in [hazard["rule"] for each in review["installs"] for hazard in each["hazards"]]
     assert "hunter2" not in json.dumps(review)
     assert "Please report" not in json.dumps(review)
     repo.commit({})

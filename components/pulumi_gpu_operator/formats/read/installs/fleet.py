@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 
-from pulumi_gpu_operator.formats.read.source import Source
+from pulumi_gpu_operator.core.tree import digest
+from pulumi_gpu_operator.formats.read.source import Source, bare
 
 from .files import joined
 from .install import Context, Draft, Install
 from .umbrella import add_local_chart
 
 _TEMPLATE = r"\$\{|\Aglobal\.fleet\.clusterLabels\."
+_CHOOSING = ("clusterName", "clusterSelector", "clusterGroup", "clusterGroupSelector", "doNotDeploy")
 
 
 def read(context: Context, bundle: Source) -> Iterator[Install]:
@@ -39,4 +41,12 @@ def _install(context: Context, name: str, layers: list[Source]) -> Iterator[Inst
         for reference in layer.items("helm.valuesFrom"):
             draft.elsewhere(reference)
         draft.not_applied(layer.at("kustomize"), layer.at("helm.templateValues"))
+    if choices := _choices_of_clusters(layers[0]):
+        draft.depends_on(digest(choices).encode())
     yield draft.finish()
+
+
+def _choices_of_clusters(bundle: Source) -> list[object]:
+    """A cluster takes the first target that matches, so an edit to any can move it from one install to another."""
+    targets = (each for key in ("targets", "overrideTargets", "targetCustomizations") for each in bundle.items(key))
+    return [[target.text("name"), *(bare(target.at(key).tree) for key in _CHOOSING)] for target in targets]

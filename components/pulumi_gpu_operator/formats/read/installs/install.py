@@ -110,6 +110,9 @@ class Draft:
 
     def finish(self) -> Install:
         self._check_condition()
+        if self.alias and self.alias != self.context.chart:
+            # Helm takes an alias for the chart's name, which is in the labels of the operands' pods.
+            self.depends_on(self.alias.encode())
         return Install(
             chart=self.context.chart,
             reader=self.reader,
