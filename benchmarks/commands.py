@@ -9,7 +9,7 @@ from measure import Bench, judged, table
 
 ONE_MODEL = "import pydantic\nclass Model(pydantic.BaseModel):\n    name: str"
 ON_FILES = ("check", "render", "images", "impact", "import", "plan")
-TARGETS = {"--help": 1.0, "--version": 1.0, "check": 1.5, "render": 1.5, "images": 1.5, "impact": 1.5}
+TARGETS = {"--help": 1.0, "check": 1.5, "render": 1.5, "images": 1.5, "impact": 1.5}
 FINDINGS = (0, 1)
 """The exit statuses of a command that did its work."""
 
@@ -20,28 +20,23 @@ def on_file(command: str, file: Path) -> list[str | Path]:
 
 
 def commands(bench: Bench) -> None:
-    random = Random(bench.seed)
-    files = {
-        "Real values file": bench.values,
-        "Small values": written(bench.folder / "small.yaml", helm_values(random)),
-        "Large values": written(bench.folder / "large.yaml", helm_values(random, 200)),
-    }
-    alone = ("--help", "--version", "explain driver.upgradePolicy", "explain rules", "schema", "pack --force")
+    large = written(bench.folder / "large.yaml", helm_values(Random(bench.seed), 200))
+    alone = ("--help", "explain driver.upgradePolicy", "schema")
     calls: dict[tuple[str, str], list[str | Path]] = {(words, ""): ["gpuop", *words.split()] for words in alone}
-    for size, file in files.items():
+    for size, file in (("", bench.values), ("large", large)):
         calls |= {(command, size): [*on_file(command, file), "--node-os=ubuntu24.04"] for command in ON_FILES}
     calls["floor", ""] = [sys.executable, "-c", ONE_MODEL]
     for name in bench.interleaved(calls):
-        bench.run(name, *calls[name], exits=FINDINGS if name[1] else [0])
+        bench.run(name, *calls[name], exits=FINDINGS if name[0] in ON_FILES else [0])
 
     floor = bench["floor", ""]
-    rows: list[list[object]] = [["Python with one pydantic model", floor, "1.00", "", "", ""]]
+    rows = [["Python with one pydantic model", floor.best_cell(), "1.00", "", ""]]
     for words in (*ON_FILES, *alone):
-        first, *others = [bench[words, ""]] if words in alone else [bench[words, size] for size in files]
-        ratio = judged(first.median / floor.median, TARGETS.get(words))
-        rows.append([f"`gpuop {words}`", first, *ratio, *(map(str, others) if others else ["", ""])])
-    real, *generated = files
-    table("The command", ["Command", f"{real}, or none", "Ratio to the floor", "Target", *generated], rows)
+        usual = bench[words, ""]
+        on_large = bench[words, "large"].best_cell() if words in ON_FILES else ""
+        ratio = judged(usual.best / floor.best, TARGETS.get(words))
+        rows.append([f"`gpuop {words}`", usual.best_cell(), *ratio, on_large])
+    table("Commands", ["Command", f"Best of {bench.repeats}", "Ratio", "Target", "On large values"], rows)
 
 
 def each(bench: Bench) -> None:

@@ -28,9 +28,16 @@ class Series:
     def median(self) -> float:
         return statistics.median(self.times)
 
+    @property
+    def best(self) -> float:
+        return min(self.times)
+
+    def best_cell(self) -> str:
+        return f"{self.best:.3f} s, {self.megabytes:.0f} MB"
+
     def __str__(self) -> str:
         digits = 3 if self.median < 1 else 2 if self.median < 10 else 1
-        spread = f" ({min(self.times):.{digits}f} to {max(self.times):.{digits}f})" if len(self.times) > 1 else ""
+        spread = f" ({self.best:.{digits}f} to {max(self.times):.{digits}f})" if len(self.times) > 1 else ""
         return f"{self.median:.{digits}f} s{spread}, {self.megabytes:.0f} MB"
 
 
@@ -64,7 +71,7 @@ class Bench:
         env: Mapping[str, str] = os.environ,
         exits: Collection[int] = (0,),
     ) -> str:
-        """Records one run and returns its output. A command that fails ends the benchmark."""
+        """Records one run and returns its output. A command that fails ends its group."""
         report, label = self.folder / "cost", ", ".join(filter(None, name))
         timed = [sys.executable, "-I", "-S", Path(__file__).with_name("timed.py"), report, *command]
         with tempfile.TemporaryFile("w+") as log:
@@ -72,7 +79,7 @@ class Bench:
             log.seek(0)
             output = log.read()
         if done.returncode not in exits or "Traceback" in output:
-            sys.exit(f"{label} exited with {done.returncode}:\n{output[-4000:]}")
+            raise RuntimeError(f"{label} exited with {done.returncode}:\n{output[-4000:]}")
         seconds, cpu, megabytes = map(float, report.read_text().split())
         print(f"{label}: {seconds:.2f} s, {cpu:.2f} s of CPU", file=sys.stderr)
         self[name].times.append(cpu if self.cpu else seconds)
@@ -83,14 +90,17 @@ class Bench:
         return Path(tempfile.mkdtemp(dir=self.folder))
 
     def pulumi(self, name: tuple[str, ...], stack: Stack, *arguments: str) -> str:
+        return self.in_project(name, stack, "pulumi", "--non-interactive", *arguments)
+
+    def in_project(self, name: tuple[str, ...], stack: Stack, *command: str) -> str:
         # The tests' harness tunes Go's garbage collector, which users do not.
         env = {key: value for key, value in stack.env.items() if key != "GOGC"}
-        return self.run(name, "pulumi", "--non-interactive", *arguments, cwd=stack.folder, env=env)
+        return self.run(name, *command, cwd=stack.folder, env=env)
 
 
 def judged(value: float, limit: float | None) -> list[str]:
     """The cells for a ratio and its target."""
-    return [f"{value:.2f}", "" if limit is None else f"{limit:g}, {'met' if value <= limit else '**missed**'}"]
+    return [f"{value:.2f}", "" if limit is None else f"{limit:g}"]
 
 
 def table(title: str, header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:

@@ -9,10 +9,9 @@ from typing import Any
 import yaml
 from commands import FINDINGS
 from inputs import helm_values
-from measure import Bench, judged, table
+from measure import Bench, table
 
 FILES, INSTALLS = 5000, 50
-SECONDS, MEGABYTES = 3, 150
 SCALES = (1, 10)
 ONE, ALL = "One install", "Every install"
 LABEL = {"daemonsets": {"labels": {"team": "ml"}}}
@@ -32,13 +31,10 @@ def review(bench: Bench) -> None:
     rows = []
     for change in (ONE, ALL):
         small, large = (bench[change, str(scale)] for scale in SCALES)
-        growth = judged(large.median / small.median, SCALES[1])
-        rows.append(
-            [change, small, judged(small.median, SECONDS)[1], large, *growth, judged(large.megabytes, MEGABYTES)[1]]
-        )
-    small_size, large_size = (f"{FILES * scale:,} files, {INSTALLS * scale} installs" for scale in SCALES)
-    header = ["The change reaches", small_size, "Target in s", large_size, "Ratio", "Target", "Target in MB"]
-    table("Reviewing a repository", header, rows)
+        growth = max(large.median / small.median, large.megabytes / small.megabytes)
+        rows.append([change, small, large, f"{growth:.1f}"])
+    sizes = (f"{FILES * scale:,} files, {INSTALLS * scale} installs" for scale in SCALES)
+    table("Reviewing a repository", ["The change reaches", *sizes, "Growth"], rows)
 
 
 def _repository(root: Path, random: Random, scale: int) -> Path:

@@ -5,6 +5,8 @@ import os
 import sys
 import tarfile
 import tempfile
+import time
+import traceback
 from collections.abc import Callable
 from pathlib import Path
 
@@ -17,19 +19,23 @@ from measure import ROOT, Bench
 from packs import all_packs, each_pack
 from review import review
 from scale import scale
-from stacks import interfaces, one_cluster, ten_clusters
+from stacks import interfaces, one_cluster, ten_clusters, ten_stacks
 
-# With how often each is repeated. A ratio of two small differences, as in `one`, needs the most.
-GROUPS: dict[str, tuple[Callable[[Bench], None], int]] = {
-    "one": (one_cluster, 11),
-    "ten": (ten_clusters, 5),
+# With how often each is repeated. The usual groups take under ten minutes together, the most telling first.
+Groups = dict[str, tuple[Callable[[Bench], None], int]]
+USUAL: Groups = {
+    "commands": (commands, 7),
+    "one": (one_cluster, 3),
+    "ten-stacks": (ten_stacks, 1),
+    "ten": (ten_clusters, 1),
+    "scale": (scale, 1),
+    "review": (review, 1),
+}
+GROUPS: Groups = USUAL | {
     "interfaces": (interfaces, 3),
     "each-pack": (each_pack, 3),
     "all-packs": (all_packs, 3),
-    "commands": (commands, 7),
     "each": (each, 3),
-    "review": (review, 3),
-    "scale": (scale, 3),
 }
 FILE = click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path)
 
@@ -47,12 +53,22 @@ def main(chart: Path, groups: tuple[str, ...], repeats: int | None, values: Path
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     for package in ("components", "policies"):
         compileall.compile_dir(ROOT / package, quiet=1)
-    for name in groups or GROUPS:
+    os.environ["KUBECONFIG"] = os.devnull
+    failed = []
+    for name in groups or USUAL:
         group, usual = GROUPS[name]
+        start = time.monotonic()
         with tempfile.TemporaryDirectory(prefix="benchmark-") as scratch:
             folder = Path(scratch)
-            os.environ["KUBECONFIG"] = os.devnull
-            group(Bench(chart, values or _own_values(chart, folder), seed, repeats or usual, cpu, folder))
+            bench = Bench(chart, values or _own_values(chart, folder), seed, repeats or usual, cpu, folder)
+            try:
+                group(bench)
+            except Exception:
+                traceback.print_exc()
+                failed.append(name)
+        click.echo(f"The group {name} took {time.monotonic() - start:.0f} s.", err=True)
+    if failed:
+        raise click.ClickException(f"These groups failed: {', '.join(failed)}.")
 
 
 def _own_values(chart: Path, folder: Path) -> Path:

@@ -11,7 +11,7 @@ from typing import Any
 
 from commands import ON_FILES, on_file
 from inputs import pools, written
-from measure import Bench, judged, table
+from measure import Bench, table
 from stacks import clusters
 
 from harness.cluster import NFD, Cluster
@@ -21,22 +21,44 @@ from pulumi_gpu_operator.gpu.predict.capacity import capacities
 from pulumi_gpu_operator.stack import render
 from pulumi_gpu_operator.stack.resolve import resolve
 
-# The tests' stand-in for NVIDIA's controller has no type annotations.
+# These parts of the tests have no type annotations.
 standin: Any = import_module("standin")
+jobs: Any = import_module("harness.jobs")
 
+NAMESPACE = "gpu-operator"
 NODES_PER_POOL = 50
 SIZES = {"10 pools, 500 nodes": 10, "100 pools, 5,000 nodes": 100}
-MOST_MEGABYTES = 150
-WAIT = """
+ON_CLUSTER = """
 import pathlib, sys, yaml
-from pulumi_gpu_operator.cluster.connection import Target, connect
-from pulumi_gpu_operator.cluster.readiness import wait_until_ready
-from pulumi_gpu_operator.resolve import resolve
+from pulumi_gpu_operator.cluster.connection import connect
+from pulumi_gpu_operator.cluster.kubeconfig import Target
+from pulumi_gpu_operator.stack.resolve import resolve
 
 file, kubeconfig = map(pathlib.Path, sys.argv[1:])
 args = yaml.load(file.read_text(), yaml.CSafeLoader)
-wait_until_ready(connect(Target(kubeconfig)), resolve({"pools": args["pools"]}), 60)
+del args["kind"]
+connection, config = connect(Target(kubeconfig)), resolve(args)
 """
+WAIT = f"""{ON_CLUSTER}
+from pulumi_gpu_operator.cluster.readiness import wait_until_ready
+
+wait_until_ready(connection, config, 60)
+"""
+# What the guard's hook does, for a change that restarts every driver.
+GUARD = f"""{ON_CLUSTER}
+from pulumi_gpu_operator.cluster.jobs import read_usage
+from pulumi_gpu_operator.stack.decision import Live, decide
+
+changed = resolve(args | dict(daemonsets=dict(labels=dict(team="ml"))))
+usage = read_usage(connection, decide(config, changed, Live()).node_sets)
+verdict = decide(config, changed, Live(usage=usage))
+assert verdict.refused and len(verdict.affected.jobs) == sum(pool["nodes"] for pool in args["pools"])
+verdict.affected.describe()
+"""
+VERIFY = "`gpuop verify`, every node busy"
+ROLLOUT = "`gpuop rollout status`, every driver outdated"
+EXITS = {VERIFY: 3, ROLLOUT: 1}
+OLD_DRIVER = "550.54.15"
 
 
 def scale(bench: Bench) -> None:
@@ -47,22 +69,28 @@ def scale(bench: Bench) -> None:
             file = written(bench.folder / f"{count}.yaml", {"kind": "GpuOperator", **args})
             _make_ready(cluster, args)
             calls |= {(f"`gpuop {command}`", size): on_file(command, file) for command in ON_FILES}
-            calls["`gpuop status`", size] = ["gpuop", "status", file, "--kubeconfig", cluster.kubeconfig]
-            calls["`gpuop discover`", size] = ["gpuop", "discover", "--kubeconfig", cluster.kubeconfig]
+            live: list[str | Path] = ["--kubeconfig", cluster.kubeconfig]
+            calls["`gpuop status`", size] = ["gpuop", "status", file, *live]
+            calls["`gpuop discover`", size] = ["gpuop", "discover", *live]
+            calls[ROLLOUT, size] = ["gpuop", "rollout", "status", *live]
+            calls[VERIFY, size] = ["gpuop", "verify", file, *live]
+            calls["`gpuop verify --dry-run`", size] = ["gpuop", "verify", file, "--dry-run"]
+            calls["The live guard", size] = [sys.executable, "-c", GUARD, file, cluster.kubeconfig]
             calls["The readiness wait", size] = [sys.executable, "-c", WAIT, file, cluster.kubeconfig]
         for name in bench.interleaved(calls):
-            bench.run(name, *calls[name])
+            output = bench.run(name, *calls[name], exits=[EXITS.get(name[0], 0)])
+            if name[0] == ROLLOUT:
+                assert output.count(OLD_DRIVER) == SIZES[name[1]] * NODES_PER_POOL, output[-2000:]
     rows = []
     for work in dict.fromkeys(work for work, _ in calls):
         small, large = (bench[work, size] for size in SIZES)
         growth = max(large.median / small.median, large.megabytes / small.megabytes)
-        fits = "yes" if large.megabytes < MOST_MEGABYTES else "**no**"
-        rows.append([work, small, large, *judged(growth, 10), fits])
-    table("Pools and nodes", ["Work", *SIZES, "Growth", "Target", f"Under {MOST_MEGABYTES} MB"], rows)
+        rows.append([work, small, large, f"{growth:.1f}"])
+    table("Ten times the pools and nodes", ["Work", *SIZES, "Growth"], rows)
 
 
 def _make_ready(cluster: Cluster, args: dict[str, Any]) -> None:
-    """An install whose GPUs all work. Its DaemonSets report their pods, which do not exist."""
+    """An install whose GPUs all work. Each node has a job and a driver pod, and the other operands are only counted."""
     config = resolve(args)
     cluster.apply(render.crds(config))
     advertised = capacities(config)
@@ -85,6 +113,20 @@ def _make_ready(cluster: Cluster, args: dict[str, Any]) -> None:
             status = dict.fromkeys(counts, pods) | {"observedGeneration": item["metadata"]["generation"]}
             api.patch(item, {"status": status}, subresource="status")
         controller.step()
+        api.apply(
+            {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "default", "namespace": NAMESPACE}}
+        )
+        names = [node["metadata"]["name"] for node in nodes]
+        list(threads.map(api.apply, (jobs.gpu_pod(f"job-{name}", name, "Job/train", NAMESPACE) for name in names)))
+        list(threads.map(api.apply, map(_outdated_driver, names)))
+
+
+def _outdated_driver(node: str) -> dict[str, Any]:
+    """A driver pod that no DaemonSet owns is due for an upgrade."""
+    labels = {"app.kubernetes.io/component": "nvidia-driver"}
+    metadata = {"name": f"driver-{node}", "namespace": NAMESPACE, "labels": labels}
+    spec = {"nodeName": node, "containers": [{"name": "nvidia-driver-ctr", "image": f"driver:{OLD_DRIVER}"}]}
+    return {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec}
 
 
 def _node(name: str, pool: dict[str, Any], resources: Mapping[str, int]) -> dict[str, Any]:

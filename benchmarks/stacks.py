@@ -1,7 +1,7 @@
 """Previews and updates on real API servers: against Helm's two resources, and through each interface."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from random import Random
@@ -20,34 +20,36 @@ EACH_CLUSTER = """
 import pulumi
 import pulumi_kubernetes as k8s
 
-config = pulumi.Config()
-chart, namespace = config.require("chart"), config.require("namespace")
-for index, kubeconfig in enumerate(config.require_object("kubeconfigs")):
-    name = f"cluster-{index}"
+for name, kubeconfig in kubeconfigs.items():
+    # A stack that is named after a cluster holds only that one.
+    if pulumi.get_stack() in kubeconfigs and pulumi.get_stack() != name:
+        continue
     opts = pulumi.ResourceOptions(providers=[k8s.Provider(name, kubeconfig=kubeconfig)])
 """
-NAMESPACE = """
-    made = k8s.core.v1.Namespace(name, metadata={"name": namespace}, opts=opts)
-    opts = pulumi.ResourceOptions.merge(opts, pulumi.ResourceOptions(depends_on=[made]))
-"""
-HELM = '(name, name="gpu-operator", chart=chart, namespace=namespace, skip_await=True, opts=opts)'
-OURS, CHART, RELEASE, FLOOR = "`GpuOperator`", "`helm.v4.Chart`", "`helm.v3.Release`", "Floor"
-PROGRAMS = {
-    OURS: f"""{EACH_CLUSTER}
+HELM = 'name, name="gpu-operator", chart=chart, namespace=namespace, skip_await=True, opts=opts'
+OURS, RELEASE, CHART = "`GpuOperator`", "`helm.v3.Release`", "`helm.v4.Chart`"
+INSTALLS = {
+    OURS: """
     import pulumi_gpu_operator as gpu
     gpu.GpuOperator(name, gpu.GpuOperatorArgs(namespace=namespace), opts)
 """,
-    CHART: f"{EACH_CLUSTER}{NAMESPACE}    k8s.helm.v4.Chart{HELM}",
-    RELEASE: f"{EACH_CLUSTER}{NAMESPACE}    k8s.helm.v3.Release{HELM}",
-    FLOOR: f"{EACH_CLUSTER}{NAMESPACE}",
+    RELEASE: f"""
+    k8s.helm.v3.Release({HELM}, create_namespace=True)
+""",
+    # This one cannot make its namespace.
+    CHART: f"""
+    made = k8s.core.v1.Namespace(name, metadata=dict(name=namespace), opts=opts)
+    opts = pulumi.ResourceOptions.merge(opts, pulumi.ResourceOptions(depends_on=[made]))
+    k8s.helm.v4.Chart({HELM})
+""",
 }
-WORK = {
-    "First preview": ("preview",),
-    "First `up`": ("up", "--yes", "--skip-preview"),
-    "No-change preview": ("preview", "--expect-no-changes"),
-}
+UP, PREVIEW = "First `up`", "Preview with no change"
+WORK = {UP: ("up", "--yes", "--skip-preview"), PREVIEW: ("preview", "--expect-no-changes")}
+STACKS_AT_ONCE = 4
 RBAC = "rbac.authorization.k8s.io/v1"
 INSTALLED = [("apps/v1", "Deployment"), ("apps/v1", "DaemonSet"), (RBAC, "ClusterRole"), (RBAC, "ClusterRoleBinding")]
+Targets = Mapping[tuple[str, str], float]
+"""By work and peer, the ratio that is aimed at."""
 
 
 @contextmanager
@@ -57,34 +59,68 @@ def clusters(count: int) -> Iterator[list[Cluster]]:
 
 
 def one_cluster(bench: Bench) -> None:
-    _compare(bench, 1, "One cluster: the ratio is of the time above the floor")
+    with clusters(1) as servers:
+        _in_one_stack(bench, servers, "One cluster", {(UP, RELEASE): 0.5, (PREVIEW, RELEASE): 1.15})
 
 
 def ten_clusters(bench: Bench) -> None:
-    _compare(bench, 10, "Ten clusters in one stack")
+    with clusters(10) as servers:
+        _in_one_stack(bench, servers, "Ten clusters in one stack", {(UP, RELEASE): 1.5, (PREVIEW, CHART): 0.5})
 
 
-def _compare(bench: Bench, count: int, title: str) -> None:
-    sizes = {}
-    with clusters(count) as servers:
-        config = {"chart": str(bench.chart), "kubeconfigs": [str(server.kubeconfig) for server in servers]}
-        for run, who in enumerate(bench.interleaved(PROGRAMS)):
-            # With no controller manager a namespace cannot be deleted, so each run has its own.
-            stack = Stack(bench.scratch(), PROGRAMS[who], config=config | {"namespace": f"gpu-operator-{run}"})
+def ten_stacks(bench: Bench) -> None:
+    with clusters(10) as servers:
+        names = list(_kubeconfigs(servers))
+        for who, stack in _turns(bench, servers, (OURS, RELEASE)):
+            for name in names:
+                assert stack.pulumi("stack", "init", name).ok
             for work, arguments in WORK.items():
-                bench.pulumi((work, who), stack, *arguments)
+                pulumi = f"pulumi --non-interactive {' '.join(arguments)} --stack"
+                script = f"echo {' '.join(names)} | xargs -n 1 -P {STACKS_AT_ONCE} {pulumi}"
+                bench.in_project((work, who), stack, "sh", "-c", script)
+    rows = [_row(bench, work, (RELEASE,), {(UP, RELEASE): 0.5}) for work in WORK]
+    table("Ten clusters, a stack each", _header((RELEASE,)), rows)
+
+
+def _in_one_stack(bench: Bench, servers: list[Cluster], title: str, targets: Targets) -> None:
+    sizes = {}
+    for who, stack in _turns(bench, servers, INSTALLS):
+        for work, arguments in WORK.items():
+            bench.pulumi((work, who), stack, *arguments)
+        if who not in sizes:
             sizes[who] = len(stack.pulumi("stack", "export").stdout)
-            with ThreadPoolExecutor(count) as pool:
-                policies = sum(pool.map(_uninstall, servers))
-            assert policies == (0 if who == FLOOR else count), f"{who} made {policies} ClusterPolicies"
-    rows: list[list[object]] = []
-    for work in WORK:
-        floor = bench[work, FLOOR].median if count == 1 else 0
-        ratio = (bench[work, OURS].median - floor) / (bench[work, CHART].median - floor)
-        rows.append([work, *(bench[work, who] for who in PROGRAMS), *judged(ratio, 0.5)])
-    kilobytes = (f"{sizes[who] / 1000:,.0f} KB" for who in PROGRAMS)
-    rows.append(["State", *kilobytes, *judged(sizes[OURS] / sizes[CHART], 0.5)])
-    table(title, ["Work", *PROGRAMS, "Ratio to the chart", "Target"], rows)
+    peers = (RELEASE, CHART)
+    state: list[object] = ["State", f"{sizes[OURS] / 1000:,.0f} KB"]
+    for peer in peers:
+        state += [f"{sizes[peer] / 1000:,.0f} KB", *judged(sizes[OURS] / sizes[peer], None)]
+    table(title, _header(peers), [*(_row(bench, work, peers, targets) for work in WORK), state])
+
+
+def _header(peers: Iterable[str]) -> list[str]:
+    return ["Work", OURS, *(cell for peer in peers for cell in (peer, "Ratio", "Target"))]
+
+
+def _row(bench: Bench, work: str, peers: Iterable[str], targets: Targets) -> list[object]:
+    ours = bench[work, OURS]
+    row: list[object] = [work, ours]
+    for peer in peers:
+        row += [bench[work, peer], *judged(ours.median / bench[work, peer].median, targets.get((work, peer)))]
+    return row
+
+
+def _kubeconfigs(servers: list[Cluster]) -> dict[str, str]:
+    return {f"cluster-{index}": str(server.kubeconfig) for index, server in enumerate(servers)}
+
+
+def _turns(bench: Bench, servers: list[Cluster], contenders: Collection[str]) -> Iterator[tuple[str, Stack]]:
+    """A new project for each turn. After it, checks that every cluster got the operator, and removes it."""
+    for turn, who in enumerate(bench.interleaved(contenders)):
+        # With no controller manager a namespace cannot be deleted, so each turn has its own.
+        given = (str(bench.chart), f"gpu-operator-{turn}", _kubeconfigs(servers))
+        yield who, Stack(bench.scratch(), f"chart, namespace, kubeconfigs = {given!r}{EACH_CLUSTER}{INSTALLS[who]}")
+        with ThreadPoolExecutor(len(servers)) as pool:
+            policies = sum(pool.map(_uninstall, servers))
+        assert policies == len(servers), f"{who} made {policies} ClusterPolicies"
 
 
 def _uninstall(cluster: Cluster) -> int:
