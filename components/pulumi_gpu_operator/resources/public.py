@@ -11,11 +11,13 @@ from .oke_addons import OkeGpuAddons, OkeGpuOperatorAddon, OkeGpuPluginAddon, Ok
 from .operator import GpuOperator
 from .stack_config import args_from_config
 from .standalone import NodeFeatureDiscovery, NvidiaDriver
+from .waves import FleetResult, StackResult, run_in_waves
 
 __all__ = [
     "AksGpuNodePool",
     "EfaNetwork",
     "EksGpuNodePool",
+    "FleetResult",
     "GkeGpuNodePool",
     "GpuOperator",
     "GpuStack",
@@ -28,6 +30,8 @@ __all__ = [
     "OkeGpuPluginAddon",
     "OkeNetworkOperatorAddon",
     "OkeNfdAddon",
+    "StackResult",
     "args_from_config",
     "deploy",
+    "run_in_waves",
 ]
