@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from pulumi_gpu_operator.core.catalog import is_version, with_v
-from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.findings import Finding
 from pulumi_gpu_operator.core.release import split_image
 from pulumi_gpu_operator.core.tree import Tree, get
@@ -13,6 +13,10 @@ from .connection import Connection, identity
 from .kinds import POLICY_KINDS
 from .managers import PULUMI_MANAGERS, managers_of
 from .takeover import installed
+
+if TYPE_CHECKING:
+    # The gate's provider imports this module, and starts much faster without pydantic.
+    from pulumi_gpu_operator.core.config import Config
 
 OWNER = "gpuop/owner"
 """An annotation with the component's URN. The server refuses another component's value as a field conflict."""
@@ -70,7 +74,7 @@ def find_existing(connection: Connection) -> Existing:
     )
 
 
-def obstacles(existing: Existing, config: Config, objects: list[Tree]) -> list[Finding]:
+def obstacles(existing: Existing, config: "Config", objects: list[Tree]) -> list[Finding]:
     """Why `objects`, rendered from the configuration, cannot be installed or cannot take over."""
     if not config["takeOver"] and (found := _in_the_way(existing, config)):
         message = f"The cluster already has a GPU Operator install: {found}."
@@ -88,12 +92,12 @@ def describe(item: Tree) -> str:
     return f"the {item['kind']} `{item['metadata']['name']}`{where}"
 
 
-def _in_the_way(existing: Existing, config: Config) -> str:
+def _in_the_way(existing: Existing, config: "Config") -> str:
     wanted = [(existing.operator, config["operator.enabled"]), (existing.policy, config["policyKind"] != "none")]
     return " and ".join(describe(item) for item, ours in wanted if item and ours)
 
 
-def _mismatches(existing: Existing, config: Config) -> Iterator[Finding]:
+def _mismatches(existing: Existing, config: "Config") -> Iterator[Finding]:
     policy, operator = existing.policy, existing.operator
     live = {"namespace": get(operator, "metadata.namespace")}
     if policy and config["policyKind"] != "none":
@@ -112,7 +116,7 @@ def _mismatches(existing: Existing, config: Config) -> Iterator[Finding]:
             yield Finding("takeover-mismatch", "error", tuple(path.split(".")), why, fix)
 
 
-def _second_nfd(existing: Existing, config: Config, objects: list[Tree]) -> Iterator[Finding]:
+def _second_nfd(existing: Existing, config: "Config", objects: list[Tree]) -> Iterator[Finding]:
     if not (worker := existing.nfd_worker) or not config["nfd.enabled"]:
         return
     if not config["takeOver"] or identity(worker) not in map(identity, objects):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from pulumi_gpu_operator.core.tree import Tree, get
-from pulumi_gpu_operator.gpu.model.template import DEPLOY_LABEL
+from pulumi_gpu_operator.fleet.labels import DEPLOY_LABEL
 
 from .pods import Pod
 

@@ -10,9 +10,9 @@ from pulumi_gpu_operator.core.kubernetes.units import quantity
 from pulumi_gpu_operator.core.tree import Tree, get
 from pulumi_gpu_operator.fleet import labels as keys
 from pulumi_gpu_operator.fleet.cloud_nodes import INSTANCE_TYPE, KEPT_LABELS, PASSING_TAINTS
+from pulumi_gpu_operator.fleet.labels import DEPLOY_LABEL
 from pulumi_gpu_operator.fleet.node_groups import NFD, Nodes
 from pulumi_gpu_operator.fleet.shapes import find_shape
-from pulumi_gpu_operator.gpu.model.template import DEPLOY_LABEL
 
 GPU_COUNT = "nvidia.com/gpu.count"
 GPU_PRODUCT = "nvidia.com/gpu.product"

@@ -6,8 +6,8 @@ the README of github.com/NVIDIA/open-gpu-kernel-modules for product names and th
 """
 
 import re
-from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 from .mig import Geometry, four_slices, seven_slices
 
@@ -24,8 +24,7 @@ _CAPABILITIES = {
 }
 
 
-@dataclass(frozen=True)
-class Gpu:
+class Gpu(NamedTuple):
     name: str
     architecture: str
     mig: Geometry | None = None

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 Instances: TypeAlias = dict[str, int]
 """How many of each profile one GPU is split into."""
@@ -17,8 +17,7 @@ PROFILE = r"\d{1,2}g\.\d{1,4}gb([-+][a-z][a-z0-9.]*(,[a-z][a-z0-9.]*)*)?"
 COMPUTE_PREFIX = r"(\d{1,2})c\."
 
 
-@dataclass(frozen=True)
-class Profile:
+class Profile(NamedTuple):
     name: str
     compute: int
     """In slices, as is the memory."""

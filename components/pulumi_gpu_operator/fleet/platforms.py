@@ -1,6 +1,7 @@
 """What each Kubernetes distribution needs from the operator's settings."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from pulumi_gpu_operator.core.release import Release
 from pulumi_gpu_operator.core.tree import Tree
@@ -10,8 +11,7 @@ _K3S_SOCKET = "/run/k3s/containerd/containerd.sock"
 _GOOGLE_DRIVER = "/home/kubernetes/bin/nvidia"
 
 
-@dataclass(frozen=True)
-class Need:
+class Need(NamedTuple):
     """A setting that the preset makes. A path of one word in capitals is a variable of the toolkit."""
 
     path: str

@@ -1,7 +1,7 @@
 """OKE's add-ons: their versions, and each argument with its place in the model. As Oracle listed them in 2026-09."""
 
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from pulumi_gpu_operator.core.tree import Path, Tree, split_path
 
@@ -9,8 +9,7 @@ DOCS = "https://docs.oracle.com/en-us/iaas/Content/ContEng/Tasks"
 Encoding: TypeAlias = Literal["text", "switch", "count", "json", "yaml", "commas"]
 
 
-@dataclass(frozen=True)
-class Argument:
+class Argument(NamedTuple):
     at: Path
     encoding: Encoding
     appended: bool = False

@@ -9,8 +9,8 @@ from pulumi_gpu_operator.cluster.snapshot import Snapshot, is_nfd
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.kubernetes.taints import untolerated
 from pulumi_gpu_operator.fleet import labels
+from pulumi_gpu_operator.fleet.labels import DEPLOY_LABEL
 from pulumi_gpu_operator.fleet.node_groups import OS_ID, OS_VERSION
-from pulumi_gpu_operator.gpu.model.template import DEPLOY_LABEL
 
 from .pools import pool_of
 

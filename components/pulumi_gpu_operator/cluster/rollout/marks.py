@@ -8,8 +8,7 @@ from pulumi_gpu_operator.cluster.connection import CONFLICT, Connection
 from pulumi_gpu_operator.cluster.nodes import ROLLOUT_HOLD, ROLLOUT_LAYOUT, ROLLOUT_PHASE, SKIP_UPGRADE, UPGRADE_STATE
 from pulumi_gpu_operator.core.findings import ConfigError, Finding, refusal
 from pulumi_gpu_operator.core.tree import Tree, get, put
-from pulumi_gpu_operator.fleet.labels import MIG_CONFIG
-from pulumi_gpu_operator.gpu.model.template import DEPLOY_LABEL
+from pulumi_gpu_operator.fleet.labels import DEPLOY_LABEL, MIG_CONFIG
 from pulumi_gpu_operator.stack.rollout.facts import VALIDATION_REQUIRED, LayoutHold, Mark, Phase, RolloutNode
 from pulumi_gpu_operator.stack.rollout.step import Write
 

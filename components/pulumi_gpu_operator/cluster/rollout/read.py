@@ -13,7 +13,7 @@ from pulumi_gpu_operator.cluster.pods import NOT_READY, PodProblem, read_pod
 from pulumi_gpu_operator.core.kubernetes.selectors import Selectors, label_selector_matches
 from pulumi_gpu_operator.core.tree import Tree, get
 from pulumi_gpu_operator.fleet import labels as keys
-from pulumi_gpu_operator.gpu.model.template import DEPLOY_LABEL
+from pulumi_gpu_operator.fleet.labels import DEPLOY_LABEL
 from pulumi_gpu_operator.stack.rollout.facts import DriverPod, Job, RolloutNode
 from pulumi_gpu_operator.stack.rollout.plan import Plan, PoolPlan
 

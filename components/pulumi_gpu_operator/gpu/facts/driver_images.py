@@ -4,7 +4,7 @@ What is said of NVIDIA's tags follows from the build lists of github.com/NVIDIA/
 was asked. So it supports a warning, and an error only where a report confirms it.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from pulumi_gpu_operator.core.release import numbers
 
@@ -14,8 +14,7 @@ _COMMIT = "https://github.com/NVIDIA/gpu-driver-container/commit"
 _ISSUE = "https://github.com/NVIDIA/gpu-operator/issues"
 
 
-@dataclass(frozen=True)
-class Builds:
+class Builds(NamedTuple):
     """The drivers that NVIDIA built for one OS."""
 
     source: str
@@ -58,8 +57,7 @@ ENDED_BRANCHES = {
 """When the images of a branch stopped, and the source. Only ends that have passed are listed."""
 
 
-@dataclass(frozen=True)
-class KernelLimit:
+class KernelLimit(NamedTuple):
     """A driver that does not compile for a kernel series. The earlier drivers of its branch are taken to be alike."""
 
     driver: str
@@ -84,8 +82,7 @@ KERNEL_LIMITS = (
 """NVIDIA publishes no such table, so these are only the failures that were reported."""
 
 
-@dataclass(frozen=True)
-class Publisher:
+class Publisher(NamedTuple):
     """Someone other than NVIDIA who publishes driver images, tagged by branch."""
 
     name: str

@@ -18,8 +18,6 @@ from pulumi_gpu_operator.core.tree import Tree
 from pulumi_gpu_operator.fleet.pools import GPU_TOLERATION
 from pulumi_gpu_operator.gpu import behaviours
 
-DEPLOY_LABEL = "nvidia.com/gpu.deploy."
-
 # What the controller or its assets put in the place of an unset field, by the end of the field's path.
 _FALLBACKS = {
     "imagePullPolicy": "IfNotPresent",

@@ -13,13 +13,12 @@ from pulumi_gpu_operator.core.kubernetes.units import share_of
 from pulumi_gpu_operator.core.model.fields import fields, shape_at
 from pulumi_gpu_operator.core.release import numbers
 from pulumi_gpu_operator.core.tree import Path, get, map_scalars, pick, split_path, without_empty
-from pulumi_gpu_operator.fleet.labels import WORKLOAD
+from pulumi_gpu_operator.fleet.labels import DEPLOY_LABEL, WORKLOAD
 from pulumi_gpu_operator.fleet.node_groups import Nodes
 from pulumi_gpu_operator.fleet.pools import labels_of, largest_size
 from pulumi_gpu_operator.fleet.resolved import ResolvedPool
 from pulumi_gpu_operator.gpu import behaviours
 from pulumi_gpu_operator.gpu.model.shared import Daemonsets
-from pulumi_gpu_operator.gpu.model.template import DEPLOY_LABEL
 from pulumi_gpu_operator.gpu.resolve.drivers import DRIVER_SPELLINGS
 from pulumi_gpu_operator.gpu.resolve.pool_drivers import driver_name
 

@@ -8,10 +8,10 @@ from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.tree import Tree, get, without_empty
 from pulumi_gpu_operator.fleet import labels
 from pulumi_gpu_operator.fleet.gpus import find_gpu
+from pulumi_gpu_operator.fleet.labels import DEPLOY_LABEL
 from pulumi_gpu_operator.fleet.node_groups import KERNEL, NFD, OS_ID, OS_VERSION, Nodes
 from pulumi_gpu_operator.fleet.pools import labels_of, largest_size
 from pulumi_gpu_operator.fleet.resolved import ResolvedPool
-from pulumi_gpu_operator.gpu.model.template import DEPLOY_LABEL
 from pulumi_gpu_operator.gpu.resolve.workloads import node_workload
 
 MIG_CAPABLE = "nvidia.com/mig.capable"

@@ -10,11 +10,12 @@ from pulumi_gpu_operator.core.deferred import known
 from pulumi_gpu_operator.core.images import Image
 from pulumi_gpu_operator.core.tree import Path, Tree, is_empty, split_path, without_empty
 from pulumi_gpu_operator.fleet import labels
+from pulumi_gpu_operator.fleet.labels import DEPLOY_LABEL
 from pulumi_gpu_operator.fleet.node_groups import KERNEL, OS_ID, OS_VERSION, RHCOS, Nodes
 from pulumi_gpu_operator.gpu import behaviours
 from pulumi_gpu_operator.gpu.model.nvidia_driver import NvidiaDriverArgs
 from pulumi_gpu_operator.gpu.model.sections import OPERANDS
-from pulumi_gpu_operator.gpu.model.template import DEPLOY_LABEL, Site, Template
+from pulumi_gpu_operator.gpu.model.template import Site, Template
 
 from .drivers import assign_drivers, serves_nvidia_drivers
 from .nodes import NodeIndex, declared_nodes, deploys_on

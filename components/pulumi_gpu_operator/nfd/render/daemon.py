@@ -1,8 +1,7 @@
 """One of Node Feature Discovery's daemons: its settings, and the names and labels that its chart gives it."""
 
 import hashlib
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import when_resolved
@@ -24,8 +23,7 @@ def setting(tree: Tree, path: str, otherwise: Any = None) -> Any:
     return otherwise if is_empty(value) else value
 
 
-@dataclass(frozen=True)
-class Install:
+class Install(NamedTuple):
     """What the daemons share."""
 
     values: Tree
@@ -72,8 +70,7 @@ class Install:
         return [Daemon(self, key, self.values[key]) for key in keys if key != "gc" or not nothing_to_collect]
 
 
-@dataclass(frozen=True)
-class Daemon:
+class Daemon(NamedTuple):
     nfd: Install
     key: str
     values: Tree

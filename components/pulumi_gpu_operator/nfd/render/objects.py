@@ -8,7 +8,6 @@ from pulumi_gpu_operator.core.product import Part
 from pulumi_gpu_operator.core.tree import Tree, get, merge, without_empty
 from pulumi_gpu_operator.nfd import behaviours
 
-from .crds import topology_crd
 from .daemon import Daemon, Install
 from .pods import GRPC_PORT, workload
 
@@ -23,6 +22,8 @@ def nfd_objects(config: Config) -> dict[str, Tree]:
     daemons = nfd.daemons()
     objects = _accounts(daemons)
     if get(nfd.values, "topologyUpdater.enable") and get(nfd.values, "topologyUpdater.createCRDs"):
+        from .crds import topology_crd
+
         objects["topology-crd"] = topology_crd()
     objects |= {f"{daemon.role}-{purpose}": item for daemon in daemons for purpose, item in _support(daemon)}
     objects |= {daemon.role: workload(daemon) for daemon in daemons}

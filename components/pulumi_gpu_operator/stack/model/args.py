@@ -4,30 +4,39 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
 
 from pydantic import AfterValidator
 
-from pulumi_gpu_operator.clouds.eks.model import EfaDevicePlugin
-from pulumi_gpu_operator.clouds.oke.addon_model import OkeAddons
 from pulumi_gpu_operator.core.model.field_metadata import Lazy, Since
 from pulumi_gpu_operator.core.model.scalars import Name, Namespace, PlainText, Syntax
 from pulumi_gpu_operator.core.tree import get
 from pulumi_gpu_operator.fleet.model.cluster_facts import ClusterFacts
-from pulumi_gpu_operator.fleet.model.mirror import Mirror, Proxy
 from pulumi_gpu_operator.fleet.model.pools import Infrastructure
-from pulumi_gpu_operator.gpu.model.alerts import Alerts
 from pulumi_gpu_operator.gpu.model.dra_driver import DraDriver
 from pulumi_gpu_operator.gpu.model.nvidia_driver import NvidiaDriverArgs
 from pulumi_gpu_operator.gpu.model.operator import Operator
 from pulumi_gpu_operator.gpu.model.policy import ClusterPolicySpec
-from pulumi_gpu_operator.gpu.model.rollout import Rollout
 from pulumi_gpu_operator.nfd.model.args import NodeFeatureDiscoveryArgs
 
 from .checks import Checks
 from .lifecycle import Guard, Manage, OnDestroy, Wait
 from .pool import Pool
-from .verify import Verify
 
+# Defining a class costs every command time, so the sections that few descriptions have are imported on demand.
 if TYPE_CHECKING:
+    from pulumi_gpu_operator.clouds.eks.model import EfaDevicePlugin
+    from pulumi_gpu_operator.clouds.oke.addon_model import OkeAddons
+    from pulumi_gpu_operator.fleet.model.mirror import Mirror, Proxy
+    from pulumi_gpu_operator.gpu.model.alerts import Alerts
+    from pulumi_gpu_operator.gpu.model.rollout import Rollout
     from pulumi_gpu_operator.network.model.args import NetworkOperatorArgs
+
+    from .verify import Verify
 else:
+    EfaDevicePlugin = Annotated[Any, Lazy("pulumi_gpu_operator.clouds.eks.model", "EfaDevicePlugin")]
+    OkeAddons = Annotated[Any, Lazy("pulumi_gpu_operator.clouds.oke.addon_model", "OkeAddons")]
+    Mirror = Annotated[Any, Lazy("pulumi_gpu_operator.fleet.model.mirror", "Mirror")]
+    Proxy = Annotated[Any, Lazy("pulumi_gpu_operator.fleet.model.mirror", "Proxy")]
+    Alerts = Annotated[Any, Lazy("pulumi_gpu_operator.gpu.model.alerts", "Alerts")]
+    Rollout = Annotated[Any, Lazy("pulumi_gpu_operator.gpu.model.rollout", "Rollout")]
+    Verify = Annotated[Any, Lazy("pulumi_gpu_operator.stack.model.verify", "Verify")]
     NetworkOperatorArgs = Annotated[Any, Lazy("pulumi_gpu_operator.network.model.args", "NetworkOperatorArgs")]
 
 # fmt: off

@@ -14,7 +14,6 @@ from pulumi_gpu_operator.gpu.model.nvidia_driver import NvidiaDriverArgs
 from pulumi_gpu_operator.gpu.model.policy import ClusterPolicySpec, GpuClusterSpec
 from pulumi_gpu_operator.gpu.model.sections import SECTIONS
 from pulumi_gpu_operator.gpu.releases import shipped_versions
-from pulumi_gpu_operator.gpu.render.crds import crds_of
 from pulumi_gpu_operator.stack.model.args import GpuOperatorArgs
 
 _RELEASES = "https://github.com/NVIDIA/gpu-operator/releases"
@@ -73,6 +72,9 @@ def _specs(config: Config) -> Iterator[tuple[str, Path, Tree]]:
 
 
 def spec_schema(release: Release, kind: str) -> Tree:
+    # Slow to import, and only an added release needs it.
+    from pulumi_gpu_operator.gpu.render.crds import crds_of
+
     crd = next((crd for crd in crds_of(release) if get(crd, "spec.names.kind") == kind), {})
     schema: Tree = get(crd, ("spec", "versions", 0, "schema", "openAPIV3Schema", "properties", "spec"), {})
     return schema
