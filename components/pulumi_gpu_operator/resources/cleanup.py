@@ -41,7 +41,7 @@ class Cleanup:
         # A destroy that runs the program makes nothing, so the witness may not exist.
         if await self._cluster.directory() or not get(await value_of(self._witness), "metadata.uid"):
             return None
-        return await self._cluster.proven(self._witness)
+        return await self._cluster.connection_for_writing(self._witness)
 
     async def _run(self, _: pulumi.ResourceHookArgs) -> None:
         if await self._cluster.directory():

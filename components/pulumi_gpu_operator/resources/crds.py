@@ -9,9 +9,9 @@ from pulumi_gpu_operator.cluster.crds import CrdSet
 from pulumi_gpu_operator.cluster.kinds import WORKLOAD_KINDS, is_custom
 from pulumi_gpu_operator.core.tree import Tree, digest
 
-from .hooks import at_the_end, before_change, hooks, in_thread, once
+from .hooks import before_change, deferred_list, hooks, in_thread, once
 from .objects import AS_MANAGER, FORCE, Draft, register
-from .provider import ProviderCluster, as_seen
+from .provider import ProviderCluster, object_identity
 
 WITNESS_KINDS = ("Namespace", "ServiceAccount")
 """These are made without waiting for the CRDs, so one of them can prove the cluster before the CRDs are written."""
@@ -33,8 +33,10 @@ class Crds:
         content = digest([crds.crds, crds.release, crds.adopt, in_state])
         summary = [*(crd["spec"]["names"]["kind"] for crd in crds.crds), content]
         opts = pulumi.ResourceOptions.merge(
-            pulumi.ResourceOptions(parent=parent, hooks=before_change(self._hooks), depends_on=cluster.known()),
-            pulumi.ResourceOptions(depends_on=at_the_end(lambda: [self.witness] if self.witness else [])),
+            pulumi.ResourceOptions(
+                parent=parent, hooks=before_change(self._hooks), depends_on=cluster.settings_dependency()
+            ),
+            pulumi.ResourceOptions(depends_on=deferred_list(lambda: [self.witness] if self.witness else [])),
         )
         self._step = pulumi.Stash(f"{name}-crds", input=" ".join(summary), opts=opts)
         self._resources: list[pulumi.Resource] = [self._step]
@@ -74,6 +76,6 @@ class Crds:
             self._crds.write(Path(directory))
             return
         assert self.witness
-        connection = await self._cluster.proven(as_seen(self.witness))
+        connection = await self._cluster.connection_for_writing(object_identity(self.witness))
         for finding in await in_thread(self._crds.apply, connection):
             pulumi.log.warn(str(finding), self._cluster.component)

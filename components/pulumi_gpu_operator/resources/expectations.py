@@ -10,7 +10,7 @@ from pulumi_gpu_operator.cluster.connection import NO_ACCESS, NO_CLUSTER
 from pulumi_gpu_operator.core.findings import ConfigError, Finding, refusal
 from pulumi_gpu_operator.core.tree import Tree
 
-from .hooks import hooks, in_thread, subject, value_of
+from .hooks import hooks, in_thread, resource_of, value_of
 from .objects import Draft, place
 from .provider import ProviderCluster
 
@@ -46,12 +46,12 @@ def expect(
     """Looks before an object is created. `obstacle` gets the object's name and the live object."""
 
     async def look(args: pulumi.ResourceHookArgs) -> None:
-        with checking(f"whether the {draft.kind} exists", subject(args), required=required):
+        with checking(f"whether the {draft.kind} exists", resource_of(args), required=required):
             connection, like = await cluster.connection(), await value_of(place(draft.manifest))
             if connection is None or like is None:
                 return
             if finding := obstacle(like["metadata"]["name"], await in_thread(connection.find, like)):
                 raise refusal(finding)
 
-    draft.add(depends_on=cluster.known())
+    draft.add(depends_on=cluster.settings_dependency())
     draft.add(hooks=pulumi.ResourceHookBinding(before_create=hooks(draft.kind.lower(), look, in_preview=True)))

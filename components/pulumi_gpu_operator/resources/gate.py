@@ -23,7 +23,7 @@ from pulumi_gpu_operator.core.tree import Tree, digest, pick
 
 from .gate_providers import AnchorProvider, GateProvider
 from .hooks import hooks
-from .provider import ProviderCluster, as_seen
+from .provider import ProviderCluster, object_identity
 from .pulumi_internals import mocked, registered
 
 _CHOSEN_IN_STACK = ("kubeconfig", "context", "cluster", "renderYamlToDirectory")
@@ -163,5 +163,5 @@ def _dynamic_provider() -> pulumi.ProviderResource:
 
 def witness_of(resource: pulumi.Resource) -> Tree:
     """Without the generation, so that the gate changes only when the object is made anew."""
-    seen = as_seen(resource)
+    seen = object_identity(resource)
     return seen | {"metadata": seen["metadata"].apply(lambda metadata: pick(metadata, ("name", "namespace", "uid")))}

@@ -20,7 +20,7 @@ from pulumi_gpu_operator.stack.rules import check
 
 from .configure import Settled, check_settled, enforce, settle
 from .gate import cluster_is_chosen
-from .hooks import hooks, in_thread, once, require_engine, subject
+from .hooks import hooks, in_thread, once, require_engine, resource_of
 from .provider import ProviderCluster
 from .summary import comparable, recall, secrets_of, summary_of
 
@@ -56,7 +56,7 @@ class Guard:
 
     def options(self, opts: pulumi.ResourceOptions | None) -> pulumi.ResourceOptions:
         bound = pulumi.ResourceHookBinding(before_update=hooks("guard", self._before_update, in_preview=True))
-        provider_known = self._usage_source.known() if self._usage_source else None
+        provider_known = self._usage_source.settings_dependency() if self._usage_source else None
         return pulumi.ResourceOptions.merge(opts, pulumi.ResourceOptions(hooks=bound, depends_on=provider_known))
 
     def derive(self, compute: Callable[[Settled], Any]) -> pulumi.Output[Any]:
@@ -111,7 +111,7 @@ class Guard:
         old, new = await self._recorded(args), await self.settled()
         self.step = ComponentStep(old)
         if old and self._answers_for(old, new):
-            await self.judge(old, new, Live(), subject(args))
+            await self.judge(old, new, Live(), resource_of(args))
 
     def _answers_for(self, old: Settled, new: Settled) -> bool:
         return True

@@ -93,7 +93,7 @@ def before_change(bound: list[Any]) -> pulumi.ResourceHookBinding:
     return pulumi.ResourceHookBinding(before_create=bound, before_update=bound)
 
 
-def subject(args: pulumi.ResourceHookArgs) -> pulumi.Resource:
+def resource_of(args: pulumi.ResourceHookArgs) -> pulumi.Resource:
     """The hook's resource, to log against."""
     return log_target(args.urn)
 
@@ -120,7 +120,7 @@ def once(work: Callable[[], Awaitable[Result]]) -> Callable[[], Awaitable[Result
     return shared
 
 
-def at_the_end(items: Callable[[], list[Any]]) -> Any:
+def deferred_list(items: Callable[[], list[Any]]) -> Any:
     """An Output of `items()`, called once the program next waits, so that it can list resources declared later."""
 
     async def listed() -> list[Any]:

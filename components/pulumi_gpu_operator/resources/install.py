@@ -25,7 +25,7 @@ from pulumi_gpu_operator.stack.products import nic_resources
 from .crds import WITNESS_KINDS, Crds
 from .expectations import expect
 from .gate import Gates, access_of, owner_of, witness_of
-from .hooks import at_the_end, in_thread, value_of
+from .hooks import deferred_list, in_thread, value_of
 from .karpenter import KarpenterNodePool
 from .lone_drivers import LoneDriver
 from .objects import (
@@ -177,7 +177,7 @@ class Install:
         return [*own, *(driver.manifest for driver in self._lone_drivers)]
 
     def _layout(self) -> list[Any]:
-        specs = at_the_end(lambda: [[place(item), immutable(item.get("spec", {}))] for item in self._specs()])
+        specs = deferred_list(lambda: [[place(item), immutable(item.get("spec", {}))] for item in self._specs()])
         objects = (item for part in self._parts for item in part.objects.values())
         nic_policies = [place(item) for item in objects if item["kind"] in NIC_POLICY_KINDS]
         return [specs, pulumi.Output.from_input(self._cluster.identity()), *nic_policies]
@@ -192,8 +192,8 @@ class Install:
         only_drivers = roles == {"driver"}
         selectors = [get(item, "spec.nodeSelector", {}) for item, _ in self.resources if item["kind"] == "NVIDIADriver"]
         return gates.close(
-            at_the_end(lambda: [*last, *(driver.resource for driver in self._lone_drivers)]),
-            at_the_end(lambda: [*specs, *(driver.resource for driver in self._lone_drivers)]),
+            deferred_list(lambda: [*last, *(driver.resource for driver in self._lone_drivers)]),
+            deferred_list(lambda: [*specs, *(driver.resource for driver in self._lone_drivers)]),
             protects_jobs=self._guarded and bool(specs or roles & {"operator", "network"}),
             selectors=selectors if only_drivers else None,
             witness=witness_of(self.resources[0][1]) if self.resources else None,

@@ -20,7 +20,7 @@ from pulumi_gpu_operator.stack.stand_ins import NOT_KNOWN
 from .configure import Settled
 from .expectations import checking
 from .guard import ComponentStep, Guard
-from .hooks import at_the_end, hooks, in_thread, refusal_ends_the_program, subject
+from .hooks import deferred_list, hooks, in_thread, refusal_ends_the_program, resource_of
 from .lone_drivers import LoneDrivers
 from .provider import ProviderCluster
 from .summary import comparable
@@ -34,7 +34,7 @@ class LiveGuard(Guard):
         """Whether the component's step ran, and could take the state for all that is in this very cluster."""
 
     def inputs(self) -> Tree:
-        names = at_the_end(lambda: sorted(each.manifest["metadata"]["name"] for each in self._drivers))
+        names = deferred_list(lambda: sorted(each.manifest["metadata"]["name"] for each in self._drivers))
         return {**super().inputs(), "drivers": names, "provider": self._cluster.identity()}
 
     def options(self, opts: pulumi.ResourceOptions | None, crds: CrdSet | None = None) -> pulumi.ResourceOptions:
@@ -48,7 +48,7 @@ class LiveGuard(Guard):
         # The component may be new only by its name, and Pulumi would then delete the install under the old one.
         with (
             refusal_ends_the_program("The install was refused, so this update deletes nothing."),
-            checking("for an existing install", subject(args), required=self.enabled or takes_over),
+            checking("for an existing install", resource_of(args), required=self.enabled or takes_over),
         ):
             # A preview that lacks a value leaves this to the update.
             if new.unknown or (connection := await self._cluster.connection()) is None:
@@ -58,13 +58,13 @@ class LiveGuard(Guard):
             existing = await in_thread(_check_room, connection, new.config, crds)
             if takes_over and (running := await _running(connection, new)):
                 live = Live(takes_over=True, other_owner=PULUMI_MADE_IT if existing.by_pulumi else None)
-                await self.judge(running, new, live, subject(args))
+                await self.judge(running, new, live, resource_of(args))
 
     async def _before_update(self, args: pulumi.ResourceHookArgs) -> None:
         old, new = await self._recorded(args), await self.settled()
         live = Live()
         if old and self.enabled:
-            with checking("what runs in the cluster", subject(args)):
+            with checking("what runs in the cluster", resource_of(args)):
                 live = await self._live_facts(args)
                 if not _last_update_finished(args) and not live.provider_move:
                     old = await self._after_failure(old, new)
@@ -72,7 +72,7 @@ class LiveGuard(Guard):
                     old = await self._with_existing_network(old, new, args.urn)
         self.step, self.has_vouched = ComponentStep(old), _last_update_finished(args)
         # Where nothing of the settings runs, a lone driver still may.
-        await self.judge(old or new, new, live, subject(args))
+        await self.judge(old or new, new, live, resource_of(args))
 
     async def _with_existing_network(self, old: Settled, new: Settled, urn: str) -> Settled:
         """For the update that adds the Network Operator, which the cluster may have from someone else."""

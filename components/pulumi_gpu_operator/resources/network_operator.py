@@ -14,7 +14,7 @@ from .configure import configure, tree_of
 from .install import NETWORK_TOKEN, Install, crd_set
 from .live_guard import LiveGuard
 from .lone_drivers import LoneDrivers
-from .provider import ProviderCluster, as_seen
+from .provider import ProviderCluster, object_identity
 from .readiness import Readiness
 from .spec_guard import guard_specs
 from .takeover import Takeover
@@ -78,4 +78,4 @@ class NetworkOperator(pulumi.ComponentResource):
         self.resource_names = outputs.after(last, names)
         # The guard reads this.
         applied = pulumi.Output.all(*(resource.kind for resource in made), None)
-        self.register_outputs({"witness": applied.apply(lambda _: as_seen(made[0]) if made else None)})
+        self.register_outputs({"witness": applied.apply(lambda _: object_identity(made[0]) if made else None)})

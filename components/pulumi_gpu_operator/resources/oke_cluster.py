@@ -15,7 +15,7 @@ from pulumi_gpu_operator.core.tree import Tree, merge
 from .cloud.sdk import sdk
 from .gate import cluster_is_chosen
 from .guard import Guard
-from .hooks import before_change, hooks, in_thread, subject
+from .hooks import before_change, hooks, in_thread, resource_of
 from .objects import FORCE, Draft, exempt_content, register_objects
 from .provider import ProviderCluster
 from .readiness import DEFAULT_SECONDS, wait_for_gpus
@@ -57,7 +57,7 @@ class OkeCluster(pulumi.ComponentResource):
         settled = await self._guard.settled()
         # The operator's own Deployment is Oracle's, to name and to watch.
         theirs = replace(settled.config, values=merge(settled.config.values, {"operator": {"enabled": False}}))
-        await wait_for_gpus(connection, theirs, [settled], subject(args))
+        await wait_for_gpus(connection, theirs, [settled], resource_of(args))
 
     def _await_kind(self, draft: Draft) -> None:
         """An add-on counts as created before its CRDs are served."""

@@ -23,7 +23,7 @@ from .install import Install, crd_set
 from .live_guard import LiveGuard
 from .lone_drivers import LoneDrivers
 from .objects import Adjustment
-from .provider import ProviderCluster, as_seen
+from .provider import ProviderCluster, object_identity
 from .readiness import Readiness
 from .second_try import SecondTry
 from .spec_guard import guard_specs
@@ -97,7 +97,7 @@ class GpuOperator(pulumi.ComponentResource):
         checks = SecondTry(guard, cluster).checks_after if guard.enabled else None
         install = Install(self, config, parts, crds, cluster, adjustments, lone_drivers=drivers, after_first=checks)
         made: list[Any] = [resource for _, resource in install.resources]
-        witness = as_seen(made[0]) if made else None
+        witness = object_identity(made[0]) if made else None
         cleanup.prove_with(witness)
 
         policies: list[Any] = install.of_kind(*POLICY_KINDS)

@@ -10,7 +10,7 @@ from pulumi_gpu_operator.cluster.pause import change_while_paused, pause_now, pa
 from pulumi_gpu_operator.core.tree import Tree, copied, int_if_whole, map_scalars, pick, remove
 
 from .expectations import checking
-from .hooks import hooks, in_thread, once, subject, value_of
+from .hooks import hooks, in_thread, once, resource_of, value_of
 from .objects import Draft
 from .provider import ProviderCluster
 
@@ -37,21 +37,21 @@ class Pauses:
             return
         seen = pick(dict(args.old_outputs or {}), _IDENTITY)
         self._updated.append(seen)
-        with checking("whether driver upgrades are paused", subject(args), required=self._required):
+        with checking("whether driver upgrades are paused", resource_of(args), required=self._required):
             await self._pause_once()
             if seen["kind"] in SPEC_KINDS:
                 await self._resume_last(await _manifest(args.old_inputs), await _manifest(args.new_inputs), seen)
 
     async def _pause(self) -> None:
         if paused := [item for item in await value_of(self._specs()) if pause_of(item)]:
-            connection = await self._cluster.proven(self._updated[0])
+            connection = await self._cluster.connection_for_writing(self._updated[0])
             for item in paused:
                 await in_thread(pause_now, connection, item)
 
     async def _resume_last(self, old: Tree, new: Tree, seen: Tree) -> None:
         changes_more = len(self._updated) > 1 or _apart_from_upgrades(old) != _apart_from_upgrades(new)
         if pause_of(old) and not pause_of(new) and changes_more:
-            await in_thread(change_while_paused, await self._cluster.proven(seen), new)
+            await in_thread(change_while_paused, await self._cluster.connection_for_writing(seen), new)
 
 
 async def _manifest(inputs: Any) -> Tree:

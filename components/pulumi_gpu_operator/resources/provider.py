@@ -33,7 +33,7 @@ class ProviderCluster:
         """The component's Kubernetes provider, or None for the default one."""
         return self.component.get_provider("kubernetes:core/v1:Namespace")
 
-    def known(self) -> Any:
+    def settings_dependency(self) -> Any:
         """For `depends_on`: holds a resource until the provider's settings are read, as its hook cannot wait."""
         return [] if mocked() else pulumi.Output.from_input(self._settings_read())
 
@@ -73,7 +73,7 @@ class ProviderCluster:
         """A connection for reading. None in render mode, and in a preview that lacks the provider's settings."""
         return await self._connection()
 
-    async def proven(self, witness: Tree) -> Connection:
+    async def connection_for_writing(self, witness: Tree) -> Connection:
         """A connection for writing. Refuses unless the server has `witness`, an object that the provider made."""
         connection, seen = await self.connection(), await value_of(witness)
         assert connection, "only an update of a real cluster writes"
@@ -111,7 +111,7 @@ async def _missing_witness(connection: Connection, seen: Tree) -> str | None:
     )
 
 
-def as_seen(resource: Any) -> Tree:
+def object_identity(resource: Any) -> Tree:
     """The identity of a Kubernetes resource, from its outputs."""
     # Cut down at once: combining Outputs makes a task of every value in them, and managedFields has hundreds.
     metadata = resource.metadata.apply(lambda whole: pick(whole or {}, ("name", "namespace", "uid", "generation")))

@@ -21,10 +21,10 @@ from pulumi_gpu_operator.gpu.predict.drivers import drivers as drivers_in_effect
 
 from .configure import Settled
 from .guard import Guard
-from .hooks import at_the_end, in_thread, subject
+from .hooks import deferred_list, in_thread, resource_of
 from .install import Install
 from .lone_drivers import LoneDrivers
-from .provider import ProviderCluster, as_seen
+from .provider import ProviderCluster, object_identity
 from .recorded_step import RecordedStep
 from .transformed import with_transforms
 
@@ -50,12 +50,12 @@ class Readiness:
     ) -> None:
         watched = install.watched()
         self._guard, self._drivers, self._cluster = guard, drivers, cluster
-        self._witness = as_seen(watched[-1])
+        self._witness = object_identity(watched[-1])
         self._specs = [(item, resource) for item, resource in install.resources if item["kind"] in SPEC_KINDS]
-        revisions = at_the_end(lambda: [*map(_revision, watched), *(_revision(each.resource) for each in drivers)])
+        revisions = deferred_list(lambda: [*map(_revision, watched), *(_revision(each.resource) for each in drivers)])
         # The pools count too, since a change to one may touch only nodes and no custom resource.
         revision = when_resolved(digest, [revisions, guard.config["pools"], *_rollout_of(guard.config)])
-        after = at_the_end(lambda: [*install.last, *(each.resource for each in drivers)])
+        after = deferred_list(lambda: [*install.last, *(each.resource for each in drivers)])
         step = RecordedStep(f"{name}-readiness", revision, self._wait, cluster, after)
         self.record = step.record(f"{name}-status", {"state": None})
 
@@ -65,7 +65,8 @@ class Readiness:
         config = replace(sides[0].config, values={**sides[0].config.values, "nvidiaDrivers": drivers})
         lone_specs = [(each.manifest, each.resource) for each in self._drivers]
         config = await with_transforms(config, [*self._specs, *lone_specs])
-        return await wait_for_gpus(await self._cluster.proven(self._witness), config, sides, subject(args))
+        connection = await self._cluster.connection_for_writing(self._witness)
+        return await wait_for_gpus(connection, config, sides, resource_of(args))
 
 
 async def wait_for_gpus(
@@ -132,5 +133,5 @@ def _rollout_of(config: Config) -> list[Tree]:
 
 def _revision(resource: Any) -> pulumi.Output[list[Any]]:
     """Changes when the object is made anew or its spec changes. Unknown in a preview that would create it."""
-    both = pulumi.Output.all(resource.id, as_seen(resource)["metadata"])
+    both = pulumi.Output.all(resource.id, object_identity(resource)["metadata"])
     return both.apply(lambda known: [get(known[1], key) for key in ("uid", "generation")])

@@ -13,7 +13,7 @@ from pulumi_gpu_operator.gpu.resolve.layout_files import MIG_FILE, layouts_in
 
 from .hooks import hooks, in_thread, once, value_of
 from .objects import Draft
-from .provider import ProviderCluster, as_seen
+from .provider import ProviderCluster, object_identity
 
 
 class NodeHolds:
@@ -36,13 +36,14 @@ class NodeHolds:
     async def _before_change(self, args: pulumi.ResourceHookArgs) -> None:
         if await self._cluster.directory():
             return
-        self._witness = pick(dict(args.old_outputs or {}), ("apiVersion", "kind", "metadata")) or as_seen(self._first())
+        stored = pick(dict(args.old_outputs or {}), ("apiVersion", "kind", "metadata"))
+        self._witness = stored or object_identity(self._first())
         await self._hold_once()
 
     async def _hold(self) -> None:
         from pulumi_gpu_operator.cluster.rollout.controls import prepare_update
 
-        connection = await self._cluster.proven(self._witness)
+        connection = await self._cluster.connection_for_writing(self._witness)
         await in_thread(prepare_update, connection, await self._layouts(), await self._layout_labels())
 
     async def _layouts(self) -> dict[str, Any] | None:

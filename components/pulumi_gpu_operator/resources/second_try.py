@@ -12,10 +12,10 @@ from pulumi_gpu_operator.gpu.predict.relabelling import Relabelling
 from pulumi_gpu_operator.stack.decision import Live
 
 from .expectations import checking
-from .hooks import before_change, hooks, in_thread, once, subject, value_of
+from .hooks import before_change, hooks, in_thread, once, resource_of, value_of
 from .live_guard import LiveGuard
 from .objects import Draft, place
-from .provider import ProviderCluster, as_seen
+from .provider import ProviderCluster, object_identity
 
 
 class SecondTry:
@@ -24,11 +24,11 @@ class SecondTry:
 
     def checks_after(self, first: pulumi.Resource) -> Callable[[Draft], None]:
         """For the objects that depend on the install's first, whose recorded UID tells its cluster from any other."""
-        prove = once(lambda: self._prove(as_seen(first)))
+        prove = once(lambda: self._prove(object_identity(first)))
 
         async def check_cluster(args: pulumi.ResourceHookArgs) -> None:
             if not self._guard.has_vouched:
-                with checking("that this is the install's cluster", subject(args)):
+                with checking("that this is the install's cluster", resource_of(args)):
                     await prove()
 
         cluster_hooks = hooks("cluster", check_cluster)
@@ -42,14 +42,14 @@ class SecondTry:
 
     async def _prove(self, witness: Tree) -> None:
         if await self._cluster.connection():
-            await self._cluster.proven(witness)
+            await self._cluster.connection_for_writing(witness)
 
     async def _judge_labels(self, draft: Draft, args: pulumi.ResourceHookArgs) -> None:
         """A node that was idle at the first try may have jobs by now."""
         if self._guard.has_vouched or (connection := await self._cluster.connection()) is None:
             return
         patch = await value_of(draft.manifest)
-        with checking("the node's labels", subject(args)):
+        with checking("the node's labels", resource_of(args)):
             node = await in_thread(connection.find, place(patch))
         before = get(node, "metadata.labels", {})
         written_earlier = get(await value_of(dict(args.old_inputs or {})), "metadata.labels", {})
@@ -57,4 +57,4 @@ class SecondTry:
         relabelling = Relabelling(patch["metadata"]["name"], before, kept | get(patch, "metadata.labels", {}))
         settled = await self._guard.settled()
         origin = "The node gets this change from a second try, `--target` or an undone hand edit."
-        await self._guard.judge(settled, settled, Live(relabelling=relabelling), subject(args), origin)
+        await self._guard.judge(settled, settled, Live(relabelling=relabelling), resource_of(args), origin)

@@ -14,7 +14,7 @@ from pulumi_gpu_operator.stack.decision import Live
 
 from .configure import Settled
 from .guard import Guard
-from .hooks import hooks, subject, value_of
+from .hooks import hooks, resource_of, value_of
 from .objects import Adjustment, Draft, immutable, place
 from .pulumi_internals import registered
 
@@ -62,7 +62,7 @@ async def _judge(guard: Guard, draft: Draft, args: pulumi.ResourceHookArgs) -> N
     # A hook gets a spec that has any secret as one secret Output, which does not tell the secret parts from the rest.
     live = Live(unmarked_secrets=any(map(is_output, given)))
     origin = f"The {draft.kind} gets this change from a transform, `--target`, a second try or an undone hand edit."
-    await guard.judge(start, end, live, subject(args), origin)
+    await guard.judge(start, end, live, resource_of(args), origin)
 
 
 def _judged_spec(guard: Guard, draft: Draft, old: Tree) -> Tree | None:

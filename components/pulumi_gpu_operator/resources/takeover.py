@@ -24,7 +24,7 @@ from pulumi_gpu_operator.core.tree import Tree, get, pick, put
 from .configure import resolve_outputs
 from .hooks import hooks, in_thread, once, value_of
 from .objects import AS_MANAGER, DATA, FORCE, Draft, immutable, place
-from .provider import ProviderCluster, as_seen
+from .provider import ProviderCluster, object_identity
 from .pulumi_internals import mocked, registered
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ class Takeover:
         # An `awaits...` input resolves only after other resources, and those wait for the survey.
         self._manifests.append({key: value for key, value in draft.manifest.items() if not key.startswith("awaits")})
         if draft.holder:
-            witness = as_seen(draft.holder)
+            witness = object_identity(draft.holder)
             bound = hooks("takeover", lambda _: self._hand_over(witness, draft.manifest))
             draft.add(hooks=pulumi.ResourceHookBinding(before_create=bound))
             return
@@ -160,7 +160,7 @@ class Takeover:
     async def _hand_over(self, seen: Tree, desired: Tree) -> None:
         if await self._cluster.directory():
             return
-        connection = await self._cluster.proven(pick(seen, ("apiVersion", "kind", "metadata")))
+        connection = await self._cluster.connection_for_writing(pick(seen, ("apiVersion", "kind", "metadata")))
         if live := await in_thread(connection.find, await value_of(place(desired))):
             # A patch does not set the owner annotation, and would remove the one that its object was given.
             await in_thread(hand_over, connection, live, desired, OWNER)

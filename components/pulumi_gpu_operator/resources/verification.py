@@ -15,9 +15,9 @@ from pulumi_gpu_operator.stack.verify.results import Outcome, Result
 from pulumi_gpu_operator.stack.verify.triggers import what_matters
 
 from .guard import Guard
-from .hooks import at_the_end, in_thread, subject
+from .hooks import deferred_list, in_thread, resource_of
 from .lone_drivers import LoneDrivers
-from .provider import ProviderCluster, as_seen
+from .provider import ProviderCluster, object_identity
 from .recorded_step import RecordedStep
 
 _MOST_SHOWN = 12
@@ -33,8 +33,8 @@ class Verification:
         cluster: ProviderCluster,
         after: pulumi.Resource,
     ) -> None:
-        self._guard, self._cluster, self._witness = guard, cluster, as_seen(policy)
-        settings = at_the_end(lambda: [what_matters(guard.config, [each.manifest["spec"] for each in drivers])])
+        self._guard, self._cluster, self._witness = guard, cluster, object_identity(policy)
+        settings = deferred_list(lambda: [what_matters(guard.config, [each.manifest["spec"] for each in drivers])])
         # A policy that is made anew means a new install, perhaps in another cluster.
         install = self._witness["metadata"].apply(lambda metadata: (metadata or {}).get("uid"))
         revision = when_resolved(digest, [settings, install])
@@ -44,7 +44,7 @@ class Verification:
 
     async def _run(self, args: pulumi.ResourceHookArgs) -> str:
         """The result is one string, since the engine's cost grows with the number of values in the state."""
-        settled, resource, loop = await self._guard.settled(), subject(args), asyncio.get_running_loop()
+        settled, resource, loop = await self._guard.settled(), resource_of(args), asyncio.get_running_loop()
         secrets = {str(settled.at(path)) for path in settled.secret}
 
         def report(line: str) -> None:
@@ -54,7 +54,7 @@ class Verification:
             rule = "verify-failed" if result.verdict.outcome is Outcome.FAILED else "not-tested"
             return Finding(rule, "error", (), redact("\n    ".join((str(result), *result.verdict.log)), secrets))
 
-        connection = await self._cluster.proven(self._witness)
+        connection = await self._cluster.connection_for_writing(self._witness)
         acceptance = await in_thread(run_tests, connection, settled.config, None, report)
         failed, untested = acceptance.having(Outcome.FAILED), acceptance.having(Outcome.NOT_TESTED)
         if failed or (untested and settled.config["verify.requireTested"]):
