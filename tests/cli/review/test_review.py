@@ -353,6 +353,24 @@ def test_what_is_unresolved_cannot_be_told(repo, before, after):
     assert (review["passes"], only(review)["cannotTell"], only(review)["evictsGpuWorkloads"]) == (False, True, True)
 
 
+def test_a_submodule_that_moves_cannot_be_told_unless_it_is_ignored(repo):
+    def move_submodule():
+        repo.git("-C", "base", "commit", "--quiet", "--allow-empty", "--message=change")
+        return repo.git("-C", "base", "rev-parse", "HEAD")
+
+    repo.git("init", "--quiet", "base")
+    repo.git("update-index", "--add", "--cacheinfo", f"160000,{move_submodule()},base")
+    repo.commit({"a.yaml": release()})
+    assert repo.review({})["passes"]
+    move_submodule()
+    review = repo.review({})
+    assert hazards(review) == {"base": UNKNOWN}
+    assert repo.review({".gpuop.yaml": {"accept": [{"token": review["token"], "reason": "Read"}]}})["passes"]
+    move_submodule()
+    assert not repo.review({})["passes"]
+    assert repo.review({".gpuop.yaml": {"ignore": ["base"]}})["passes"]
+
+
 def test_another_variable_and_another_app_leave_an_unresolved_install_alone(repo):
     files = {"x/a.yaml": release(version="${GPU_CHART}"), "y/vars.yaml": VARIABLES.format("v26.3.2", 1)}
     repo.commit({**files, **SYNCED})

@@ -14,7 +14,7 @@ from pulumi_gpu_operator.formats.read.installs.install import mentions
 
 from .added_releases import release_files
 from .charts import CHARTS, Chart
-from .git import SUBMODULE, Git
+from .git import Git
 from .pairing import Pair, fingerprint, pairs
 from .search import VALUES, Search, is_part
 from .settings import Settings, read_settings
@@ -82,9 +82,13 @@ def find_change(
                 _sort(change, pair, surroundings)
     for file, variable in programs:
         _add_program(change, file, variable)
-    others = (name for name in sorted(changed - used) if not paths or is_within(name, paths))
-    for name in others:
-        _add_unread(change, name)
+    for name in sorted(changed - used):
+        if (paths and not is_within(name, paths)) or is_within(name, head.settings.ignored):
+            continue
+        if base_files.is_submodule(name) or head_files.is_submodule(name):
+            _add_submodule(change, name, git.submodule_diff(commit, name))
+        elif not (name.endswith(PROSE) or is_ours(name)):
+            _add_unread(change, name)
     return change
 
 
@@ -158,14 +162,14 @@ def _add_program(change: Change, file: str, variable: str) -> None:
         change.touched.append(Touched(Pair(old, new)))
 
 
+def _add_submodule(change: Change, name: str, diff: bytes) -> None:
+    """Its files are in another repository, and any of them may be an install."""
+    change.touched.append(Touched(Pair(_unread(CHARTS[0], name, b""), _unread(CHARTS[0], name, diff))))
+
+
 def _add_unread(change: Change, name: str) -> None:
     """For a changed file that no install is known to read."""
-    if name.endswith(PROSE) or is_ours(name) or is_within(name, change.head.settings.ignored):
-        return
     revisions = (change.base.files, change.head.files)
-    if any(name in files.entries and files.entries[name].mode == SUBMODULE for files in revisions):
-        change.passed_over.append(name)
-        return
     path = name.encode(errors="replace")
     old, new = (b"%s\n%s" % (path, files.read(name) or b"") if name in files.entries else b"" for files in revisions)
     chart = next((chart for chart in CHARTS if mentions(chart.name, old + new)), None)

@@ -63,6 +63,11 @@ class Git:
         untracked = self._lines("ls-files", "--others", "--exclude-standard", "-z")
         return {name.removesuffix("/") for name in (*edited, *untracked)}
 
+    def submodule_diff(self, commit: str, name: str) -> bytes:
+        """The lines that name the submodule's old commit and its new one."""
+        diff = self._output("diff", "--submodule=short", "--ignore-submodules=dirty", commit, "--", f":(literal){name}")
+        return b"\n".join(line for line in diff.splitlines() if b"Subproject commit" in line)
+
     def outside_sparse_checkout(self) -> dict[str, Entry]:
         """The files that belong to the working tree and are not on disk."""
         entries = {}

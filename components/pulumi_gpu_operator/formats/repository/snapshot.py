@@ -55,6 +55,9 @@ class Snapshot(Files):
                 yield name, data
         yield from zip(stored, self.git.blobs(stored.values()), strict=True)
 
+    def is_submodule(self, name: str) -> bool:
+        return name in self.entries and self.entries[name].mode == SUBMODULE
+
     def names_in(self, folder: str) -> list[str]:
         return sorted(joined(folder, name) for name in self.folders.get(self.resolve(folder) or "", ()))
 
