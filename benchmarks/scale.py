@@ -94,31 +94,33 @@ def _make_ready(cluster: Cluster, args: dict[str, Any]) -> None:
     config = resolve(args)
     cluster.apply(render.crds(config))
     advertised = capacities(config)
-    nodes = [
-        _node(f"{pool['name']}-{index}", pool, advertised[pool["name"]].resources)
-        for pool in args["pools"]
-        for index in range(NODES_PER_POOL)
-    ]
+    first_nodes = [_node(pool, advertised[pool["name"]].resources) for pool in args["pools"]]
     controller = standin.StandIn(cluster)
     with closing(connect(Target(cluster.kubeconfig))) as api, closing(controller.api), ThreadPoolExecutor(4) as threads:
-        for item in render.objects(config):
+        for item in (*render.objects(config), *first_nodes):
             api.apply(item)
-        list(threads.map(api.apply, nodes))
+        # The simulated controller is slow on thousands of nodes, so it sees one of each pool, and the rest are copies.
         controller.step()
-        labels = [node["metadata"]["labels"] for node in api.list("v1", "Node")]
+        labelled = list(api.list("v1", "Node"))
         for item in list(api.list("apps/v1", "DaemonSet")):
             selector = item["spec"]["template"]["spec"].get("nodeSelector", {})
-            pods = sum(selector.items() <= own.items() for own in labels)
+            pods = NODES_PER_POOL * sum(selector.items() <= node["metadata"]["labels"].items() for node in labelled)
             counts = ("desiredNumberScheduled", "updatedNumberScheduled", "numberReady", "numberAvailable")
             status = dict.fromkeys(counts, pods) | {"observedGeneration": item["metadata"]["generation"]}
             api.patch(item, {"status": status}, subresource="status")
         controller.step()
-        api.apply(
-            {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "default", "namespace": NAMESPACE}}
-        )
-        names = [node["metadata"]["name"] for node in nodes]
-        list(threads.map(api.apply, (jobs.gpu_pod(f"job-{name}", name, "Job/train", NAMESPACE) for name in names)))
-        list(threads.map(api.apply, map(_outdated_driver, names)))
+        copies = [_copy(node, index) for node in labelled for index in range(1, NODES_PER_POOL)]
+        names = [node["metadata"]["name"] for node in (*labelled, *copies)]
+        account = {"name": "default", "namespace": NAMESPACE}
+        api.apply({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": account})
+        running = (jobs.gpu_pod(f"job-{name}", name, "Job/train", NAMESPACE) for name in names)
+        list(threads.map(api.apply, (*copies, *running, *map(_outdated_driver, names))))
+
+
+def _copy(node: dict[str, Any], index: int) -> dict[str, Any]:
+    name = f"{node['metadata']['name']}-{index}"
+    metadata = {"name": name, "labels": node["metadata"]["labels"] | {"kubernetes.io/hostname": name}}
+    return {"apiVersion": "v1", "kind": "Node", "metadata": metadata, "status": node["status"]}
 
 
 def _outdated_driver(node: str) -> dict[str, Any]:
@@ -129,16 +131,14 @@ def _outdated_driver(node: str) -> dict[str, Any]:
     return {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec}
 
 
-def _node(name: str, pool: dict[str, Any], resources: Mapping[str, int]) -> dict[str, Any]:
+def _node(pool: dict[str, Any], resources: Mapping[str, int]) -> dict[str, Any]:
     """With about as many labels and images as a real one."""
-    system = pool["os"].rstrip("0123456789.")
+    name, system = pool["name"], pool["os"].rstrip("0123456789.")
     labels = {"kubernetes.io/hostname": name, "kubernetes.io/os": "linux", "gpuop/pool": pool["name"]}
     labels |= {f"{NFD}/cpu-cpuid.FLAG{index}": "true" for index in range(60)}
     labels |= {f"{NFD}/pci-10de.present": "true", f"{NFD}/kernel-version.full": "6.8.0-60-generic"}
     labels |= {f"{NFD}/system-os_release.ID": system, f"{NFD}/system-os_release.VERSION_ID": pool["os"][len(system) :]}
-    # As the controller would label it, which spares a patch of each node.
-    labels |= {"nvidia.com/gpu.present": "true", "nvidia.com/mig.capable": "true", standin.OWNER: pool["name"]}
-    labels |= {standin.DEPLOY + label: "true" for label in ("driver", *(row[2] for row in standin.OPERANDS))}
+    labels["nvidia.com/mig.capable"] = "true"
     amounts = {resource: str(count) for resource, count in resources.items()}
     status = {
         "conditions": [{"type": "Ready", "status": "True"}],
