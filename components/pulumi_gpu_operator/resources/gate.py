@@ -54,7 +54,7 @@ class Gates:
     ) -> None:
         """`layout` is the settings whose change replaces a watched resource. `access` comes from `access_of`."""
         self._component, self._name = component, component.pulumi_resource_name
-        self._provider = None if self.served_by_plugin or mocked() else _dynamic_provider()
+        self._provider = self.start_provider()
         self._shared = {
             "owner": owner_of(component),
             "access": pulumi.Output.secret(_as_json(access)),
@@ -67,6 +67,11 @@ class Gates:
         noting = pulumi.ResourceHookBinding(before_create=hooks("anchor", self._note_new, in_preview=True))
         props = {**self._shared, "labels": self._labels}
         self.anchor = self._register("Anchor", "anchor", props, pulumi.ResourceOptions(hooks=noting))
+
+    @classmethod
+    def start_provider(cls) -> pulumi.ProviderResource | None:
+        """Every object waits for the anchor, and so for this process. Call it early, and it starts during the rules."""
+        return None if cls.served_by_plugin or mocked() else _dynamic_provider()
 
     def close(self, after: Any, watched: Any, *, protects_jobs: bool, **facts: Any) -> pulumi.Resource:
         """Registers the gate, which also stops the replacement of `watched`. `facts` are more fields of `Subject`.

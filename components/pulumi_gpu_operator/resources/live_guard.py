@@ -19,6 +19,7 @@ from pulumi_gpu_operator.stack.stand_ins import NOT_KNOWN
 
 from .configure import Settled
 from .expectations import checking
+from .gate import Gates
 from .guard import ComponentStep, Guard
 from .hooks import deferred_list, hooks, in_thread, refusal_ends_the_program, resource_of
 from .lone_drivers import LoneDrivers
@@ -28,6 +29,7 @@ from .summary import comparable
 
 class LiveGuard(Guard):
     def __init__(self, name: str, config: Config, cluster: ProviderCluster, drivers: LoneDrivers) -> None:
+        Gates.start_provider()
         super().__init__(name, config, cluster=cluster)
         self._cluster, self._drivers = cluster, drivers
         self.has_vouched = False

@@ -58,4 +58,11 @@ def start_event_loop() -> None:
     with suppress(ImportError):
         from pulumi.runtime.sync_await import _sync_await
 
-        _sync_await(asyncio.sleep(0.01))
+        _sync_await(_send_earlier_resources())
+
+
+async def _send_earlier_resources() -> None:
+    # None of them is sent before their parent, the stack, is registered.
+    if stack := pulumi.runtime.get_root_resource():
+        await registered(stack)
+    await asyncio.sleep(0.01)
