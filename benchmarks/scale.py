@@ -49,7 +49,7 @@ GUARD = f"""{ON_CLUSTER}
 from pulumi_gpu_operator.cluster.jobs import read_usage
 from pulumi_gpu_operator.stack.decision import Live, decide
 
-changed = resolve(args | dict(daemonsets=dict(labels=dict(team="ml"))))
+changed = resolve(args | dict(driver=dict(env=[dict(name="SETTING", value="on")])))
 usage = read_usage(connection, decide(config, changed, Live()).node_sets)
 verdict = decide(config, changed, Live(usage=usage))
 assert verdict.refused and len(verdict.affected.jobs) == sum(pool["nodes"] for pool in args["pools"])
