@@ -73,7 +73,9 @@ custom("driver", "NVIDIADriver", "nvidia.com/v1alpha1", spec, on("driver"))
 release("release", PRECOMPILED, on("release"))
 release("file", {}, on("file"), value_yaml_files=[pulumi.FileAsset("bad.yaml")])
 later = k8s.core.v1.ConfigMap("later").id
-release("unknown", {**PRECOMPILED, "toolkit": {"version": later}}, on("unknown"))
+# The repository is written out, since a hidden one could be another publisher's, whose tags differ.
+from_nvidia = merge(PRECOMPILED, {"driver": {"repository": "nvcr.io/nvidia"}})
+release("unknown", {**from_nvidia, "toolkit": {"version": later}}, on("unknown"))
 release("unknown-file", {"toolkit": {"version": later}}, on("u"), value_yaml_files=[pulumi.FileAsset("bad.yaml")])
 release("pending", {"driver": {"usePrecompiled": True, "version": later}}, on("pending"), version="v26.7.0")
 release("kept", {"driver": {"usePrecompiled": True, "version": later}}, on("kept"), allow_null_values=True)
@@ -127,7 +129,8 @@ def project(cluster, stack, tmp_path):
     def make(program):
         made = stack(PRELUDE + program, env={"PATH": f"{tmp_path}{os.pathsep}{os.environ['PATH']}"})
         (made.folder / "spec.json").write_text(json.dumps(policy["spec"]))
-        (made.folder / "bad.yaml").write_text("driver: {usePrecompiled: true, version: 580.65.06}")
+        bad_values = "driver: {usePrecompiled: true, version: 580.65.06, repository: nvcr.io/nvidia}"
+        (made.folder / "bad.yaml").write_text(bad_values)
         for name in ("gpu-operator", "node-feature-discovery", "nvidia-device-plugin"):
             (folder := made.folder / "charts" / name / "templates").mkdir(parents=True)
             (folder.parent / "Chart.yaml").write_text(f"{{apiVersion: v2, name: {name}, version: v26.7.0}}")
