@@ -3,10 +3,12 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from .tree import Tree
 
 
+@lru_cache(maxsize=1024)
 def numbers(version: str) -> tuple[int, ...]:
     """The leading numbers of a version or tag: (1, 17, 8) for `v1.17.8-ubuntu20.04`, () for a digest."""
     match = re.match(r"v?(\d+(?:\.\d+)*)", version)

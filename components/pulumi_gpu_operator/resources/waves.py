@@ -112,5 +112,5 @@ def _run_stack(action: str, name: str, project: str) -> StackResult:
     except automation.CommandError as error:
         return StackResult(name, "failed", str(error))
     changes = {automation.OpType(operation).value: count for operation, count in counts.items()}
-    changes.pop("same", None)
+    changes.pop(automation.OpType.SAME.value, None)
     return StackResult(name, "succeeded", output, changes)
