@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import pulumi_gpu_operator as gpu
+from harness import mocks
 from pulumi_gpu_operator.formats.read import read_files
 
 PINNED = gpu.GpuOperatorArgs(driver=gpu.Driver(version="580.126.20"))
@@ -60,20 +61,14 @@ def test_a_mistake_is_refused_with_its_place(layer, phrase):
 
 
 def test_outputs_pass_through_and_stay_secret():
-    class NoResources(pulumi.runtime.Mocks):
-        new_resource = call = None
-
-    @pulumi.runtime.test
-    async def program():
+    def program():
         base = gpu.GpuOperatorArgs(driver=gpu.Driver(version=pulumi.Output.secret("580.126.20"), image="old"))
         driver = gpu.merge(base, {"driver": {"image": pulumi.Output.from_input("new")}}).driver
-        assert (await driver.version.future(), await driver.image.future()) == ("580.126.20", "new")
-        assert await driver.version.is_secret()
         with pytest.raises(gpu.ConfigError, match="of type Output"):
             gpu.merge(base, pulumi.Output.from_input({}))
+        return [driver.version, driver.image, driver.version.is_secret()]
 
-    pulumi.runtime.set_mocks(NoResources())
-    program()
+    assert mocks.run(program).value == ["580.126.20", "new", True]
 
 
 def section(**fields):

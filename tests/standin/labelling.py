@@ -18,7 +18,10 @@ class NodeLabeller:
         nodes = [node for node in self._api.nodes().values() if has_gpu(node)]
         for node in nodes:
             defaults = _default_labels(install, node)
-            self._api.label(node, {key: value for key, value in defaults.items() if key not in labels_of(node)})
+            if missing := {key: value for key, value in defaults.items() if key not in labels_of(node)}:
+                # The version keeps a default from overwriting a label that came after the node was read.
+                version = node["metadata"]["resourceVersion"]
+                self._api.update(node, {"metadata": {"labels": missing, "resourceVersion": version}})
         if not install.has_owners:
             return
         others = self._watched_objects(install)

@@ -1,8 +1,7 @@
-import asyncio
-
 import pulumi
 import pytest
 
+from harness import mocks
 from pulumi_gpu_operator.fleet.node_groups import Nodes
 from pulumi_gpu_operator.gpu.predict.operands import planned, workloads
 from pulumi_gpu_operator.gpu.releases import shipped_versions
@@ -173,9 +172,9 @@ def test_live_nodes_match_selectors_exactly():
 
 
 def test_an_output_gives_an_output_with_the_suffix():
-    async def reference():
+    def reference():
         config = configured(driver={"version": pulumi.Output.from_input("570.1")}, pools=[pool()])
         (image,) = under(config, "driver")
-        return await image.reference.future()
+        return image.reference
 
-    assert asyncio.run(reference()) == "nvcr.io/nvidia/driver:570.1-ubuntu24.04"
+    assert mocks.run(reference).value == "nvcr.io/nvidia/driver:570.1-ubuntu24.04"
