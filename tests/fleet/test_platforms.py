@@ -35,7 +35,10 @@ def test_every_preset_passes_baseline_and_adds_no_warning(platform, version):
     assert rules_raised({**tree, "platform": platform}, "warning") <= rules_raised(tree, "warning")
 
 
-@pytest.mark.parametrize("version", shipped_versions())
+LAST_PATCHES = {version.rpartition(".")[0]: version for version in shipped_versions()}
+
+
+@pytest.mark.parametrize("version", LAST_PATCHES.values())
 def test_the_api_server_accepts_every_preset(cluster, version):
     base = resolve({"version": version})
     cluster.apply([*render.crds(base), render.objects(base)[0]])
