@@ -21,7 +21,7 @@ from review import review
 from scale import scale
 from stacks import interfaces, one_cluster, ten_clusters, ten_stacks
 
-# With how often each is repeated. The usual groups take under ten minutes together, the most telling first.
+# With how often each is repeated. The most telling groups come first.
 Groups = dict[str, tuple[Callable[[Bench], None], int]]
 USUAL: Groups = {
     "commands": (commands, 7),
