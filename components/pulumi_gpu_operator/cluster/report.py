@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from pulumi_gpu_operator.core.findings import Finding
 from pulumi_gpu_operator.core.tree import Path, Tree
-from pulumi_gpu_operator.core.wording import first_few
+from pulumi_gpu_operator.core.wording import counted, first_few
 
 TEN_SECONDS, ONE_MINUTE, FIVE_MINUTES = 10.0, 60.0, 300.0
 
@@ -75,7 +75,7 @@ class Report:
 
     def summary(self) -> str:
         if self.ready:
-            nodes = "1 GPU node" if self.gpu_nodes == 1 else f"{self.gpu_nodes} GPU nodes"
+            nodes = counted(self.gpu_nodes, "GPU node")
             resources = [f"{count} {name}" for name, count in self.allocatable.items()]
             return f"Ready: {', '.join([nodes, *resources])}."
         ready = sum(operand.ready for operand in self.operands)

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from pulumi_gpu_operator.core.findings import Finding
+from pulumi_gpu_operator.core.wording import counted, first_few
 from pulumi_gpu_operator.stack.review import InstallReview, Review, worst_eviction
 
 # GitHub refuses a comment of more than 65,536 characters.
@@ -23,12 +24,12 @@ def markdown_of_review(review: Review) -> str:
     groups = _alike(review.installs)
     overview = [f"- {_names(group)}: {_outcome(group[0])}" for group in groups[:_MOST_IN_OVERVIEW]]
     if others := sum(map(len, groups[_MOST_IN_OVERVIEW:])):
-        overview.append(f"- {_count(others, 'more install')}, in the detail below")
+        overview.append(f"- {counted(others, 'more install')}, in the detail below")
     top = [f"## {_verdict(review)}", _scope(review), "\n".join(overview), *_next_steps(review)]
     text = "\n\n".join(filter(None, [*top, *map(_text, review.notes)]))
     sections = [_folded(_summary(group), _detail(group)) for group in groups]
     if review.passed_over:
-        summary = f"{_count(len(review.passed_over), 'changed file')} not read"
+        summary = f"{counted(len(review.passed_over), 'changed file')} not read"
         sections.insert(0, _folded(summary, _listed([_code(name) for name in review.passed_over])))
     detail = _fitting(sections, _MOST_CHARACTERS - len(text.encode(errors="replace")))
     if len(groups) > _MOST_NAMED:
@@ -40,7 +41,7 @@ def _verdict(review: Review) -> str:
     installs = review.installs
     if not installs:
         found = "no install is changed" if review.untouched else "no install was found"
-        unread = f", but {_count(len(review.passed_over), 'file')} could not be judged" if review.passed_over else ""
+        unread = f", but {counted(len(review.passed_over), 'file')} could not be judged" if review.passed_over else ""
         return f"GPU review: {found}{unread}"
     hazard = "a hazard" if review.needs_acceptance else "an accepted hazard"
     counts = {
@@ -48,7 +49,7 @@ def _verdict(review: Review) -> str:
         f"{hazard} in": sum(each.has_known_hazard for each in installs),
         "cannot tell the impact on": sum(each.cannot_tell for each in installs),
     }
-    reasons = [f"{words} {_count(count, 'install')}" for words, count in counts.items() if count]
+    reasons = [f"{words} {counted(count, 'install')}" for words, count in counts.items() if count]
     evictions = _evictions(worst_eviction(each.effect.evicts for each in installs))
     return f"GPU review {'passes' if review.passes else 'fails'}: {', '.join([evictions, *reasons])}"
 
@@ -58,10 +59,10 @@ def _evictions(evicts: bool | None) -> str:
 
 
 def _scope(review: Review) -> str:
-    total = _count(len(review.installs) + len(review.untouched), "install")
+    total = counted(len(review.installs) + len(review.untouched), "install")
     scope = f"Compared with {_code(review.base[:12])}, this change touches {len(review.installs)} of {total}."
     if review.passed_over:
-        scope += f" It also edits {_count(len(review.passed_over), 'file')} that may bear on one, listed as not read."
+        scope += f" It also edits {counted(len(review.passed_over), 'file')} that may bear on one, listed as not read."
     return scope
 
 
@@ -93,8 +94,7 @@ def _name(install: InstallReview) -> str:
 
 
 def _names(group: Sequence[InstallReview]) -> str:
-    names = ", ".join(_code(_name(each)) for each in group[:_MOST_NAMED])
-    return f"{names} and {len(group) - _MOST_NAMED} more" if len(group) > _MOST_NAMED else names
+    return first_few([_code(_name(each)) for each in group], _MOST_NAMED)
 
 
 def _outcome(install: InstallReview) -> str:
@@ -106,11 +106,11 @@ def _outcome(install: InstallReview) -> str:
         _text(f"assuming {new}"): install.release_is_assumed,
         "**hazard**": install.has_known_hazard,
         "**cannot tell**": install.cannot_tell,
-        f"**{_count(len(install.new_errors), 'new error')}**": bool(install.new_errors),
-        _count(warnings, "new warning"): bool(warnings),
-        f"restarts {_count(len(effect.restarted), 'DaemonSet')}": bool(effect.restarted),
-        f"deletes {_count(len(effect.deleted), 'DaemonSet')}": bool(effect.deleted),
-        f"creates {_count(len(effect.created), 'DaemonSet')}": bool(effect.created),
+        f"**{counted(len(install.new_errors), 'new error')}**": bool(install.new_errors),
+        counted(warnings, "new warning"): bool(warnings),
+        f"restarts {counted(len(effect.restarted), 'DaemonSet')}": bool(effect.restarted),
+        f"deletes {counted(len(effect.deleted), 'DaemonSet')}": bool(effect.deleted),
+        f"creates {counted(len(effect.created), 'DaemonSet')}": bool(effect.created),
         "nothing restarts": not (effect.lines or effect.hazards),
         _evictions(install.effect.evicts): True,
     }
@@ -147,7 +147,7 @@ def _facts(install: InstallReview) -> Iterator[str]:
     if install.release_is_assumed:
         yield _text(f"No release is named, so {install.new_release} is assumed. Give `version` in `.gpuop.yaml`.")
     if install.older_findings:
-        yield f"It keeps {_count(install.older_findings, 'older finding')}, which `gpuop check` shows."
+        yield f"It keeps {counted(install.older_findings, 'older finding')}, which `gpuop check` shows."
     yield from map(_text, install.notes)
 
 
@@ -174,10 +174,6 @@ def _fitting(sections: Sequence[str], room: int) -> str:
             kept.append(section)
             room -= size
     return "\n\n".join(kept if len(kept) == len(sections) else [*kept, _CUT])
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
 
 
 def _text(text: str) -> str:

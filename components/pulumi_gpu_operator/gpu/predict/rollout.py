@@ -11,6 +11,7 @@ from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import UNKNOWN, NotKnown
 from pulumi_gpu_operator.core.kubernetes.units import count_or_percent, share_of
 from pulumi_gpu_operator.core.tree import Path
+from pulumi_gpu_operator.core.wording import counted
 
 from .drivers import DriverInEffect
 from .operands import Workload
@@ -38,7 +39,7 @@ class Pace:
         if self.nodes == 0:
             return "on no node, since `maxUnavailable` is zero"
         if self.nodes:
-            return "1 node at a time" if self.nodes == 1 else f"{self.nodes} nodes at a time"
+            return f"{counted(self.nodes, 'node')} at a time"
         return f"{self.share} of the nodes at a time" if self.share else "on all nodes at once"
 
 
