@@ -4,10 +4,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from pulumi_gpu_operator.core.findings import Finding
-from pulumi_gpu_operator.formats.read.documents import parse
 from pulumi_gpu_operator.formats.read.source import Source
 
-from .files import Files, joined
+from .files import joined
 from .install import Context, Draft, Install
 from .kustomize_tree import Kustomization, load
 from .objects import installs_among, may_hold_install
@@ -15,12 +14,6 @@ from .umbrella import add_local_chart
 
 _CHART_KINDS = (None, "ClusterPolicy", "GPUCluster", "NVIDIADriver", "NicClusterPolicy", "DaemonSet", "Deployment")
 _TRANSFORMERS = ("images", "labels", "commonLabels", "commonAnnotations", "namePrefix", "nameSuffix", "replacements")
-
-
-def files_of(files: Files, name: str) -> set[str]:
-    """Every file that a kustomization depends on, found without running Kustomize."""
-    sources = parse(files.read(name) or b"", name)
-    return {name, *(file for source in sources for file in load(files, source).all_contents())}
 
 
 def read(context: Context, source: Source) -> Iterator[Install]:
