@@ -2,6 +2,7 @@ from typing import get_args
 
 import pytest
 
+from pulumi_gpu_operator.core.release import last_patches
 from pulumi_gpu_operator.core.yaml_text import dump_yaml
 from pulumi_gpu_operator.fleet.platforms import PLATFORMS
 from pulumi_gpu_operator.gpu.releases import shipped_versions
@@ -35,10 +36,7 @@ def test_every_preset_passes_baseline_and_adds_no_warning(platform, version):
     assert rules_raised({**tree, "platform": platform}, "warning") <= rules_raised(tree, "warning")
 
 
-LAST_PATCHES = {version.rpartition(".")[0]: version for version in shipped_versions()}
-
-
-@pytest.mark.parametrize("version", LAST_PATCHES.values())
+@pytest.mark.parametrize("version", last_patches(shipped_versions()).values())
 def test_the_api_server_accepts_every_preset(cluster, version):
     base = resolve({"version": version})
     cluster.apply([*render.crds(base), render.objects(base)[0]])

@@ -1,7 +1,7 @@
 """A release of a product: its defaults, its permissions, and how its version compares."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -13,6 +13,11 @@ def numbers(version: str) -> tuple[int, ...]:
     """The leading numbers of a version or tag: (1, 17, 8) for `v1.17.8-ubuntu20.04`, () for a digest."""
     match = re.match(r"v?(\d+(?:\.\d+)*)", version)
     return tuple(map(int, match[1].split("."))) if match else ()
+
+
+def last_patches(versions: Iterable[str]) -> dict[tuple[int, ...], str]:
+    """By series, such as (25, 10). `versions` are oldest first."""
+    return {numbers(version)[:2]: version for version in versions}
 
 
 @dataclass(frozen=True)

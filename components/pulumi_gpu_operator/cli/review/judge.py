@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from pulumi_gpu_operator.cli.inputs import Loaded, load_install
 from pulumi_gpu_operator.core.findings import ConfigError, Finding, describe_crash
-from pulumi_gpu_operator.core.release import numbers
+from pulumi_gpu_operator.core.release import last_patches
 from pulumi_gpu_operator.core.tree import Tree, merge, pick, scalars_in
 from pulumi_gpu_operator.fleet.hazards import Risk, hazard
 from pulumi_gpu_operator.formats.read.installs import NETWORK_OPERATOR, Install
@@ -122,8 +122,7 @@ class Judge:
             return  # So does this library.
         if pair.latest.chart == NETWORK_OPERATOR:
             return  # The same edits drain on all its releases.
-        last_patches = {numbers(version)[:2]: version for version in RELEASES.shipped_versions()}
-        for version in reversed(last_patches.values()):
+        for version in reversed(last_patches(RELEASES.shipped_versions()).values()):
             try:
                 old, new = (self._load(install, {**facts, "version": version}).config for install in pair.sides)
             except ConfigError:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from pulumi_gpu_operator.core.catalog import Catalog
-from pulumi_gpu_operator.core.release import Release, numbers
+from pulumi_gpu_operator.core.release import Release, last_patches, numbers
 
 DEFAULT_RELEASE = "v26.7.0"
 RELEASES = Catalog("gpu-operator", Path(__file__).parent)
@@ -21,5 +21,5 @@ def shipped_release(version: str = DEFAULT_RELEASE) -> Release:
 
 def stops_between(old: str, new: str) -> list[str]:
     """The shortest supported way up. NVIDIA supports a step within a series or to the next, from any patch."""
-    last_patches = {numbers(version)[:2]: version for version in RELEASES.versions()}
-    return [version for series, version in last_patches.items() if numbers(old)[:2] < series < numbers(new)[:2]]
+    stops = last_patches(RELEASES.versions())
+    return [version for series, version in stops.items() if numbers(old)[:2] < series < numbers(new)[:2]]

@@ -5,7 +5,7 @@ from typing import Any
 
 from pulumi_gpu_operator.core.comparison import differs
 from pulumi_gpu_operator.core.config import Config
-from pulumi_gpu_operator.core.release import numbers
+from pulumi_gpu_operator.core.release import last_patches, numbers
 from pulumi_gpu_operator.core.tree import Path, Tree, dotted, get, pick
 from pulumi_gpu_operator.fleet.fabric import NIC_PRESENT
 from pulumi_gpu_operator.fleet.hazards import NodeSet, Risk, hazard, pools_text, warning
@@ -176,7 +176,7 @@ def _release_risks(old: Config, new: Config) -> Iterator[Risk]:
     before, after = old["networkOperator.version"], new["networkOperator.version"]
     if not before or not after:
         return
-    at, series = (*ROOT, "version"), {numbers(each)[:2]: each for each in NETWORK_RELEASES.versions()}
+    at, series = (*ROOT, "version"), last_patches(NETWORK_RELEASES.versions())
     if numbers(after) < numbers(before):
         yield warning("release-downgrade", at, f"NVIDIA does not support going back from {before} to {after}.")
     elif skipped := [each for key, each in series.items() if numbers(before)[:2] < key < numbers(after)[:2]]:
