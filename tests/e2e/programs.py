@@ -10,7 +10,7 @@ NO_WAIT = {"wait": {"enabled": False}}
 
 FROM_CONFIG = """
     import pulumi
-    from pulumi_gpu_operator.resources.public import GpuOperator, args_from_config
+    from pulumi_gpu_operator import GpuOperator, args_from_config
 
     pulumi.export("gpu", GpuOperator("gpu", args_from_config()).outputs)
 """

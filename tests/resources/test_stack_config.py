@@ -5,10 +5,10 @@ import pytest
 import yaml
 
 from harness import mocks
+from pulumi_gpu_operator import args_from_config
 from pulumi_gpu_operator.core.deferred import is_output
 from pulumi_gpu_operator.core.findings import ConfigError
 from pulumi_gpu_operator.core.tree import scalars_in
-from pulumi_gpu_operator.resources.public import args_from_config
 
 SECURE = {"secure": "v1:abc"}
 

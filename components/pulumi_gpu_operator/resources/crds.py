@@ -12,6 +12,7 @@ from pulumi_gpu_operator.core.tree import Tree, digest
 from .hooks import before_change, deferred_list, hooks, in_thread, once
 from .objects import AS_MANAGER, FORCE, Draft, register
 from .provider import ProviderCluster, object_identity
+from .stack_traces import without_stack_trace
 
 WITNESS_KINDS = ("Namespace", "ServiceAccount")
 """These are made without waiting for the CRDs, so one of them can prove the cluster before the CRDs are written."""
@@ -38,7 +39,8 @@ class Crds:
             ),
             pulumi.ResourceOptions(depends_on=deferred_list(lambda: [self.witness] if self.witness else [])),
         )
-        self._step = pulumi.Stash(f"{name}-crds", input=" ".join(summary), opts=opts)
+        with without_stack_trace():
+            self._step = pulumi.Stash(f"{name}-crds", input=" ".join(summary), opts=opts)
         self._resources: list[pulumi.Resource] = [self._step]
         if in_state:
             self._resources += [self._register_patch(name, crd, parent) for crd in crds.stamped()]

@@ -25,6 +25,7 @@ from .gate_providers import AnchorProvider, GateProvider
 from .hooks import hooks
 from .provider import ProviderCluster, object_identity
 from .pulumi_internals import mocked, registered
+from .stack_traces import without_stack_trace
 
 _CHOSEN_IN_STACK = ("kubeconfig", "context", "cluster", "renderYamlToDirectory")
 _DYNAMIC_PACKAGE = "pulumi-python"
@@ -106,6 +107,7 @@ class Gates:
         }
         return self._register("Gate", purpose, props, pulumi.ResourceOptions(depends_on=after))
 
+    @without_stack_trace()
     def _register(self, kind: str, purpose: str, props: Tree, own: pulumi.ResourceOptions) -> pulumi.Resource:
         """Each form has the other's type as an alias, so a stack may change its language."""
         name, (resource_class, provider_class) = f"{self._name}-{purpose}", _KINDS[kind]

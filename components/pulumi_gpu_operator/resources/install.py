@@ -45,6 +45,7 @@ from .pause import Pauses
 from .provider import ProviderCluster
 from .pulumi_internals import mocked, registered
 from .rollout import NodeHolds
+from .stack_traces import without_stack_trace
 from .tokens import OPERAND_TOKENS
 
 # Each stage waits for the one before. Destroy runs backwards, so a GPUCluster goes while its operator and driver run.
@@ -72,12 +73,15 @@ _UNMARKED_KINDS = ("MacvlanNetwork", "IPoIBNetwork")
 
 
 class Group(pulumi.ComponentResource):
-    """Parents one part's objects. Its input changes with the part's settings, so a preview marks it."""
+    """Parents one part's objects. Its input changes with the part's settings, so a preview marks it.
+
+    It has no outputs, and registers none: that would make the engine write the whole state once more.
+    """
 
     def __init__(self, type_token: str, name: str, settings: Tree | None, parent: pulumi.Resource) -> None:
         inputs = {} if settings is None else {"settings": when_resolved(digest, settings)}
-        super().__init__(type_token, name, inputs, pulumi.ResourceOptions(parent=parent))
-        self.register_outputs({})
+        with without_stack_trace():
+            super().__init__(type_token, name, inputs, pulumi.ResourceOptions(parent=parent))
 
 
 def crd_set(config: Config, crds: list[Tree], parts: Iterable[Part]) -> CrdSet:

@@ -14,6 +14,8 @@ from pulumi_gpu_operator.cluster.kinds import POLICY_KINDS, SPEC_KINDS, WORKLOAD
 from pulumi_gpu_operator.core.deferred import is_output
 from pulumi_gpu_operator.core.tree import Tree, get, merge, pick, scalars_in
 
+from .stack_traces import without_stack_trace
+
 FORCE = {"pulumi.com/patchForce": "true"}
 AS_MANAGER = {"pulumi.com/patchFieldManager": MANAGER}
 DATA = ("data", "stringData", "binaryData")
@@ -88,9 +90,9 @@ def register(name: str, draft: Draft, adjustments: Sequence[Adjustment] = ()) ->
         adjust(draft)
     draft.add(version=_plugin_version())
     status = {"status": None} if draft.kind in POLICY_KINDS else {}
-    return pulumi.CustomResource(
-        token(draft.manifest, draft.patch), name, _as_sent(draft.manifest) | status, draft.opts
-    )
+    inputs = _as_sent(draft.manifest) | status
+    with without_stack_trace():
+        return pulumi.CustomResource(token(draft.manifest, draft.patch), name, inputs, draft.opts)
 
 
 def token(manifest: Tree, patch: bool = False) -> str:

@@ -5,11 +5,11 @@ import inspect
 import pulumi
 from pydantic import BaseModel
 
+import pulumi_gpu_operator
 from pulumi_gpu_operator.core.model.fields import Field, Shape, describe, fields, models_in
 from pulumi_gpu_operator.core.tree import Tree, without_empty
 from pulumi_gpu_operator.formats.write.reference import field_facts
 
-from . import public
 from .declarations import args_of, outputs_of
 from .output_schema import ANY, output_properties
 
@@ -27,7 +27,7 @@ _LANGUAGES = {
 
 def components() -> dict[str, type[pulumi.ComponentResource]]:
     """The public components, by type token."""
-    exported = (getattr(public, name) for name in public.__all__)
+    exported = (getattr(pulumi_gpu_operator, name) for name in dir(pulumi_gpu_operator))
     return {cls.type_token: cls for cls in exported if hasattr(cls, "type_token")}
 
 

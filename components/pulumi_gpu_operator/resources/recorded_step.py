@@ -8,6 +8,7 @@ import pulumi
 from .hooks import before_change, hooks
 from .provider import ProviderCluster
 from .pulumi_internals import mocked, registered
+from .stack_traces import without_stack_trace
 
 
 class RecordedStep:
@@ -25,7 +26,8 @@ class RecordedStep:
         self._result: Any = None
         bound = before_change(hooks("step", self._run, in_preview=True))
         options = pulumi.ResourceOptions(parent=cluster.component, depends_on=after, hooks=bound)
-        self._step = pulumi.Stash(name, input=revision, opts=options)
+        with without_stack_trace():
+            self._step = pulumi.Stash(name, input=revision, opts=options)
 
     def record(self, name: str, until_run: Any) -> pulumi.Stash:
         """A resource whose input is the result of the last run, or `until_run` if there has been none."""
@@ -36,7 +38,8 @@ class RecordedStep:
 
         keep: Any = None if mocked() else [self._keep_unless_run]
         options = pulumi.ResourceOptions(parent=self._cluster.component, depends_on=[self._step], transforms=keep)
-        return pulumi.Stash(name, input=pulumi.Output.from_input(result()), opts=options)
+        with without_stack_trace():
+            return pulumi.Stash(name, input=pulumi.Output.from_input(result()), opts=options)
 
     async def _run(self, args: pulumi.ResourceHookArgs) -> None:
         if not await self._cluster.directory():

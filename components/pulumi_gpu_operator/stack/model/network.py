@@ -16,8 +16,6 @@ from .args import ExtraObject, Platform
 from .checks import Checks
 from .lifecycle import Guard, Manage, Wait
 
-__all__ = ["StandaloneNetworkOperatorArgs"]
-
 
 class StandaloneNetworkOperatorArgs(NetworkOperatorArgs):
     """NVIDIA's Network Operator, and the cluster that it goes in."""
