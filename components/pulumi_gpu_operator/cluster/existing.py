@@ -1,8 +1,7 @@
 """What a cluster already runs, and whether an install can go there."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from pulumi_gpu_operator.core.catalog import is_version, with_v
 from pulumi_gpu_operator.core.findings import Finding
@@ -29,8 +28,7 @@ PULUMI_MADE_IT = (
 )
 
 
-@dataclass(frozen=True)
-class Existing:
+class Existing(NamedTuple):
     policy: Tree | None
     """The ClusterPolicy or GPUCluster in charge."""
     operator: Tree | None

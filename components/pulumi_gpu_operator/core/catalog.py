@@ -2,9 +2,10 @@
 
 import os
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import yaml
 
@@ -43,8 +44,7 @@ def added_folder() -> Path | None:
     return None
 
 
-@dataclass(frozen=True)
-class Catalog:
+class Catalog(NamedTuple):
     name: str
     """The chart's name, which starts the names of added files."""
     folder: Path

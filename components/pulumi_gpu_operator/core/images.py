@@ -1,15 +1,13 @@
 """An image that the cluster will pull, and the setting that names it."""
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from .config import Config
 from .kubernetes.image import image_parts, join_image_parts
 from .tree import Path
 
 
-@dataclass(frozen=True)
-class Image:
+class Image(NamedTuple):
     reference: Any
     """An Output if any part is one. Where `needs` is set, <os> and <kernel> stand for what is missing."""
     path: Path

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Generic, Literal, TypeVar
+from typing import Generic, Literal, NamedTuple, TypeVar
 
 from .config import Config
 from .images import Image
@@ -11,8 +11,7 @@ from .tree import Tree
 NodeGroup = TypeVar("NodeGroup")
 
 
-@dataclass(frozen=True)
-class Part:
+class Part(NamedTuple):
     """Objects that belong together, and that one component parents."""
 
     role: Literal[

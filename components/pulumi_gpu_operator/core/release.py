@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import NamedTuple
 
 from .tree import Tree
 
@@ -20,8 +21,7 @@ def last_patches(versions: Iterable[str]) -> dict[tuple[int, ...], str]:
     return {numbers(version)[:2]: version for version in versions}
 
 
-@dataclass(frozen=True)
-class Behaviour:
+class Behaviour(NamedTuple):
     """Something that holds for a range of releases. Each product declares its own in `behaviours.py`.
 
     Both ends are included. An end is a whole series (`25.3`) or one patch (`25.3.2`), and None leaves it open.

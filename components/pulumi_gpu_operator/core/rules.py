@@ -1,7 +1,6 @@
 """A rule is one small function from a configuration to the problems in it."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
 from .config import Config
@@ -26,8 +25,7 @@ Problems: TypeAlias = Iterable[Problem]
 Judge: TypeAlias = Callable[[Config], Problems]
 
 
-@dataclass(frozen=True)
-class Rule:
+class Rule(NamedTuple):
     id: str
     severity: Severity
     pack: Pack

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import pulumi
 
@@ -73,8 +73,7 @@ class Settled:
         return replace(self.config, **both)
 
 
-@dataclass(frozen=True)
-class Resolved:
+class Resolved(NamedTuple):
     """A tree with each Output replaced by its value, or by UNKNOWN, and the paths of those Outputs."""
 
     tree: Tree

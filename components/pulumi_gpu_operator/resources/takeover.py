@@ -1,8 +1,7 @@
 """Adopts the objects that exist, and creates the rest."""
 
-from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import pulumi
 
@@ -36,8 +35,7 @@ _Identity: TypeAlias = tuple[str, str, str, str | None]
 _REPLACING = {"ConfigMap": DATA, "Secret": (*DATA, "type"), "Service": ("spec.clusterIP",)}
 
 
-@dataclass(frozen=True)
-class _Found:
+class _Found(NamedTuple):
     """An object as it was before this update touched anything."""
 
     live: Tree

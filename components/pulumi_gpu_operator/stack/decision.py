@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.findings import Finding
@@ -38,8 +39,7 @@ class Live:
     """Whether either configuration may hold a secret that has no stand-in, as after a transform."""
 
 
-@dataclass(frozen=True)
-class Verdict:
+class Verdict(NamedTuple):
     effect: Impact
     hazards: list[Finding]
     """What needs the token."""

@@ -1,22 +1,19 @@
 """What a field's annotation can say beyond its type."""
 
-from dataclasses import dataclass
 from enum import Enum
 from importlib import import_module
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic_core import CoreSchema, core_schema
 
 
-@dataclass(frozen=True)
-class Since:
+class Since(NamedTuple):
     """The first release that has the field."""
 
     release: str
 
 
-@dataclass(frozen=True)
-class Until:
+class Until(NamedTuple):
     """The last release in which the field does anything, or None if it does nothing in any."""
 
     release: str | None
@@ -30,8 +27,7 @@ class Crd:
         self.since, self.until, self.required, self.keywords = since, until, required, keywords
 
 
-@dataclass(frozen=True)
-class Lazy:
+class Lazy(NamedTuple):
     """Stands for a settings class that is imported only when a value, or a walk through the model, needs it."""
 
     module: str

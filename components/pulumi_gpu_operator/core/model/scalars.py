@@ -1,8 +1,7 @@
 """The scalar types. Those whose annotation includes `Output` also take a Pulumi Output, checked when it resolves."""
 
 import re
-from dataclasses import dataclass
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any, NamedTuple, TypeAlias
 
 from annotated_types import Ge
 from pydantic_core import CoreSchema, PydanticCustomError, core_schema
@@ -13,8 +12,7 @@ from pulumi_gpu_operator.core.findings import Finding, refusal
 from .field_metadata import Crd
 
 
-@dataclass(frozen=True)
-class Syntax:
+class Syntax(NamedTuple):
     """Checks text against a pattern. Its messages leave the value out, since that may be a secret."""
 
     pattern: str = ""

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
+from typing import NamedTuple
 
 from pulumi_gpu_operator.core.findings import ConfigError, Finding
 
@@ -23,8 +24,7 @@ _MAX_PATCHES = 16
 _CHARTS = (GPU_OPERATOR, NETWORK_OPERATOR)
 
 
-@dataclass(frozen=True)
-class Flags:
+class Flags(NamedTuple):
     set: Sequence[str] = ()
     set_string: Sequence[str] = ()
     install: str | None = None

@@ -1,7 +1,7 @@
 """Which release an input is read as."""
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from pulumi_gpu_operator.clouds.oke.resolve import addon_release
 from pulumi_gpu_operator.core.catalog import Catalog, is_version
@@ -18,8 +18,7 @@ _VERSION_LABEL = "app.kubernetes.io/version"
 _TERM = re.compile(r"(?:^|[ ,])([<>]=?|!=|[=~^]?) *v?(\d[\d.]*)")
 
 
-@dataclass(frozen=True)
-class Choice:
+class Choice(NamedTuple):
     release: Release
     """A stand-in, where the input names one that is neither shipped nor added."""
     is_assumed: bool = False

@@ -3,14 +3,13 @@
 import copy
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from pulumi_gpu_operator.core.findings import ConfigError, Finding, refusal
 from pulumi_gpu_operator.core.tree import Path, Tree, children, dotted, split_path
 
 
-@dataclass(frozen=True)
-class Scalar:
+class Scalar(NamedTuple):
     """An unquoted number or boolean. Which of `570.10` and 570.1 was meant depends on the field."""
 
     text: str

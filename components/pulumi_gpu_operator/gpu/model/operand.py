@@ -1,7 +1,6 @@
 """What all sections and operands share: how each becomes its part of a custom resource, and objects of its own."""
 
-from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, NamedTuple
 
 from pulumi_gpu_operator.core.kubernetes.image import Image
 from pulumi_gpu_operator.core.kubernetes.pods import EnvVar, Resources
@@ -17,8 +16,7 @@ from pulumi_gpu_operator.gpu.releases import DEFAULT_RELEASE, RELEASES
 from .template import Site, Template
 
 
-@dataclass(frozen=True)
-class Content:
+class Content(NamedTuple):
     """A ConfigMap or Secret that a section names, and that we create when the user gives what is in it."""
 
     purpose: str

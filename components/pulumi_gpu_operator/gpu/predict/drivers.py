@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from pulumi_gpu_operator.core.comparison import differs, value_at
 from pulumi_gpu_operator.core.config import Config
@@ -29,8 +29,7 @@ from .nodes import NodeIndex, deploys_on, pool_nodes
 _FROM_POOL = {"nodeSelector": "nodeSelector", "tolerations": "taints"}
 
 
-@dataclass(frozen=True)
-class Assignment:
+class Assignment(NamedTuple):
     """Which groups of nodes each NVIDIADriver serves."""
 
     served: list[dict[int, bool]]

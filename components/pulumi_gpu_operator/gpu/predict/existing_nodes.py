@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import known
@@ -31,8 +32,7 @@ _REQUESTS = (labels.WORKLOAD, labels.PLUGIN_CONFIG, labels.MIG_CONFIG, labels.VG
 JOINING = "the nodes that join {}"
 
 
-@dataclass(frozen=True)
-class ExistingNodes:
+class ExistingNodes(NamedTuple):
     """Existing nodes that the change treats alike, described as a pool before it and after it."""
 
     key: str

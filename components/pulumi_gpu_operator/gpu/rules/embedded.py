@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
 from itertools import islice
 from typing import Any, NamedTuple, TypeAlias
 
@@ -20,8 +19,7 @@ class Value(NamedTuple):
     accepts: Callable[[Any], object]
 
 
-@dataclass(frozen=True)
-class Struct:
+class Struct(NamedTuple):
     keys: Mapping[str, "Schema"]
     required: tuple[str, ...] = ()
     any_case: bool = False

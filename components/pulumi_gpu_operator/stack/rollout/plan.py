@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from pulumi_gpu_operator.core.config import Config
 from pulumi_gpu_operator.core.deferred import when_resolved
@@ -13,16 +13,14 @@ from pulumi_gpu_operator.gpu.predict.capacity import capacity
 PLAN_NAME = "gpuop-rollout"
 
 
-@dataclass(frozen=True)
-class PoolPlan:
+class PoolPlan(NamedTuple):
     name: str
     selector: Mapping[str, str]
     resources: Mapping[str, int]
     """What each node advertises. Empty where that is not known."""
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(NamedTuple):
     canary: int | str = 1
     canary_nodes: tuple[str, ...] = ()
     wave: int | str = 1
