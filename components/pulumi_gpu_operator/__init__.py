@@ -4,26 +4,22 @@
 that it names, and the command starts without Pulumi.
 """
 
-from functools import cache
+import sys
 from importlib import import_module
 from typing import Any
 
+from .core.public_names import modules_by_name
+
 
 def __getattr__(name: str) -> Any:
-    if name not in _modules_by_name():
+    if name not in modules_by_name():
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(_modules_by_name()[name]), name)
+    if "pulumi" in sys.modules:
+        from .resources.start_up import prepare_program
+
+        prepare_program()
+    return getattr(import_module(modules_by_name()[name], __name__), name)
 
 
 def __dir__() -> list[str]:
-    return list(_modules_by_name())
-
-
-@cache
-def _modules_by_name() -> dict[str, str]:
-    import ast
-    from pathlib import Path
-
-    stub = ast.parse(Path(__file__).with_suffix(".pyi").read_text(encoding="utf-8"))
-    imports = (statement for statement in stub.body if isinstance(statement, ast.ImportFrom))
-    return {each.name: f"{__name__}.{statement.module}" for statement in imports for each in statement.names}
+    return list(modules_by_name())

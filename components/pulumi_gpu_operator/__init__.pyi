@@ -1,4 +1,4 @@
-# The public names. `__init__.py` reads this file to find the module of each.
+# The public names. The package reads this file at run time too, to find the module of each.
 
 from .clouds.aks.model import AksPool as AksPool
 from .clouds.eks.model import EfaDevicePlugin as EfaDevicePlugin

@@ -95,7 +95,7 @@ def test_starting_the_loop_runs_waiting_work_and_is_optional(sdk_has_it, monkeyp
         with monkeypatch.context() as patch:
             if not sdk_has_it:
                 patch.setitem(sys.modules, "pulumi.runtime.sync_await", None)
-            internals.start_event_loop.__wrapped__()
+            internals.send_earlier_resources()
         return bool(ran)
 
     assert value_from(program) is sdk_has_it

@@ -4,12 +4,15 @@ Every stack's state names this module and these two classes, and `pulumi destroy
 So they cannot move, and must read the properties that any release wrote. Every preview loads the module: keep it light.
 """
 
+import gc
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from typing import Any
 
-from pulumi.dynamic import CheckResult, CreateResult, DiffResult, ResourceProvider, UpdateResult
+from pulumi.dynamic import CheckResult, ConfigureRequest, CreateResult, DiffResult, ResourceProvider, UpdateResult
 
 from pulumi_gpu_operator.core.findings import ConfigError
 from pulumi_gpu_operator.core.tree import Tree
@@ -24,6 +27,10 @@ class AnchorProvider(ResourceProvider):
 
     serialize_as_secret_always = False
 
+    def configure(self, _: ConfigureRequest) -> None:
+        """Runs only in the dynamic providers' own process, for whose exit the engine waits."""
+        gc.freeze()
+
     def check(self, _olds: Tree, news: Tree) -> CheckResult:
         _planned_layouts[news["owner"]] = news["layout"]
         return CheckResult(news, [])
@@ -32,7 +39,10 @@ class AnchorProvider(ResourceProvider):
         return DiffResult(changes=_differ(olds, news))
 
     def create(self, props: Tree) -> CreateResult:
-        return CreateResult("anchor", self.update("", {}, props).outs)
+        created = CreateResult("anchor", self.update("", {}, props).outs)
+        # The gate will need the Kubernetes client, and this process is idle until then.
+        threading.Thread(target=import_module, args=["pulumi_gpu_operator.cluster.session"]).start()
+        return created
 
     def update(self, _id: str, _olds: Tree, news: Tree) -> UpdateResult:
         with _steps() as steps:

@@ -18,7 +18,8 @@ import pulumi
 
 from pulumi_gpu_operator.core.findings import ConfigError, Finding, refusal
 
-from .pulumi_internals import await_output, log_target, mocked, start_event_loop
+from .pulumi_internals import await_output, log_target, mocked
+from .start_up import prepare_first_component
 
 Result = TypeVar("Result")
 Action: TypeAlias = Callable[[pulumi.ResourceHookArgs], Awaitable[None]]
@@ -31,7 +32,7 @@ def require_engine() -> None:
     """Refuses a Pulumi CLI whose hooks cannot stop an update."""
     if mocked():
         return
-    start_event_loop()
+    prepare_first_component()
     try:
         pulumi.require_pulumi_version(f">={OLDEST_ENGINE}")
     except Exception as error:

@@ -27,6 +27,7 @@ from .provider import ProviderCluster, object_identity
 from .readiness import Readiness
 from .second_try import SecondTry
 from .spec_guard import guard_specs
+from .start_up import import_for_hooks
 from .takeover import Takeover
 
 # A stack that has no gate yet lacks this input. So the update that marks its objects runs the guard, which checks
@@ -137,6 +138,7 @@ class GpuOperator(pulumi.ComponentResource):
         # The guard reads this. The other outputs follow from the summary, and would only slow the engine.
         applied = pulumi.Output.all(*(resource.kind for resource in made), None)
         self.register_outputs({"witness": applied.apply(lambda _: witness)})
+        import_for_hooks()
 
     @property
     def outputs(self) -> Tree:

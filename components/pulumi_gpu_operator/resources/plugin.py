@@ -10,14 +10,15 @@ from typing import Any
 import pulumi
 import pulumi.provider
 
+import pulumi_gpu_operator
 from pulumi_gpu_operator.core.findings import ConfigError
 from pulumi_gpu_operator.core.model.base import camel_case
 from pulumi_gpu_operator.core.tree import int_if_whole, map_scalars
 
 from .declarations import args_of, outputs_of
 from .gate import Gates
-from .package_schema import components, package_schema
 from .plugin_server import serve
+from .start_up import collect_garbage_rarely
 
 
 class Plugin(pulumi.provider.Provider):
@@ -27,12 +28,14 @@ class Plugin(pulumi.provider.Provider):
     @property
     def schema(self) -> str:  # type: ignore[override]
         """Made only when the engine asks for it."""
+        from .package_schema import package_schema
+
         return json.dumps(package_schema(str(self.version)))
 
     def construct(
         self, name: str, resource_type: str, inputs: pulumi.Inputs, options: pulumi.ResourceOptions | None = None
     ) -> pulumi.provider.ConstructResult:
-        component: Any = components()[resource_type]
+        component: Any = getattr(pulumi_gpu_operator, resource_type.rpartition(":")[2])
         try:
             args = args_of(component).from_tree(map_scalars(dict(inputs), int_if_whole))
             resource = component(name, args, options)
@@ -47,6 +50,7 @@ class Plugin(pulumi.provider.Provider):
 
 
 def main() -> None:
+    collect_garbage_rarely()
     Gates.served_by_plugin = True
     with suppress(KeyboardInterrupt):
         asyncio.run(serve(Plugin(), sys.argv[1:]))

@@ -2,7 +2,6 @@
 
 import asyncio
 from contextlib import suppress
-from functools import cache
 from typing import Any
 
 import pulumi
@@ -48,9 +47,8 @@ def log_target(urn: str) -> pulumi.Resource:
     return DependencyResource(urn)
 
 
-@cache
-def start_event_loop() -> None:
-    """Sends the program's earlier resources, so that a provider starts while the first component is rendered.
+def send_earlier_resources() -> None:
+    """Turns the event loop, so that the engine starts a provider while the program is busy.
 
     Until its loop has turned, the SDK also polls all Outputs in quadratic time. This only buys speed, so an SDK
     that lacks the function still works.
@@ -58,10 +56,10 @@ def start_event_loop() -> None:
     with suppress(ImportError):
         from pulumi.runtime.sync_await import _sync_await
 
-        _sync_await(_send_earlier_resources())
+        _sync_await(_let_the_loop_turn())
 
 
-async def _send_earlier_resources() -> None:
+async def _let_the_loop_turn() -> None:
     # None of them is sent before their parent, the stack, is registered.
     if stack := pulumi.runtime.get_root_resource():
         await registered(stack)

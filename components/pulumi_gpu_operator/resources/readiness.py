@@ -92,9 +92,7 @@ async def wait_for_gpus(
 
 def _wait(connection: Connection, config: Config, seconds: float, say: Callable[[str, bool], None]) -> Report:
     from pulumi_gpu_operator.cluster.readiness import wait_until_ready
-    from pulumi_gpu_operator.cluster.rollout.acceptance import acceptance_for
     from pulumi_gpu_operator.cluster.rollout.controls import abandon
-    from pulumi_gpu_operator.cluster.rollout.loop import ProgressLines, RolloutLoop
 
     def show(summary: str) -> None:
         say(summary, False)
@@ -104,6 +102,9 @@ def _wait(connection: Connection, config: Config, seconds: float, say: Callable[
             # `rollout` may have been removed midway, and its skip labels would stop the operator for good.
             abandon(connection)
         return wait_until_ready(connection, config, seconds, show)
+
+    from pulumi_gpu_operator.cluster.rollout.acceptance import acceptance_for
+    from pulumi_gpu_operator.cluster.rollout.loop import ProgressLines, RolloutLoop
 
     lines = ProgressLines()
 
