@@ -5,11 +5,10 @@ from pathlib import Path
 from random import Random
 
 from inputs import helm_values, written
-from measure import Bench, judged, table
+from measure import Bench, ratio, table
 
 ONE_MODEL = "import pydantic\nclass Model(pydantic.BaseModel):\n    name: str"
 ON_FILES = ("check", "render", "images", "impact", "import", "plan")
-TARGETS = {"--help": 1.0, "check": 1.5, "render": 1.5, "images": 1.5, "impact": 1.5}
 FINDINGS = (0, 1)
 """The exit statuses of a command that did its work."""
 
@@ -30,13 +29,12 @@ def commands(bench: Bench) -> None:
         bench.run(name, *calls[name], exits=FINDINGS if name[0] in ON_FILES else [0])
 
     floor = bench["floor", ""]
-    rows = [["Python with one pydantic model", floor.best_cell(), "1.00", "", ""]]
+    rows = [["Python with one pydantic model", floor.best_cell(), "1.00", ""]]
     for words in (*ON_FILES, *alone):
         usual = bench[words, ""]
         on_large = bench[words, "large"].best_cell() if words in ON_FILES else ""
-        ratio = judged(usual.best / floor.best, TARGETS.get(words))
-        rows.append([f"`gpuop {words}`", usual.best_cell(), *ratio, on_large])
-    table("Commands", ["Command", f"Best of {bench.repeats}", "Ratio", "Target", "On large values"], rows)
+        rows.append([f"`gpuop {words}`", usual.best_cell(), ratio(usual.best, floor.best), on_large])
+    table("Commands", ["Command", f"Best of {bench.repeats}", "Ratio", "On large values"], rows)
 
 
 def each(bench: Bench) -> None:
@@ -50,4 +48,4 @@ def each(bench: Bench) -> None:
     for name in bench.interleaved(calls):
         bench.run((name,), *calls[name], exits=FINDINGS)
     ours, helm = (bench[name,] for name in calls)
-    table("200 values files", [*calls, "Ratio", "Target"], [[ours, helm, *judged(ours.median / helm.median, 0.1)]])
+    table("200 values files", [*calls, "Ratio"], [[ours, helm, ratio(ours.median, helm.median)]])

@@ -6,6 +6,8 @@ from typing import Any
 
 import yaml
 
+from pulumi_gpu_operator.core.yaml_text import dump_yaml
+
 DRIVERS = ("570.195.03", "580.105.08", "580.126.20")
 SYSTEMS = ("ubuntu22.04", "ubuntu24.04")
 MIG = {"A100-40GB": {"3g.20gb": 2}, "A100-80GB": {"1g.10gb": 7}, "H100-80GB": {"2g.20gb": 3}}
@@ -13,7 +15,7 @@ GPUS = (*MIG, "L4", "L40S", "T4")
 
 
 def written(path: Path, tree: dict[str, Any]) -> Path:
-    path.write_text(yaml.safe_dump(tree))
+    path.write_text(dump_yaml(tree))
     return path
 
 

@@ -98,9 +98,8 @@ class Bench:
         return self.run(name, *command, cwd=stack.folder, env=env)
 
 
-def judged(value: float, limit: float | None) -> list[str]:
-    """The cells for a ratio and its target."""
-    return [f"{value:.2f}", "" if limit is None else f"{limit:g}"]
+def ratio(ours: float, peers: float) -> str:
+    return f"{ours / peers:.2f}"
 
 
 def table(title: str, header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:

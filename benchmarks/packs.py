@@ -1,6 +1,8 @@
 """The policy packs against packs with one empty rule each."""
 
-from measure import ROOT, Bench, judged, table
+from pathlib import Path
+
+from measure import ROOT, Bench, ratio, table
 
 from harness.stack import Stack
 
@@ -32,29 +34,31 @@ PolicyPack("{name}", [ResourceValidationPolicy("empty", "Does nothing.", lambda 
 
 
 def each_pack(bench: Bench) -> None:
-    _compare(bench, 20, {f"`{name}`": (name,) for name in PACKS}, None)
+    _compare(bench, 20, {f"`{name}`": (name,) for name in PACKS})
 
 
 def all_packs(bench: Bench) -> None:
-    _compare(bench, 2000, {"All three": PACKS}, 1.25)
+    _compare(bench, 2000, {"All three": PACKS})
 
 
-def _compare(bench: Bench, count: int, cases: dict[str, tuple[str, ...]], target: float | None) -> None:
+def pack_flags(bench: Bench, names: tuple[str, ...] = PACKS, home: Path = ROOT / "policies") -> list[str]:
+    # With no mirror `airgap` objects to the images, and a mandatory objection would cut the preview short.
+    (advisory := bench.folder / "advisory.json").write_text('{"all": "advisory"}')
+    return [flag for name in names for flag in (f"--policy-pack={home / name}", f"--policy-pack-config={advisory}")]
+
+
+def _compare(bench: Bench, count: int, cases: dict[str, tuple[str, ...]]) -> None:
     homes = {"ours": ROOT / "policies", "empty": bench.scratch()}
     for name in PACKS:
         (pack := homes["empty"] / name).mkdir()
         (pack / "PulumiPolicy.yaml").write_text("runtime: python\n")
         (pack / "__main__.py").write_text(EMPTY.format(name=name))
-    # With no mirror `airgap` objects to the release, and a mandatory objection would cut the preview short.
-    (advisory := bench.folder / "advisory.json").write_text('{"all": "advisory"}')
     stack = Stack(bench.scratch(), PROGRAM.format(count=count))
     for case, whose in bench.interleaved([(case, whose) for case in cases for whose in homes]):
-        flags = [f"--policy-pack={homes[whose] / name}" for name in cases[case]]
-        flags += [f"--policy-pack-config={advisory}"] * len(flags)
-        output = bench.pulumi((case, whose), stack, "preview", *flags)
+        output = bench.pulumi((case, whose), stack, "preview", *pack_flags(bench, cases[case], homes[whose]))
         assert ("image-on-public-registry" in output) == (whose == "ours" and "airgap" in cases[case]), output
     rows = []
     for case in cases:
         ours, empty = bench[case, "ours"], bench[case, "empty"]
-        rows.append([case, ours, empty, *judged(ours.median / empty.median, target)])
-    table(f"Policy packs on {count:,} resources", ["Packs", "Ours", "One empty rule each", "Ratio", "Target"], rows)
+        rows.append([case, ours, empty, ratio(ours.median, empty.median)])
+    table(f"Policy packs on {count:,} resources", ["Packs", "Ours", "One empty rule each", "Ratio"], rows)

@@ -15,11 +15,12 @@ import click
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
 from commands import commands, each
+from features import feature_commands, feature_previews
 from measure import ROOT, Bench
 from packs import all_packs, each_pack
 from review import review
 from scale import scale
-from stacks import interfaces, one_cluster, ten_clusters, ten_stacks
+from stacks import one_cluster, ten_clusters, ten_stacks
 
 # With how often each is repeated. The most telling groups come first.
 Groups = dict[str, tuple[Callable[[Bench], None], int]]
@@ -30,9 +31,10 @@ USUAL: Groups = {
     "ten": (ten_clusters, 1),
     "scale": (scale, 1),
     "review": (review, 1),
+    "feature-commands": (feature_commands, 1),
+    "feature-previews": (feature_previews, 1),
 }
 GROUPS: Groups = USUAL | {
-    "interfaces": (interfaces, 3),
     "each-pack": (each_pack, 3),
     "all-packs": (all_packs, 3),
     "each": (each, 3),

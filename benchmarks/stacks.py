@@ -1,13 +1,10 @@
 """Previews and updates on real API servers: against Helm's two resources, and through each interface."""
 
-import json
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
-from random import Random
 
-from inputs import pools
-from measure import ROOT, Bench, judged, table
+from measure import Bench, ratio, table
 
 from harness.cluster import Cluster
 from harness.process import wait_until
@@ -48,8 +45,6 @@ WORK = {UP: ("up", "--yes", "--skip-preview"), PREVIEW: ("preview", "--expect-no
 STACKS_AT_ONCE = 4
 RBAC = "rbac.authorization.k8s.io/v1"
 INSTALLED = [("apps/v1", "Deployment"), ("apps/v1", "DaemonSet"), (RBAC, "ClusterRole"), (RBAC, "ClusterRoleBinding")]
-Targets = Mapping[tuple[str, str], float]
-"""By work and peer, the ratio that is aimed at."""
 
 
 @contextmanager
@@ -60,12 +55,12 @@ def clusters(count: int) -> Iterator[list[Cluster]]:
 
 def one_cluster(bench: Bench) -> None:
     with clusters(1) as servers:
-        _in_one_stack(bench, servers, "One cluster", {(UP, RELEASE): 0.5, (PREVIEW, RELEASE): 1.15})
+        _in_one_stack(bench, servers, "One cluster")
 
 
 def ten_clusters(bench: Bench) -> None:
     with clusters(10) as servers:
-        _in_one_stack(bench, servers, "Ten clusters in one stack", {(UP, RELEASE): 1.5, (PREVIEW, CHART): 0.5})
+        _in_one_stack(bench, servers, "Ten clusters in one stack")
 
 
 def ten_stacks(bench: Bench) -> None:
@@ -78,11 +73,11 @@ def ten_stacks(bench: Bench) -> None:
                 pulumi = f"pulumi --non-interactive {' '.join(arguments)} --stack"
                 script = f"echo {' '.join(names)} | xargs -n 1 -P {STACKS_AT_ONCE} {pulumi}"
                 bench.in_project((work, who), stack, "sh", "-c", script)
-    rows = [_row(bench, work, (RELEASE,), {(UP, RELEASE): 0.5}) for work in WORK]
+    rows = [_row(bench, work, (RELEASE,)) for work in WORK]
     table("Ten clusters, a stack each", _header((RELEASE,)), rows)
 
 
-def _in_one_stack(bench: Bench, servers: list[Cluster], title: str, targets: Targets) -> None:
+def _in_one_stack(bench: Bench, servers: list[Cluster], title: str) -> None:
     sizes = {}
     for who, stack in _turns(bench, servers, INSTALLS):
         for work, arguments in WORK.items():
@@ -92,19 +87,19 @@ def _in_one_stack(bench: Bench, servers: list[Cluster], title: str, targets: Tar
     peers = (RELEASE, CHART)
     state: list[object] = ["State", f"{sizes[OURS] / 1000:,.0f} KB"]
     for peer in peers:
-        state += [f"{sizes[peer] / 1000:,.0f} KB", *judged(sizes[OURS] / sizes[peer], None)]
-    table(title, _header(peers), [*(_row(bench, work, peers, targets) for work in WORK), state])
+        state += [f"{sizes[peer] / 1000:,.0f} KB", ratio(sizes[OURS], sizes[peer])]
+    table(title, _header(peers), [*(_row(bench, work, peers) for work in WORK), state])
 
 
 def _header(peers: Iterable[str]) -> list[str]:
-    return ["Work", OURS, *(cell for peer in peers for cell in (peer, "Ratio", "Target"))]
+    return ["Work", OURS, *(cell for peer in peers for cell in (peer, "Ratio"))]
 
 
-def _row(bench: Bench, work: str, peers: Iterable[str], targets: Targets) -> list[object]:
+def _row(bench: Bench, work: str, peers: Iterable[str]) -> list[object]:
     ours = bench[work, OURS]
     row: list[object] = [work, ours]
     for peer in peers:
-        row += [bench[work, peer], *judged(ours.median / bench[work, peer].median, targets.get((work, peer)))]
+        row += [bench[work, peer], ratio(ours.median, bench[work, peer].median)]
     return row
 
 
@@ -132,20 +127,3 @@ def _uninstall(cluster: Cluster) -> int:
                 api.delete(item)
         wait_until(lambda: not list(api.list(*CRD_KIND)), "the CRDs to go")
     return policies
-
-
-def interfaces(bench: Bench) -> None:
-    sizes = {"Defaults": {}, "100 pools": pools(Random(bench.seed), 100)}
-    stacks = {}
-    with clusters(1) as (cluster,):
-        for size, args in sizes.items():
-            python = f"import pulumi_gpu_operator as gpu\ngpu.GpuOperator('gpu', {args!r})"
-            resources = json.dumps({"resources": {"gpu": {"type": "gpuop:index:GpuOperator", "properties": args}}})
-            main, at = (ROOT / "__main__.py").read_text(), cluster.kubeconfig
-            stacks["Python", size] = Stack(bench.scratch(), python, kubeconfig=at)
-            stacks["Stack config", size] = Stack(bench.scratch(), main, kubeconfig=at, config={"gpuOperator": args})
-            stacks["YAML provider", size] = Stack(bench.scratch(), resources, runtime="yaml", kubeconfig=at)
-        for name in bench.interleaved(stacks):
-            assert "ClusterPolicy" in bench.pulumi(name, stacks[name], "preview")
-    rows = [[way, *(bench[way, size] for size in sizes)] for way in dict.fromkeys(way for way, _ in stacks)]
-    table("First preview through each interface", ["Interface", *sizes], rows)

@@ -114,7 +114,7 @@ def read_facts(file: str) -> Source:
 def with_install(facts: Tree, install: str) -> Tree:
     """The same options, as if `--install` had been given too."""
     how = facts[HOW_TO_READ]
-    return {**facts, HOW_TO_READ: replace(how, flags=replace(how.flags, install=install))}
+    return {**facts, HOW_TO_READ: replace(how, flags=how.flags._replace(install=install))}
 
 
 def _parameter_name(option: str) -> str:

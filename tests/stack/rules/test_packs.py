@@ -1,7 +1,5 @@
 """What the packs hold and say of the defaults, where findings point, and how they are graded."""
 
-from dataclasses import replace
-
 import pytest
 
 from pulumi_gpu_operator.core.rules import Rule
@@ -151,7 +149,7 @@ def test_a_rule_that_crashes_is_an_error_and_the_others_still_run(monkeypatch, r
         raise KeyError("hunter-two")
 
     monkeypatch.setattr(Rule, "crashed", rules_may_not_crash)
-    rules = {**all_rules(), "duplicate-nfd": replace(all_rules()["duplicate-nfd"], judge=broken)}
+    rules = {**all_rules(), "duplicate-nfd": all_rules()["duplicate-nfd"]._replace(judge=broken)}
     monkeypatch.setattr("pulumi_gpu_operator.stack.rules.all_rules", lambda *_: rules)
     settings = {"driver": {"version": "580.126.20-ubuntu24.04"}}
 
