@@ -15,6 +15,8 @@ from .kustomize_tree import Kustomization
 from .references import is_kustomization
 
 _SECONDS = 60
+_EMPTY_SCHEMA_FILE = "gpuop-empty-schema.json"
+_BUILT_IN_KINDS_WITHOUT_LISTS = ("Namespace", "ConfigMap", "Secret")
 
 
 class BuildFailed(Exception):
@@ -38,7 +40,12 @@ def build(root: Kustomization) -> list[Source]:
             path = copy_of(node.source.file)
             safe = {key: value for key, value in node.safe.items() if value != []}
             # Kustomize refuses an empty file, which leaving things out may have made of this one.
-            text = dump_yaml({"generatorOptions": {}, **safe})
+            safe.setdefault("generatorOptions", {})
+            if node is root and not _needs_kubernetes_schema(root):
+                # Kustomize spends two thirds of a run on loading its own.
+                safe["openapi"] = {"path": _EMPTY_SCHEMA_FILE}
+                copies[path.with_name(_EMPTY_SCHEMA_FILE)] = b'{"definitions": {}}'
+            text = dump_yaml(safe)
             copies[path if is_kustomization(path.name) else path.with_name("kustomization.yaml")] = text.encode()
         for path, data in copies.items():
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -55,6 +62,19 @@ def build(root: Kustomization) -> list[Source]:
     built = [each for text in result.stdout.split(b"\n---\n") for each in parse(text, root.source.file)]
     written = _written(root)
     return [_located(each, written.get(each.text("kind"), []), root.source) for each in built]
+
+
+def _needs_kubernetes_schema(root: Kustomization) -> bool:
+    """That schema says how a patch merges the lists of Kubernetes' own kinds. It knows no custom resource."""
+    files = [node.documents(name) for node in root.walk() for name in node.resources]
+    # A file that gives no documents here may be past our limits, and hold anything.
+    return not all(files) or any(_has_merged_lists(source) for documents in files for source in documents)
+
+
+def _has_merged_lists(source: Source) -> bool:
+    kind, group = source.text("kind") or "", (source.text("apiVersion") or "").rpartition("/")[0]
+    is_custom = "." in group and not group.endswith(".k8s.io") and not kind.endswith("List")
+    return not is_custom and kind not in _BUILT_IN_KINDS_WITHOUT_LISTS
 
 
 def _written(root: Kustomization) -> dict[str | None, list[tuple[str, Source]]]:

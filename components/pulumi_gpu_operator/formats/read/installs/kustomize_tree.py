@@ -61,7 +61,7 @@ class Kustomization:
     def objects(self) -> Iterator[Source]:
         """Its own resources and generated ConfigMaps, as they are written."""
         for name in self.resources:
-            yield from self._documents(name)
+            yield from self.documents(name)
         yield from generated_config_maps(self.source, self.contents.get)
 
     def patches(self) -> Iterator[tuple[Source, Source]]:
@@ -69,13 +69,13 @@ class Kustomization:
         for key in PATCH_FIELDS:
             for entry in self.source.items(key):
                 if path := _patch_path(entry):
-                    documents = self._documents(joined(folder_of(self.source.file), path))
+                    documents = self.documents(joined(folder_of(self.source.file), path))
                 else:
                     inline = entry if isinstance(entry.tree, str) else entry.at("patch")
                     documents = embedded(inline) if isinstance(inline.tree, str) else []
                 yield from ((entry, document) for document in documents)
 
-    def _documents(self, name: str) -> list[Source]:
+    def documents(self, name: str) -> list[Source]:
         # Kustomize itself says whether a file is broken.
         with suppress(ConfigError):
             return parse(self.contents.get(name) or b"", name)
