@@ -40,7 +40,7 @@ class Config:
         """The effective value, or None. Raises NotKnown for a value that is not known yet."""
         value: Any = self.values
         for step in split_path(path):
-            value = get(value, (step,))
+            value = value.get(step) if isinstance(value, dict) else get(value, (step,))
             if value is UNKNOWN or is_output(value):
                 raise NotKnown(f"`{dotted(path)}`")
         return value

@@ -13,9 +13,12 @@ else:
         """Stands for `pulumi.Output` in annotations."""
 
 
+_PLAIN_TYPES = {str, bool, int, dict, list, type(None)}
+
+
 def is_output(value: object) -> bool:
-    # Asked of the type, since an Output has every attribute.
-    return hasattr(type(value), "apply")
+    # Asked of the type, since an Output has every attribute. A failed `hasattr` is slow, and most values are plain.
+    return type(value) not in _PLAIN_TYPES and hasattr(type(value), "apply")
 
 
 def when_resolved(compute: Callable[..., Any], *arguments: Any) -> Any:

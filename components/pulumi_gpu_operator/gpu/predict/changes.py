@@ -13,7 +13,6 @@ from pulumi_gpu_operator.gpu import behaviours
 from .existing_nodes import Comparison
 from .operands import Workload
 from .rollout import Pace, nodes_by_policy, pace_of
-from .written import written_at
 
 
 @dataclass(frozen=True)
@@ -103,7 +102,7 @@ def _causes(comparison: Comparison, old: Workload, new: Workload) -> Iterator[Ca
 
 def _written(comparison: Comparison, old_path: Path, new_path: Path) -> Path:
     """Where the user made the edit. For a setting that was taken out, that is where it used to be."""
-    before, after = written_at(comparison.old, old_path), written_at(comparison.new, new_path)
+    before, after = comparison.written_before.of(old_path), comparison.written_after.of(new_path)
     was_taken_out = comparison.old.gave(before) and not comparison.new.gave(before)
     return before if was_taken_out and before[0] in ("pools", "nvidiaDrivers") else after
 

@@ -16,7 +16,6 @@ from .changes import Change, identity, is_reinstalled
 from .existing_nodes import Comparison, ExistingNodes, describe
 from .operands import Workload
 from .rollout import is_paused_by_user, policy_path, rolls_out, upgrade_policy
-from .written import written_at
 
 _IMMUTABLE = ("driverType", "usePrecompiled")
 _NO_LONGER_NEEDED = "The pools no longer need them. To keep them, give a pool an empty `driver`."
@@ -85,7 +84,7 @@ def _judge_restart(comparison: Comparison, change: Change, old: Workload, where:
     chosen = _is_chosen_version(config, old, driver)
     only_version = all(cause.at == _path(driver, "version") for cause in evicting)
     if not late_pause and (chosen or (chosen is None and only_version)):
-        at = written_at(config, _path(driver, "version"))
+        at = comparison.written_after.of(_path(driver, "version"))
         return warning("driver-upgrade", at, f"The new version {restarts}. {evicted}", evicts=evicts)
     fix = ""
     if late_pause:
@@ -118,7 +117,7 @@ def _resumption(comparison: Comparison, old: Workload, new: Workload) -> Iterato
     )
     nodes = [_selected_nodes(old)]
     if is_paused_by_user(comparison.old, old) is not False:
-        at = written_at(comparison.new, policy_path(comparison.new, new))
+        at = comparison.written_after.of(policy_path(comparison.new, new))
         yield warning("driver-upgrades-start", at, message, evicts=None).on(nodes)
     else:
         fix = "Sandbox workloads kept them off. To choose when they start, set `autoUpgrade` to false."
@@ -165,12 +164,13 @@ def _explain_removal(
         for key in _IMMUTABLE:
             if differs(old.template.setting(f"driver.{key}"), value_at(spec, key) or None) is not False:
                 message = f"`{key}` is immutable, so the object is deleted and made again. That {effect}"
-                return "driver-replaced", written_at(config, ("nvidiaDrivers", index, key)), message, ""
+                return "driver-replaced", comparison.written_after.of(("nvidiaDrivers", index, key)), message, ""
 
     if others := [driver for driver in successors if driver.owner != old.owner]:
         message = f"The move to {' and '.join(dict.fromkeys(map(_title, others)))} {effect}"
-        return "driver-removed", written_at(config, others[0].spec or (others[0].operand,)), message, _MOVE_SLOWLY
-    return "driver-removed", written_at(comparison.old, old.spec or (old.operand,)), f"This {effect}", ""
+        at = comparison.written_after.of(others[0].spec or (others[0].operand,))
+        return "driver-removed", at, message, _MOVE_SLOWLY
+    return "driver-removed", comparison.written_before.of(old.spec or (old.operand,)), f"This {effect}", ""
 
 
 def _is_chosen_version(config: Config, old: Workload, new: Workload) -> bool | None:

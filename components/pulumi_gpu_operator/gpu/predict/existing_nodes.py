@@ -24,6 +24,7 @@ from pulumi_gpu_operator.fleet.resolved import ResolvedPool
 from .node_setup import labels_to_add
 from .nodes import WORKLOADS, declared_runtime, pool_nodes
 from .operands import DRIVERS_OVERLAP, Workload, planned, site_of
+from .written import WrittenPlaces
 
 _SYSTEM = ("os", "kernel")
 _FACTS = (*_SYSTEM, "gpu", "gpusPerNode")
@@ -70,6 +71,14 @@ class Comparison:
     groups: list[ExistingNodes]
     hypothetical: bool = False
     """The old pools do not describe these nodes, so there may be none."""
+
+    @cached_property
+    def written_before(self) -> WrittenPlaces:
+        return WrittenPlaces(self.old)
+
+    @cached_property
+    def written_after(self) -> WrittenPlaces:
+        return WrittenPlaces(self.new)
 
     @cached_property
     def workloads_before(self) -> list[Workload]:

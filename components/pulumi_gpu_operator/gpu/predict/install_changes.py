@@ -12,7 +12,6 @@ from pulumi_gpu_operator.gpu.releases import stops_between
 
 from .changes import Change
 from .existing_nodes import Comparison
-from .written import written_at
 
 _DECIDING_KINDS = ("Node", "NVIDIADriver", "ClusterPolicy", "GPUCluster")
 _ALL_GO = "which removes every operand and makes it again"
@@ -26,7 +25,7 @@ def install_risks(comparison: Comparison, changes: Sequence[Change]) -> Iterator
         yield from _reinstall(old, new)
     yield from _unmodelled(old, new)
     yield from _refused_operands(comparison)
-    yield from _edits_without_restart(old, new, changes)
+    yield from _edits_without_restart(comparison, changes)
 
 
 def _release(old: Config, new: Config) -> Iterator[Risk]:
@@ -73,7 +72,7 @@ def _refused_operands(comparison: Comparison) -> Iterator[Risk]:
     refused = {(each.name, each.refusal): each for each in comparison.workloads_after if each.refusal}
     for workload in refused.values():
         message = f"The operator will not create or update {workload.name}: {workload.refusal}."
-        yield warning("operand-refused", written_at(comparison.new, workload.spec or (workload.operand,)), message)
+        yield warning("operand-refused", comparison.written_after.of(workload.spec or (workload.operand,)), message)
 
 
 def _unmodelled(old: Config, new: Config) -> Iterator[Risk]:
@@ -94,8 +93,9 @@ def _node_label_patches(config: Config) -> Tree:
     return without_empty({key: value_at(patch, "metadata.labels") for key, patch in patches.items()})
 
 
-def _edits_without_restart(old: Config, new: Config, changes: Sequence[Change]) -> Iterator[Risk]:
+def _edits_without_restart(comparison: Comparison, changes: Sequence[Change]) -> Iterator[Risk]:
     """A file is edited, and its ConfigMap keeps its name, so no pod restarts to read it."""
+    old, new = comparison.old, comparison.new
     touched = {"driver" if change.workload.spec else change.workload.operand for change in changes}
     for key, operand in OPERANDS.items():
         if key in touched or not new.deploys(key):
@@ -104,4 +104,4 @@ def _edits_without_restart(old: Config, new: Config, changes: Sequence[Change]) 
             before, after = value_at(old.values, path), value_at(new.values, path)
             if before is not None and after is not None and differs(before, after):
                 message = "Running pods take up this edit only when they next restart."
-                yield warning("edit-not-applied", written_at(new, path), message)
+                yield warning("edit-not-applied", comparison.written_after.of(path), message)

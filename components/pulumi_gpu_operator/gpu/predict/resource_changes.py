@@ -17,7 +17,6 @@ from . import node_setup
 from .capacity import capacity
 from .changes import Change
 from .existing_nodes import JOINING, Comparison, ExistingNodes, describe, is_relabelled_for_user
-from .written import written_at
 
 _MPS_DAEMON = "nvidia-device-plugin-mps-control-daemon"
 _MIG_LAYOUT = "MIG layout"
@@ -251,7 +250,7 @@ def _edited_layouts(comparison: Comparison, file: LayoutFile, label: str) -> Ite
         evidence = [[name, before[name], after[name]] for name in edited]
         message = f"Any node whose {label} is {' or '.join(f'`{name}`' for name in edited)} gets another layout."
         nodes = [NodeSet.labelled({label: name}) for name in edited]
-    at = written_at(new, file.path[:-1])
+    at = comparison.written_after.of(file.path[:-1])
     if file is MIG_FILE:
         yield hazard("mig-layout-changes", at, f"{message} {_MIG_EFFECT}", evidence, _EMPTY_FIRST).on(nodes)
     else:

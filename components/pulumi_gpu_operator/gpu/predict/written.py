@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from pulumi_gpu_operator.core.comparison import differs, is_unknown, value_at
@@ -14,7 +15,7 @@ from pulumi_gpu_operator.gpu.model.operand import Content
 from pulumi_gpu_operator.gpu.model.sections import OPERANDS
 from pulumi_gpu_operator.gpu.resolve.drivers import DRIVER_SPELLINGS
 
-from .drivers import DriverInEffect
+from .drivers import DriverInEffect, driver_objects
 
 _POLICY_SPELLING = {ours: theirs for theirs, ours in DRIVER_SPELLINGS.items()}
 
@@ -38,17 +39,30 @@ def with_supplied_files(config: Config) -> Config:
     return replace(config, values=values)
 
 
-def written_at(config: Config, path: Path) -> Path:
-    """Where the user wrote, or would write, a setting of the effective configuration."""
-    if "data" in path or "secretEnvData" in path:
-        for supplied in _supplied_files(config):
-            if path[: len(supplied.setting)] == supplied.setting:
-                return supplied.written
-    if path[:1] != ("nvidiaDrivers",) or len(path) < 2 or not isinstance(path[1], int):
-        return path
-    driver = DriverInEffect(config, path[1])
-    setting = dotted(path[2:])
-    return driver.at(_POLICY_SPELLING.get(setting, setting)) if setting else driver.origin
+class WrittenPlaces:
+    """Where the user wrote, or would write, each setting of one effective configuration."""
+
+    def __init__(self, config: Config) -> None:
+        self._config = config
+
+    def of(self, path: Path) -> Path:
+        if "data" in path or "secretEnvData" in path:
+            for length in range(1, len(path) + 1):
+                if written := self._supplied.get(path[:length]):
+                    return written
+        if path[:1] != ("nvidiaDrivers",) or len(path) < 2 or not isinstance(path[1], int):
+            return path
+        driver = self._drivers[path[1]]
+        setting = dotted(path[2:])
+        return driver.at(_POLICY_SPELLING.get(setting, setting)) if setting else driver.origin
+
+    @cached_property
+    def _supplied(self) -> dict[Path, Path]:
+        return {each.setting: each.written for each in _supplied_files(self._config)}
+
+    @cached_property
+    def _drivers(self) -> list[DriverInEffect]:
+        return driver_objects(self._config)
 
 
 def _supplied_files(config: Config) -> Iterator[SuppliedFiles]:
