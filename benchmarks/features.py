@@ -1,11 +1,13 @@
 """Each optional feature through each interface, with few pools and with many."""
 
 import json
+import tarfile
 from collections.abc import Callable
 from pathlib import Path
 from random import Random
 from typing import Any
 
+import yaml
 from commands import FINDINGS, ON_FILES, on_file
 from inputs import pools, written
 from measure import ROOT, Bench, table
@@ -17,6 +19,7 @@ from harness.stack import Stack
 Description = dict[str, Any]
 FEW, MANY = 5, 500
 MANY_IN_A_PREVIEW = 100
+UNSHIPPED = "v26.7.99"
 
 
 def _network(description: Description) -> Description:
@@ -58,6 +61,21 @@ def feature_commands(bench: Bench) -> None:
 
     rows = [[feature, *(cell(feature, command) for command in ON_FILES)] for feature in FEATURES]
     table(f"Each feature, in seconds for {FEW} / {MANY} pools", ["Feature", *(f"`{each}`" for each in ON_FILES)], rows)
+
+
+def added_release(bench: Bench) -> None:
+    with tarfile.open(bench.chart) as archive:
+        archive.extractall(bench.folder, filter="data")
+    description = bench.folder / "gpu-operator" / "Chart.yaml"
+    written(description, yaml.safe_load(description.read_text()) | {"version": UNSHIPPED, "appVersion": UNSHIPPED})
+    calls: dict[str, list[str | Path]] = {
+        "`gpuop release add`": ["gpuop", "release", "add", description.parent, "--force"],
+        "`gpuop check` with that release": ["gpuop", "check", bench.values, f"--release={UNSHIPPED}"],
+    }
+    for name in bench.interleaved(calls):
+        output = bench.run((name,), *calls[name], exits=FINDINGS)
+        assert "unknown-release" not in output, output
+    table("A release that is not shipped", ["Command", "Cost"], [[name, bench[name,]] for name in calls])
 
 
 def feature_previews(bench: Bench) -> None:

@@ -15,7 +15,7 @@ import click
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
 from commands import commands, each
-from features import feature_commands, feature_previews
+from features import added_release, feature_commands, feature_previews
 from measure import ROOT, Bench
 from packs import all_packs, each_pack
 from review import review
@@ -26,13 +26,14 @@ from stacks import one_cluster, ten_clusters, ten_stacks
 Groups = dict[str, tuple[Callable[[Bench], None], int]]
 USUAL: Groups = {
     "commands": (commands, 7),
-    "one": (one_cluster, 3),
+    "one": (one_cluster, 5),
     "ten-stacks": (ten_stacks, 1),
     "ten": (ten_clusters, 1),
     "scale": (scale, 1),
     "review": (review, 1),
     "feature-commands": (feature_commands, 1),
     "feature-previews": (feature_previews, 1),
+    "added-release": (added_release, 3),
 }
 GROUPS: Groups = USUAL | {
     "each-pack": (each_pack, 3),
