@@ -203,10 +203,56 @@ def test_a_second_try_looks_again_at_the_cluster_and_at_nodes_that_were_idle(clu
     gpu.env["KUBECONFIG"] = str(cluster.kubeconfig)
 
     start_pods(cluster, gpu_pod("train-0", "n2", "Job/train", "ml"))
-    refusal = stopped("MIG layout of node n2", "train-0 on n2")
+    refusal = stopped("[nodes-join-pool]", "did not finish it", "train-0 on n2")
     gpu.configure(settings(**change, **allowing(refusal)))
     succeeded(gpu.up())
     assert cluster.get("node", "n2")["metadata"]["labels"]["gpuop/pool"] == "split"
+
+    # A hand edit is undone by no setting, so the labels themselves are judged.
+    cluster.kubectl("label", "node", "n2", "gpuop/pool-", "nvidia.com/mig.config-")
+    gpu.configure(settings(**change))
+    assert gpu.refresh().ok
+    assert "did not finish" not in stopped("MIG layout of node n2", "train-0 on n2").text
+
+
+def test_an_unfinished_change_is_judged_again_until_it_is_applied_or_reverted(cluster, stack):
+    def shared(way, **more):
+        pool = {"name": "serve", "gpu": "L4", "nodeNames": ["n1"], "sharing": {way: {"replicas": 4}}}
+        return settings(nfd={"enabled": False}, wait={"enabled": False}, pools=[pool], **more)
+
+    def plugin_config():
+        return cluster.get("clusterpolicy", "cluster-policy")["spec"]["devicePlugin"]["config"]["name"]
+
+    def stopped(result):
+        assert not result.ok and "[mps-restarts]" in result.text and "chat-0 on n1" in result.text, result
+        assert "Traceback" not in result.text
+        assert plugin_config() == with_mps and cluster.get("configmap", with_mps, "gpu-operator")
+        return result
+
+    cluster.apply(REJECT_POLICIES)
+    gpu = stack(FROM_CONFIG, config=shared("mps"))
+    succeeded(gpu.up())
+    with_mps, rejected = plugin_config(), {"gfd": {"args": ["--x"]}}
+    gpu.configure(shared("timeSlicing", **rejected))
+    assert "ValidatingAdmissionPolicy" in gpu.up("--continue-on-error").text, "the idle node needs no token"
+    cluster.kubectl("delete", "validatingadmissionpolicybinding", "frozen")
+    succeeded(gpu.refresh("--run-program"))
+
+    start_pods(cluster, gpu_pod("chat-0", "n1", "Deployment/chat", "web"))
+    stopped(gpu.preview())
+    refusal = stopped(gpu.up("--continue-on-error"))
+    gpu.configure(shared("timeSlicing"))
+    stopped(gpu.up())
+
+    gpu.configure(shared("mps"))
+    succeeded(gpu.up())
+    succeeded(gpu.up("--refresh"))
+    assert plugin_config() == with_mps and cluster.get("configmap", with_mps, "gpu-operator")
+    gpu.configure(shared("timeSlicing", **rejected, **allowing(refusal)))
+    succeeded(gpu.up())
+    assert plugin_config() != with_mps
+    gpu.configure(shared("timeSlicing", **rejected))
+    succeeded(gpu.preview("--expect-no-changes"))
 
 
 def test_values_that_arrive_late_are_judged_before_anything_changes_and_never_shown(cluster, stack):

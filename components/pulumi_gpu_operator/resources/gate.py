@@ -51,7 +51,12 @@ class Gates:
     """Whether this process is the plugin for other languages, which is then the provider of both."""
 
     def __init__(
-        self, component: pulumi.Resource, access: Any, layout: Any, node_labels: Mapping[str, Tree] | None = None
+        self,
+        component: pulumi.Resource,
+        access: Any,
+        layout: Any,
+        node_labels: Mapping[str, Tree] | None = None,
+        after: Any = None,
     ) -> None:
         """`layout` is the settings whose change replaces a watched resource. `access` comes from `access_of`."""
         self._component, self._name = component, component.pulumi_resource_name
@@ -67,17 +72,19 @@ class Gates:
         """Whether this update creates the anchor. Known once the anchor is registered."""
         noting = pulumi.ResourceHookBinding(before_create=hooks("anchor", self._note_new, in_preview=True))
         props = {**self._shared, "labels": self._labels}
-        self.anchor = self._register("Anchor", "anchor", props, pulumi.ResourceOptions(hooks=noting))
+        self.anchor = self._register("Anchor", "anchor", props, pulumi.ResourceOptions(hooks=noting, depends_on=after))
 
     @classmethod
     def start_provider(cls) -> pulumi.ProviderResource | None:
         """Every object waits for the anchor, and so for this process. Call it early, and it starts during the rules."""
         return None if cls.served_by_plugin or mocked() else _dynamic_provider()
 
-    def close(self, after: Any, watched: Any, *, protects_jobs: bool, **facts: Any) -> pulumi.Resource:
+    def close(
+        self, after: Any, watched: Any, *, protects_jobs: bool, revision: Any = None, **facts: Any
+    ) -> pulumi.Resource:
         """Registers the gate, which also stops the replacement of `watched`. `facts` are more fields of `Subject`.
 
-        Either list of resources may be an Output.
+        Either list of resources may be an Output. The gate's output `reached` is its last written `revision`.
         """
         stack = f"{pulumi.get_project()}/{pulumi.get_stack()}"
         subject = asdict(Subject(self._name, stack, protects_jobs)) | facts
@@ -85,7 +92,8 @@ class Gates:
             # Without the Network Operator, the state says nothing of it.
             del subject["nic_resources"], subject["stops_nic_upgrades"]
         self._subject = _as_json(subject)
-        return self._gate("gate", after, pulumi.Output.from_input(watched), {"labels": self._labels})
+        own = {"labels": self._labels, "revision": revision, "reached": None}
+        return self._gate("gate", after, pulumi.Output.from_input(watched), own)
 
     def close_again(self, after: list[pulumi.Resource]) -> pulumi.Resource:
         """A second gate, for resources that come after the first. That one is there even if these have failed."""

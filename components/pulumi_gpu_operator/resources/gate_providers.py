@@ -78,8 +78,8 @@ class GateProvider(ResourceProvider):
 
 
 def _differ(olds: Tree, news: Tree) -> bool:
-    # The pickled provider differs between versions of Python, and `home` is only an output.
-    return any(olds.get(key) != news.get(key) for key in {*olds, *news} - {"__provider", "home"})
+    # The pickled provider differs between versions of Python, and the other two are only outputs.
+    return any(olds.get(key) != news.get(key) for key in {*olds, *news} - {"__provider", "home", "reached"})
 
 
 def _watched_is_replaced(olds: Tree, news: Tree) -> bool:

@@ -46,7 +46,7 @@ def gate_written(olds: Tree, news: Tree) -> Tree:
                 home = home_of(connection)
     if _labels(olds) or _labels(news):
         _follow_pools(access, subject, _labels(olds) if olds else _labels(news), _labels(news))
-    return _with_home(news, home)
+    return _with_home(news, home) | without_empty({"reached": news.get("revision")})
 
 
 def gate_deleted(props: Tree) -> None:

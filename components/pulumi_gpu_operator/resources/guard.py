@@ -32,6 +32,8 @@ class ComponentStep(NamedTuple):
 
     baseline: Settled | None
     """What they were compared with. None for a new install."""
+    recorded_summary: str | None = None
+    """The settings of the last update, whether or not it finished."""
 
 
 class Guard:
@@ -67,7 +69,9 @@ class Guard:
 
         return pulumi.Output.from_input(result())
 
-    async def judge(self, old: Settled, new: Settled, live: Live, resource: pulumi.Resource, origin: str = "") -> None:
+    async def judge(
+        self, old: Settled, new: Settled, live: Live, resource: pulumi.Resource, origin: str = ""
+    ) -> Verdict:
         """Logs what the change does, and raises if it is refused. `origin` tells a refusal where the change is from."""
         sides = comparable(old, new)
         verdict, affected = decide(*sides, live), ""
@@ -79,6 +83,7 @@ class Guard:
             pulumi.log.warn("Some values are not known yet. `up` judges them before it changes anything.", resource)
         if verdict.refused:
             raise _refusal(verdict, affected, origin, self._as_written)
+        return verdict
 
     def _as_written(self, text: str) -> str:
         """With the paths of settings as this component's arguments have them."""

@@ -1,6 +1,6 @@
 """Registers the parts of a rendered configuration in the order that they need."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -22,11 +22,13 @@ from pulumi_gpu_operator.core.product import Part
 from pulumi_gpu_operator.core.tree import Tree, digest, get
 from pulumi_gpu_operator.stack.products import nic_resources
 
+from .applied import AppliedSettings
 from .crds import WITNESS_KINDS, Crds
 from .expectations import expect
 from .gate import Gates, access_of, owner_of, witness_of
 from .hooks import deferred_list, in_thread, value_of
 from .karpenter import KarpenterNodePool
+from .live_guard import LiveGuard
 from .lone_drivers import LoneDriver
 from .objects import (
     AS_MANAGER,
@@ -45,6 +47,7 @@ from .pause import Pauses
 from .provider import ProviderCluster
 from .pulumi_internals import mocked, registered
 from .rollout import NodeHolds
+from .second_try import SecondTry
 from .stack_traces import without_stack_trace
 from .tokens import OPERAND_TOKENS
 
@@ -103,7 +106,7 @@ class Install:
     """The resources under one component. With `grouped` false, it parents all the objects itself.
 
     With `gated` false, another component's gate must watch it. This one's watches `lone_drivers` too.
-    `after_first` gets the first object, and gives an adjustment for those of all later stages.
+    With `guard`, an update that follows a failed one is checked again.
     """
 
     def __init__(
@@ -118,7 +121,7 @@ class Install:
         grouped: bool = True,
         gated: bool = True,
         lone_drivers: Iterable[LoneDriver] = (),
-        after_first: Callable[[pulumi.Resource], Adjustment] | None = None,
+        guard: LiveGuard | None = None,
     ) -> None:
         self._component, self._name = component, component.pulumi_resource_name
         self._config, self._grouped = config, grouped
@@ -145,15 +148,15 @@ class Install:
             self.crds = Crds(self._name, crds, cluster, bool(config["manage.crdsInState"]) or not provable, component)
             self._adjustments.append(self.crds.precede)
 
-        self.gates = Gates(component, access_of(cluster), self._layout(), self._node_labels()) if gated else None
+        self._applied = AppliedSettings(component, guard) if guard else None
+        self.gates = self._open_gates() if gated else None
         self.extras: list[pulumi.Resource] = []
         """The user's own objects. Nothing waits for them, since they may themselves be waiting for a GPU."""
         self.last: list[pulumi.Resource] = [self.gates.anchor] if self.gates else []
         """The resources of the last stage."""
+        second_try = SecondTry(guard, cluster, self._applied) if guard and guard.enabled and self._applied else None
         for stage in _STAGES:
-            if after_first and self.resources:
-                self._adjustments.insert(0, after_first(self.resources[0][1]))
-                after_first = None
+            is_first_stage = not self.resources
             if "network-policy" in stage and self.gates and config["networkOperator.operator.enabled"]:
                 self.last = [self.gates.await_nic_drivers(self.last, config.values["networkOperator"]["namespace"])]
             after = self.last
@@ -163,6 +166,8 @@ class Install:
             made = [(part, self._register(part, after)) for part in parts if _stage(part) in stage]
             self.extras += [resource for part, last in made if part.role == "extra" for resource in last]
             self.last = [resource for part, last in made if part.role != "extra" for resource in last] or self.last
+            if second_try and is_first_stage and self.resources:
+                self._adjustments.insert(0, second_try.checks_after(self.resources[0][1]))
         if self.crds:
             self.crds.witness = next(iter(self.of_kind(*WITNESS_KINDS)), None)
         if self.gates:
@@ -190,21 +195,29 @@ class Install:
         patches = (item for part in self._parts for item in part.objects.values() if item["kind"] == "Node")
         return {item["metadata"]["name"]: get(item, "metadata.labels", {}) for item in patches}
 
+    def _open_gates(self) -> Gates:
+        judged = self._applied.judged if self._applied else None
+        return Gates(self._component, access_of(self._cluster), self._layout(), self._node_labels(), after=judged)
+
     def _close(self, gates: Gates) -> pulumi.Resource:
         last, specs = self.last, self.of_kind(*SPEC_KINDS, *NIC_POLICY_KINDS)
         roles = {part.role for part in self._parts}
         only_drivers = roles == {"driver"}
         selectors = [get(item, "spec.nodeSelector", {}) for item, _ in self.resources if item["kind"] == "NVIDIADriver"]
-        return gates.close(
+        gate = gates.close(
             deferred_list(lambda: [*last, *(driver.resource for driver in self._lone_drivers)]),
             deferred_list(lambda: [*specs, *(driver.resource for driver in self._lone_drivers)]),
             protects_jobs=self._guarded and bool(specs or roles & {"operator", "network"}),
+            revision=self._applied.revision if self._applied else None,
             selectors=selectors if only_drivers else None,
             witness=witness_of(self.resources[0][1]) if self.resources else None,
             nic_resources=nic_resources(self._config),
             stops_upgrades=bool(self.of_kind(*POLICY_KINDS)),
             stops_nic_upgrades=bool(self.of_kind(*NIC_POLICY_KINDS)),
         )
+        if self._applied:
+            self._applied.record_after(gate)
+        return gate
 
     def _register(self, part: Part, after: list[pulumi.Resource]) -> list[pulumi.Resource]:
         if part.role == "karpenter":

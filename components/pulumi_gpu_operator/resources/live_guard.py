@@ -72,7 +72,8 @@ class LiveGuard(Guard):
                     old = await self._after_failure(old, new)
                 if old and "networkOperator" in new.config.values.keys() - old.config.values.keys():
                     old = await self._with_existing_network(old, new, args.urn)
-        self.step, self.has_vouched = ComponentStep(old), _last_update_finished(args)
+        self.step = ComponentStep(old, get(args.old_inputs, "summary"))
+        self.has_vouched = _last_update_finished(args)
         # Where nothing of the settings runs, a lone driver still may.
         await self.judge(old or new, new, live, resource_of(args))
 
@@ -111,8 +112,10 @@ class LiveGuard(Guard):
 
 
 def _last_update_finished(args: pulumi.ResourceHookArgs) -> bool:
-    """The engine clears a component's outputs as its update begins."""
-    return "witness" in (args.old_outputs or {})
+    """The engine clears a component's outputs as its update begins. A failure under `--continue-on-error` leaves
+    them unknown.
+    """
+    return isinstance(get(args.old_outputs, "witness"), dict)
 
 
 def _check_room(connection: Connection, config: Config, crds: CrdSet | None) -> Existing:

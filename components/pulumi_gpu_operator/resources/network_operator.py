@@ -60,7 +60,7 @@ class NetworkOperator(pulumi.ComponentResource):
         super().__init__(self.type_token, name, guard.inputs() | {"gated": True}, guard.options(opts, crds))
 
         adjustments = [guard_specs(guard), *([Takeover(config, cluster).adopt] if config["takeOver"] else [])]
-        install = Install(self, config, parts, crds, cluster, adjustments, grouped=False)
+        install = Install(self, config, parts, crds, cluster, adjustments, grouped=False, guard=guard)
         made: list[Any] = [resource for _, resource in install.resources]
         last = install.last
         if install.watched() and config["wait.enabled"] is not False:

@@ -25,7 +25,6 @@ from .lone_drivers import LoneDrivers
 from .objects import Adjustment
 from .provider import ProviderCluster, object_identity
 from .readiness import Readiness
-from .second_try import SecondTry
 from .spec_guard import guard_specs
 from .start_up import import_for_hooks
 from .takeover import Takeover
@@ -95,8 +94,7 @@ class GpuOperator(pulumi.ComponentResource):
         super().__init__(self.type_token, name, guard.inputs() | _GATED, cleanup.options(guard.options(opts, crds)))
 
         adjustments = [guard_specs(guard), *([Takeover(config, cluster).adopt] if config["takeOver"] else [])]
-        checks = SecondTry(guard, cluster).checks_after if guard.enabled else None
-        install = Install(self, config, parts, crds, cluster, adjustments, lone_drivers=drivers, after_first=checks)
+        install = Install(self, config, parts, crds, cluster, adjustments, lone_drivers=drivers, guard=guard)
         made: list[Any] = [resource for _, resource in install.resources]
         witness = object_identity(made[0]) if made else None
         cleanup.prove_with(witness)

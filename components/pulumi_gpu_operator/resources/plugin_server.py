@@ -16,6 +16,7 @@ from pulumi.provider.server import ProviderServicer
 from pulumi.runtime import proto, rpc
 from pulumi.runtime.proto import provider_pb2_grpc
 
+from pulumi_gpu_operator.core.findings import ConfigError
 from pulumi_gpu_operator.core.tree import Tree, pick
 
 from .gate_providers import AnchorProvider, GateProvider
@@ -24,6 +25,13 @@ _MESSAGE_BYTES = 400 * 1024 * 1024
 
 
 class _Servicer(ProviderServicer):
+    async def Construct(self, request: Any, context: Any) -> Any:
+        try:
+            return await super().Construct(request, context)
+        except ConfigError as error:
+            # It comes from an Output. gRPC would call it unexpected, and name its class.
+            await context.abort(grpc.StatusCode.UNKNOWN, str(error))
+
     async def Check(self, request: Any, context: Any) -> Any:
         _provider(request).check(_plain(request.olds), _plain(request.news))
         return proto.CheckResponse(inputs=request.news)
@@ -78,7 +86,7 @@ def _plain(properties: Any) -> Tree:
 
 def _with_outputs(inputs: Any, outputs: Tree) -> Any:
     """The inputs as they came, so that a secret stays one."""
-    inputs.update(pick(outputs, ["home"]))
+    inputs.update(pick(outputs, ["home", "reached"]))
     return inputs
 
 

@@ -11,6 +11,7 @@ from pulumi_gpu_operator.core.tree import Tree, get
 from pulumi_gpu_operator.gpu.predict.relabelling import Relabelling
 from pulumi_gpu_operator.stack.decision import Live
 
+from .applied import AppliedSettings
 from .expectations import checking
 from .hooks import before_change, hooks, in_thread, once, resource_of, value_of
 from .live_guard import LiveGuard
@@ -19,8 +20,8 @@ from .provider import ProviderCluster, object_identity
 
 
 class SecondTry:
-    def __init__(self, guard: LiveGuard, cluster: ProviderCluster) -> None:
-        self._guard, self._cluster = guard, cluster
+    def __init__(self, guard: LiveGuard, cluster: ProviderCluster, applied: AppliedSettings) -> None:
+        self._guard, self._cluster, self._applied = guard, cluster, applied
 
     def checks_after(self, first: pulumi.Resource) -> Callable[[Draft], None]:
         """For the objects that depend on the install's first, whose recorded UID tells its cluster from any other."""
@@ -45,8 +46,10 @@ class SecondTry:
             await self._cluster.connection_for_writing(witness)
 
     async def _judge_labels(self, draft: Draft, args: pulumi.ResourceHookArgs) -> None:
-        """A node that was idle at the first try may have jobs by now."""
-        if self._guard.has_vouched or (connection := await self._cluster.connection()) is None:
+        """The node itself may differ from what the settings say of it, as after a hand edit."""
+        if self._guard.has_vouched or draft.name in self._applied.accepted_nodes:
+            return
+        if (connection := await self._cluster.connection()) is None:
             return
         patch = await value_of(draft.manifest)
         with checking("the node's labels", resource_of(args)):
