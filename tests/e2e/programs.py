@@ -55,8 +55,8 @@ def kept(result, *phrases):
     assert not result.ok, result
     assert "Traceback" not in result.text, result
     assert [phrase for phrase in phrases if phrase not in result.text] == [], result
-    # With --continue-on-error, the state also loses the operands that have no objects, and so stand for nothing.
-    harmless = {"Gate", *(token.rpartition(":")[2] for token in OPERAND_TOKENS.values())}
+    # The state may also lose the components that have no objects, and so stand for nothing in the cluster.
+    harmless = {"Gate", "AppliedSettings", *(token.rpartition(":")[2] for token in OPERAND_TOKENS.values())}
     deleted = {step.type.rpartition(":")[2] for step in result.steps if "delete" in step.op}
     assert deleted <= harmless, result
 

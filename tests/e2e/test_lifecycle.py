@@ -21,7 +21,7 @@ def test_from_an_empty_cluster_to_destroy_and_back(cluster, stack):
     succeeded(gpu.refresh("--expect-no-changes"))
 
     gpu.configure(settings(dcgmExporter={"env": [{"name": "A", "value": "b"}]}))
-    marked = {step.type for step in gpu.preview().steps}
+    marked = {step.type for step in gpu.preview().steps if step.name != "gpu-gate"}
     assert marked == {"gpuop:index:GpuOperator", "gpuop:index:DcgmExporter", "kubernetes:nvidia.com/v1:ClusterPolicy"}
     assert object_steps(gpu.up()) == [("update", "ClusterPolicy")]
 

@@ -8,16 +8,15 @@ from typing import Any
 
 import pulumi
 
-from pulumi_gpu_operator.core.tree import Tree, digest
+from pulumi_gpu_operator.core.tree import digest
 from pulumi_gpu_operator.stack.decision import Live
 
 from .live_guard import LiveGuard
-from .pulumi_internals import await_optional_output, mocked, registered
+from .pulumi_internals import mocked, stored_outputs
 from .stack_traces import without_stack_trace
 from .summary import recall, secrets_of, summary_of
 
 _TYPE_TOKEN = "gpuop:index:AppliedSettings"
-_OUTPUTS = ("summary", "secrets")
 _ORIGIN = "An earlier update began this change, and did not finish it."
 
 
@@ -50,16 +49,11 @@ class AppliedSettings(pulumi.ComponentResource):
         pulumi.Output.all(self.revision, gate.reached).apply(lambda both: both[0] == both[1]).apply(record)
 
     async def _judge_unfinished(self) -> list[pulumi.Resource]:
-        stored, new = await self._stored(), await self._guard.settled()
+        stored, new = await stored_outputs(self), await self._guard.settled()
         recorded = self._guard.step.recorded_summary if self._guard.step else summary_of(new)
-        is_unfinished = stored["summary"] and stored["summary"] != recorded
+        is_unfinished = "summary" in stored and stored["summary"] != recorded
         if is_unfinished and (applied := await recall(stored, new.config)):
             verdict = await self._guard.judge(applied, new, Live(), self._component, _ORIGIN)
             if verdict.allowed and verdict.affected:
                 self.accepted_nodes = verdict.affected.node_names
         return []
-
-    async def _stored(self) -> Tree:
-        existing = pulumi.ResourceOptions(urn=await registered(self))
-        stored = pulumi.ComponentResource(_TYPE_TOKEN, "stored", dict.fromkeys(_OUTPUTS), existing)
-        return {key: await await_optional_output(getattr(stored, key)) for key in _OUTPUTS}

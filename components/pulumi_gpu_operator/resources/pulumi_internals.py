@@ -38,6 +38,20 @@ async def registered(resource: pulumi.Resource) -> str:
     return str(await await_output(resource.urn))
 
 
+async def stored_outputs(resource: pulumi.Resource) -> dict[str, Any]:
+    """What the state holds of a resource, with secrets in the clear. Empty where this update skips the resource.
+
+    The public option `urn` calls the same function of the engine, but fails the program for a skipped resource.
+    """
+    try:
+        found = await pulumi.runtime.invoke_async("pulumi:pulumi:getResource", {"urn": await registered(resource)})
+    except Exception as error:
+        if "unknown resource" not in str(error):
+            raise
+        return {}
+    return dict(found["state"])
+
+
 def log_target(urn: str) -> pulumi.Resource:
     """A resource to pass to `pulumi.log` from its own hook.
 
