@@ -12,9 +12,9 @@ from pulumi_gpu_operator.core.tree import digest
 from pulumi_gpu_operator.stack.decision import Live
 
 from .live_guard import LiveGuard
-from .pulumi_internals import mocked, stored_outputs
+from .pulumi_internals import await_output, mocked, stored_outputs
 from .stack_traces import without_stack_trace
-from .summary import recall, secrets_of, summary_of
+from .summary import recall
 
 _TYPE_TOKEN = "gpuop:index:AppliedSettings"
 _ORIGIN = "An earlier update began this change, and did not finish it."
@@ -31,9 +31,10 @@ class AppliedSettings(pulumi.ComponentResource):
         with without_stack_trace():
             super().__init__(_TYPE_TOKEN, name, None, pulumi.ResourceOptions(parent=component))
         self._component, self._guard = component, guard
+        self._summary = guard.stored_form["summary"]
         self.accepted_nodes: list[str] = []
         """The nodes that an unfinished change reaches, where the user has given its token."""
-        self.revision = guard.derive(lambda settled: pulumi.UNKNOWN if settled.unknown else digest(summary_of(settled)))
+        self.revision = self._summary.apply(digest)
         """For the gate, which gives it back once all the objects of these settings are written."""
         self.judged: Any = [] if mocked() or not guard.enabled else pulumi.Output.from_input(self._judge_unfinished())
         """For `depends_on`. A refusal fails the program, and so stops deletions too."""
@@ -43,14 +44,13 @@ class AppliedSettings(pulumi.ComponentResource):
 
         def record(was_reached: bool) -> None:
             if was_reached:
-                derive = self._guard.derive
-                self.register_outputs({"summary": derive(summary_of), "secrets": derive(secrets_of)})
+                self.register_outputs(self._guard.stored_form)
 
         pulumi.Output.all(self.revision, gate.reached).apply(lambda both: both[0] == both[1]).apply(record)
 
     async def _judge_unfinished(self) -> list[pulumi.Resource]:
         stored, new = await stored_outputs(self), await self._guard.settled()
-        recorded = self._guard.step.recorded_summary if self._guard.step else summary_of(new)
+        recorded = self._guard.step.recorded_summary if self._guard.step else await await_output(self._summary)
         is_unfinished = "summary" in stored and stored["summary"] != recorded
         if is_unfinished and (applied := await recall(stored, new.config)):
             verdict = await self._guard.judge(applied, new, Live(), self._component, _ORIGIN)

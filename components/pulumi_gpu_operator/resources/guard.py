@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
 import pulumi
@@ -53,8 +54,13 @@ class Guard:
         self.settled = once(self._settle)
         self.step: ComponentStep | None = None
 
-    def inputs(self) -> Tree:
+    @cached_property
+    def stored_form(self) -> dict[str, pulumi.Output[Any]]:
+        """The configuration as the state holds it, and as `recall` reads it."""
         return {"summary": self.derive(summary_of), "secrets": self.derive(secrets_of)}
+
+    def inputs(self) -> Tree:
+        return dict(self.stored_form)
 
     def options(self, opts: pulumi.ResourceOptions | None) -> pulumi.ResourceOptions:
         bound = pulumi.ResourceHookBinding(before_update=hooks("guard", self._before_update, in_preview=True))
