@@ -17,6 +17,9 @@ from pulumi.dynamic import CheckResult, ConfigureRequest, CreateResult, DiffResu
 from pulumi_gpu_operator.core.findings import ConfigError
 from pulumi_gpu_operator.core.tree import Tree
 
+OWN_OUTPUTS = ("home", "reached")
+"""The outputs that are not copies of inputs."""
+
 # One process serves all the anchors and gates of one Pulumi command, so this lasts exactly that long.
 _planned_layouts: dict[str, Any] = {}
 """By the component's URN, the layout that the running program asks for."""
@@ -78,8 +81,8 @@ class GateProvider(ResourceProvider):
 
 
 def _differ(olds: Tree, news: Tree) -> bool:
-    # The pickled provider differs between versions of Python, and the other two are only outputs.
-    return any(olds.get(key) != news.get(key) for key in {*olds, *news} - {"__provider", "home", "reached"})
+    # The pickled provider differs between versions of Python.
+    return any(olds.get(key) != news.get(key) for key in {*olds, *news} - {"__provider", *OWN_OUTPUTS})
 
 
 def _watched_is_replaced(olds: Tree, news: Tree) -> bool:

@@ -19,7 +19,7 @@ from pulumi.runtime.proto import provider_pb2_grpc
 from pulumi_gpu_operator.core.findings import ConfigError
 from pulumi_gpu_operator.core.tree import Tree, pick
 
-from .gate_providers import AnchorProvider, GateProvider
+from .gate_providers import OWN_OUTPUTS, AnchorProvider, GateProvider
 
 _MESSAGE_BYTES = 400 * 1024 * 1024
 
@@ -86,7 +86,7 @@ def _plain(properties: Any) -> Tree:
 
 def _with_outputs(inputs: Any, outputs: Tree) -> Any:
     """The inputs as they came, so that a secret stays one."""
-    inputs.update(pick(outputs, ["home", "reached"]))
+    inputs.update(pick(outputs, OWN_OUTPUTS))
     return inputs
 
 
