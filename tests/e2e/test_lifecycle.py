@@ -21,8 +21,13 @@ def test_from_an_empty_cluster_to_destroy_and_back(cluster, stack):
     succeeded(gpu.refresh("--expect-no-changes"))
 
     gpu.configure(settings(dcgmExporter={"env": [{"name": "A", "value": "b"}]}))
-    marked = {step.type for step in gpu.preview().steps if step.name != "gpu-gate"}
-    assert marked == {"gpuop:index:GpuOperator", "gpuop:index:DcgmExporter", "kubernetes:nvidia.com/v1:ClusterPolicy"}
+    marked = {step.type for step in gpu.preview().steps}
+    assert marked == {
+        "gpuop:index:GpuOperator",
+        "gpuop:index:DcgmExporter",
+        "kubernetes:nvidia.com/v1:ClusterPolicy",
+        "pulumi-python:dynamic/gpuop:Gate",
+    }
     assert object_steps(gpu.up()) == [("update", "ClusterPolicy")]
 
     cluster.kubectl("delete", "crd", POLICY_CRD)
